@@ -1,0 +1,66 @@
+"""The command line. Each command lives in a module that is imported only when it runs."""
+
+import importlib
+import os
+import sys
+
+import click
+
+from buildimpact.errors import BuildImpactError
+
+EXIT_OVER_BUDGET = 1
+EXIT_NO_ANSWER = 2
+
+_COMMANDS = (
+    "report",
+    "why",
+    "cuts",
+    "what-if",
+    "hotspots",
+    "push",
+    "backfill",
+    "serve",
+    "demo",
+    "db",
+    "token",
+)
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        name = cmd_name.replace("-", "_")
+        command: click.Command = getattr(importlib.import_module(f"buildimpact.cli.{name}"), name)
+        return command
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
+@click.version_option(package_name="buildimpact")
+def buildimpact() -> None:
+    """Count what a change to a C or C++ project rebuilds, and name the include to cut.
+
+    Exit status: 0 answered, 1 over budget, 2 could not answer.
+    """
+
+
+def main() -> None:
+    """Exit 1 means a budget was exceeded and nothing else, so no failure may end that way."""
+    try:
+        sys.exit(buildimpact.main(standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+    except click.Abort:
+        click.echo("interrupted", err=True)
+    except BuildImpactError as error:
+        click.echo(f"error: {error.message}" + (f"\n{error.hint}" if error.hint else ""), err=True)
+    except Exception as error:
+        if os.environ.get("BUILDIMPACT_DEBUG"):
+            sys.excepthook(type(error), error, error.__traceback__)
+        click.echo(f"error: unexpected {error!r}\nSet BUILDIMPACT_DEBUG=1 to see where it arose.", err=True)
+    sys.exit(EXIT_NO_ANSWER)

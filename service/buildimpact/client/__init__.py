@@ -1,0 +1,1 @@
+"""The remote service, CI environments and pull-request feedback."""

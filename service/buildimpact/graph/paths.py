@@ -1,0 +1,57 @@
+"""Paths as snapshots spell them: relative to the source root, with `/`."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable
+
+SOURCE_EXTENSIONS = frozenset(
+    {".c", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".cppm", ".ixx", ".cu", ".m", ".mm", ".s", ".sx", ".asm"}
+)
+
+_GLOB_PARTS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+
+
+def clean(path: str) -> str:
+    """Spell a path with `/`, and without `./`, `..` or doubled separators."""
+    return posixpath.normpath(path.replace("\\", "/"))
+
+
+def is_absolute(path: str) -> bool:
+    return path.startswith("/") or path[1:3] == ":/"
+
+
+def is_system(path: str) -> bool:
+    """Whether a snapshot's path lies outside the source root."""
+    return path.startswith(("/", "../")) or path[1:3] == ":/"
+
+
+def is_source(path: str) -> bool:
+    """Whether a compiler would take this file as a unit, going by its extension."""
+    return path[path.rfind(".") :].lower() in SOURCE_EXTENSIONS
+
+
+def base_name(path: str) -> str:
+    return path[path.rfind("/") + 1 :]
+
+
+def suffixes(path: str) -> list[str]:
+    """`a/b/c.h`, `b/c.h`, `c.h`: longest first."""
+    parts = path.split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]
+
+
+def glob_matcher(globs: Iterable[str]) -> Callable[[str], bool]:
+    """Match as .gitignore does: `*` stays in one folder, `**` crosses folders, a folder covers all
+    below it, and a glob with no inner `/` matches at any depth."""
+    patterns = [_glob_pattern(glob) for glob in globs]
+    if not patterns:
+        return lambda _path: False
+    match = re.compile(f"(?:{'|'.join(patterns)})(?:/|$)", re.DOTALL).match
+    return lambda path: match(path) is not None
+
+
+def _glob_pattern(glob: str) -> str:
+    glob = glob.strip().replace("\\", "/").rstrip("/")
+    anywhere = "" if "/" in glob else "(?:.*/)?"
+    parts = re.findall(r"\*\*/|\*\*|.", clean(glob).lstrip("/"), re.DOTALL)
+    return anywhere + "".join(_GLOB_PARTS.get(part) or re.escape(part) for part in parts)

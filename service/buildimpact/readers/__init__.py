@@ -1,0 +1,1 @@
+"""Input formats: a source in, a snapshot out."""

@@ -1,0 +1,70 @@
+"""A repository's `.buildimpact.toml`: its budgets, and which of its paths count."""
+
+import tomllib
+from typing import Annotated
+
+import msgspec
+
+from buildimpact.errors import InputError
+
+FILE_NAME = ".buildimpact.toml"
+
+Count = Annotated[int, msgspec.Meta(ge=0)]
+Amount = Annotated[float, msgspec.Meta(ge=0)]
+
+
+class _Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A misspelt key is refused, because it would silently switch a budget off."""
+
+
+class ReachBudget(_Table):
+    """Headers that match `path` may not grow past this many units, or this share of all units."""
+
+    path: str
+    max_units: Count | None = None
+    max_share: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
+
+    def __post_init__(self) -> None:
+        if self.max_units is None and self.max_share is None:
+            raise ValueError("a reach budget needs max_units or max_share")
+
+
+class ForbiddenInclude(_Table, rename={"includer": "from", "included": "to"}):
+    includer: str
+    included: str
+    reason: str | None = None
+
+
+class Budget(_Table):
+    max_pairs_added: Count | None = None
+    max_seconds_added: Amount | None = None
+    max_new_cycles: Count | None = None
+    max_rebuild_units: Count | None = None
+    max_rebuild_seconds: Amount | None = None
+    reach: tuple[ReachBudget, ...] = ()
+    forbid: tuple[ForbiddenInclude, ...] = ()
+    informational: bool = False
+
+
+class PathRules(_Table):
+    """`exclude` and `third_party` hold globs; `include_dirs` guides a scan."""
+
+    exclude: tuple[str, ...] = ()
+    third_party: tuple[str, ...] = ()
+    include_dirs: tuple[str, ...] = ()
+
+
+class RepoConfig(_Table):
+    budget: Budget | None = None
+    paths: PathRules = PathRules()
+
+
+def parse_config(text: str | None, name: str = FILE_NAME) -> RepoConfig:
+    """Parse the file's text; None stands for a repository without one."""
+    try:
+        return msgspec.convert(tomllib.loads(text or ""), RepoConfig)
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{name}: {error}",
+            hint="docs/ci.md lists the keys of [budget], and docs/inputs.md those of [paths].",
+        ) from error

@@ -1,0 +1,1 @@
+"""The JSON contract as typed structs. Unknown is None, never 0."""

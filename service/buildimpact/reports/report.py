@@ -1,0 +1,165 @@
+"""The rebuild-cost report of one commit or change."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Basis = Literal["compiler", "doxygen", "scan"]
+BudgetStatus = Literal["pass", "fail", "no_baseline", "inconclusive", "not_configured"]
+
+# `from` is a Python keyword.
+INCLUDE_NAMES = {"includer": "from", "included": "to"}
+
+
+class Notice(Struct, frozen=True):
+    """A warning: a stable code, and a message that says what to do."""
+
+    code: str
+    message: str
+
+
+class Base(Struct, frozen=True):
+    """The snapshot compared against, `distance` commits behind the one `requested`."""
+
+    commit: str
+    requested: str
+    distance: int
+
+
+class Causes(Struct, frozen=True):
+    """Units that rebuild for each cause. One unit may have several."""
+
+    files: int
+    command: int | None = None
+    generated: int | None = None
+
+
+class Rebuild(Struct, frozen=True):
+    """The union of the units that rebuild."""
+
+    units: int
+    share: float | None
+    compile_seconds: float | None
+    wall_seconds: float | None
+    causes: Causes
+    # The share of these units whose seconds were measured and not estimated.
+    measured_share: float | None = None
+    changed_generated: tuple[str, ...] = ()
+
+
+class ChangedFile(Struct, frozen=True):
+    path: str
+    units: int
+    only_units: int
+    compile_seconds: float | None
+    # The snapshot's file that `path` stands for; null if no unit reads it.
+    matched: str | None = None
+
+
+class HeaderRow(Struct, frozen=True):
+    rank: int
+    path: str
+    units: int
+    share: float | None
+    compile_seconds: float | None
+    wall_seconds: float | None
+    units_delta: int | None
+
+
+class Timing(Struct, frozen=True):
+    """Where the seconds come from, counted in units."""
+
+    jobs: int
+    measured_units: int
+    inherited_units: int
+    estimated_units: int
+    measured_share: float
+
+
+class Include(Struct, frozen=True, rename=INCLUDE_NAMES):
+    includer: str
+    included: str
+    line: int | None = None
+
+
+class Regression(Struct, frozen=True, kw_only=True, rename=INCLUDE_NAMES):
+    """A new include, and its share of what the existing units now read on top."""
+
+    includer: str
+    included: str
+    line: int | None
+    pairs_added: int
+    units: int
+    bytes_added: int | None = None
+    seconds_added: float | None = None
+
+
+class Improvement(Struct, frozen=True, kw_only=True, rename=INCLUDE_NAMES):
+    """A removed include, and its share of what units no longer read. `line` is in the base."""
+
+    includer: str
+    included: str
+    line: int | None
+    pairs_removed: int
+    units: int
+    bytes_removed: int | None = None
+    seconds_removed: float | None = None
+
+
+class Cycle(Struct, frozen=True):
+    """A new include cycle: its files in order, and the new include that closes it."""
+
+    files: tuple[str, ...]
+    closed_by: Include
+
+
+class Growth(Struct, frozen=True, kw_only=True):
+    """How the clean build differs from the base's. New units are growth, never a regression."""
+
+    pairs_delta: int
+    units_added: int
+    units_removed: int
+    pairs_in_new_units: int
+    # Pairs that the units on both sides gained and lost, with renames followed.
+    pairs_gained: int
+    pairs_lost: int
+
+
+class Violation(Struct, frozen=True):
+    rule: str
+    message: str
+    path: str | None = None
+    line: int | None = None
+
+
+class Verdict(Struct, frozen=True):
+    """`enforced` is false in informational mode and under an override; a failure then exits 0."""
+
+    status: BudgetStatus = "not_configured"
+    violations: tuple[Violation, ...] = ()
+    enforced: bool = True
+    override: str | None = None
+    # Why the status is `inconclusive` or `no_baseline`.
+    reason: str | None = None
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    project: str | None = None
+    variant: str = "default"
+    commit: str | None = None
+    base: Base | None = None
+    basis: Basis
+    complete: bool
+    total_units: int
+    total_pairs: int
+    timing: Timing | None = None
+    rebuild: Rebuild | None = None
+    changed: tuple[ChangedFile, ...] | None = None
+    total_headers: int
+    headers: tuple[HeaderRow, ...]
+    growth: Growth | None = None
+    regressions: tuple[Regression, ...] | None = None
+    improvements: tuple[Improvement, ...] | None = None
+    new_cycles: tuple[Cycle, ...] | None = None
+    budget: Verdict = Verdict()
+    warnings: tuple[Notice, ...] = ()

@@ -1,0 +1,70 @@
+"""Settings of an installation: BUILDIMPACT_* variables over a TOML file. See config/buildimpact.toml."""
+
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+
+from buildimpact.errors import InputError
+
+Positive = Annotated[int, msgspec.Meta(gt=0)]
+
+
+class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The largest input accepted. The defaults leave room above Linux and Chromium."""
+
+    upload_bytes: Positive = 1 << 30
+    unpacked_bytes: Positive = 8 << 30
+    members: Positive = 1_000_000
+    path_length: Positive = 4096
+    units: Positive = 500_000
+    pairs: Positive = 500_000_000
+
+
+class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    database_url: str | None = None
+    host: str = "127.0.0.1"
+    port: Annotated[int, msgspec.Meta(ge=0, le=65535)] = 8000
+    limits: Limits = Limits()
+
+    def database(self) -> str:
+        """The database's URL; by default a SQLite file in the user's data folder."""
+        if self.database_url:
+            return self.database_url
+        import platformdirs
+
+        return (
+            f"sqlite:///{platformdirs.user_data_path('buildimpact', ensure_exists=True) / 'buildimpact.db'}"
+        )
+
+
+def load_settings(environ: Mapping[str, str]) -> Settings:
+    """Read the file that BUILDIMPACT_SETTINGS names, then let variables override it."""
+    values = _read_file(Path(name)) if (name := environ.get("BUILDIMPACT_SETTINGS")) else {}
+    # Hosting platforms set these two without a prefix.
+    values |= _variables(environ, "", ("database_url", "port"))
+    values |= _variables(environ, "BUILDIMPACT_", Settings.__struct_fields__)
+    if isinstance(values.setdefault("limits", {}), dict):
+        values["limits"] |= _variables(environ, "BUILDIMPACT_LIMITS_", Limits.__struct_fields__)
+    try:
+        return msgspec.convert(values, Settings, strict=False)
+    except msgspec.ValidationError as error:
+        raise InputError(
+            f"invalid setting: {error}", hint="Check the BUILDIMPACT_* variables and the settings file."
+        ) from error
+
+
+def _variables(environ: Mapping[str, str], prefix: str, names: tuple[str, ...]) -> dict[str, str]:
+    return {name: value for name in names if (value := environ.get(prefix + name.upper()))}
+
+
+def _read_file(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{path}: cannot read the settings: {error}",
+            hint="Correct the file, or point BUILDIMPACT_SETTINGS at another.",
+        ) from error

@@ -1,0 +1,1 @@
+"""Folders, archives and git trees as named files. Readers open nothing else."""

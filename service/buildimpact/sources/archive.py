@@ -1,0 +1,128 @@
+"""Tar and zip archives. Members go into one scratch file by offset, never to a path of their own."""
+
+import contextlib
+import lzma
+import posixpath
+import tarfile
+import tempfile
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Iterator
+from functools import partial
+from typing import IO
+
+from buildimpact.errors import InputError, LimitError
+from buildimpact.settings import Limits
+from buildimpact.sources.source import Member
+
+_ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
+_COMPRESSED_MAGIC = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ\x00")
+_ARCHIVE_ENDINGS = (".tar", ".tgz", ".txz", ".tbz2", ".gz", ".xz", ".bz2", ".zip", ".zst", ".7z")
+# No reader opens these, and they are most of a build folder or a documentation site. Their names are kept.
+_UNREAD_ENDINGS = (".o", ".obj", ".a", ".lib", ".so", ".dll", ".exe", ".pdb", ".gch", ".pch", ".png", ".pdf")
+_DAMAGE = (
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    EOFError,
+    zlib.error,
+    lzma.LZMAError,
+    RuntimeError,
+    ValueError,
+)
+_UTF8_NAME_FLAG = 0x800
+
+
+def is_archive(name: str, stream: IO[bytes]) -> bool:
+    head = stream.read(262)
+    stream.seek(0)
+    by_content = head.startswith(_ZIP_MAGIC + _COMPRESSED_MAGIC) or head[257:] == b"ustar"
+    return by_content or name.lower().endswith(_ARCHIVE_ENDINGS)
+
+
+class Unpacker(contextlib.AbstractContextManager["Unpacker"]):
+    """Holds the members of any number of archives, which share one allowance under the limits."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
+        self._scratch = tempfile.SpooledTemporaryFile(max_size=8 << 20)  # noqa: SIM115
+        self._members = 0
+        self._unpacked_bytes = 0
+
+    def __exit__(self, *_exception: object) -> None:
+        self._scratch.close()
+
+    def unpack(self, label: str, stream: IO[bytes]) -> dict[str, Member]:
+        zipped = stream.read(4) in _ZIP_MAGIC
+        stream.seek(0)
+        members = {}
+        try:
+            for stored_name, size, content in _zip_entries(stream) if zipped else _tar_entries(stream):
+                self._charge(label, stored_name, size)
+                name = unicodedata.normalize("NFC", posixpath.normpath(stored_name.replace("\\", "/")))
+                name = name.lstrip("/")
+                if content and not _is_clutter(name):
+                    start, length = self._keep(None if name.endswith(_UNREAD_ENDINGS) else content)
+                    members[name] = Member(f"{label}:{name}", partial(self._read, start, length))
+        except (*_DAMAGE, OSError) as error:
+            if isinstance(error, OSError) and error.errno not in (None, 22):
+                raise
+            cause = str(error).splitlines()[0].rstrip(":") if str(error) else "it ends early"
+            raise InputError(
+                f"{label}: not a readable tar or zip archive ({cause})",
+                hint="It may be cut off or damaged. Pack it again as zip, tar, tar.gz, tar.bz2 or tar.xz.",
+            ) from error
+        return members
+
+    def _charge(self, label: str, name: str, size: int) -> None:
+        self._members += 1
+        self._unpacked_bytes += size
+        for setting, used, what in (
+            ("members", self._members, "members"),
+            ("unpacked_bytes", self._unpacked_bytes, "bytes when unpacked"),
+            ("path_length", len(name), "characters in a member's name"),
+        ):
+            if used > (limit := getattr(self._limits, setting)):
+                raise LimitError(
+                    f"{label}: more than {limit:,} {what}",
+                    hint=f"Pack only the records, or raise limits.{setting} in the settings.",
+                )
+
+    def _keep(self, content: IO[bytes] | None) -> tuple[int, int]:
+        start = self._scratch.seek(0, 2)
+        while content and (chunk := content.read(1 << 20)):
+            self._scratch.write(chunk)
+        return start, self._scratch.tell() - start
+
+    def _read(self, start: int, length: int) -> bytes:
+        self._scratch.seek(start)
+        return self._scratch.read(length)
+
+
+def _is_clutter(name: str) -> bool:
+    """macOS adds a resource fork beside every file, under the same ending."""
+    return any(part in ("__MACOSX", ".git") or part.startswith("._") for part in name.split("/"))
+
+
+def _tar_entries(stream: IO[bytes]) -> Iterator[tuple[str, int, IO[bytes] | None]]:
+    with tarfile.open(fileobj=stream, errors="replace") as archive:
+        for entry in archive:
+            content = archive.extractfile(entry) if entry.isfile() else None
+            yield entry.name, entry.size, content
+        # tarfile takes a cut between two members for the end. A whole archive closes with a zero block.
+        assert archive.fileobj is not None
+        archive.fileobj.seek(archive.offset)
+        if archive.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+            raise EOFError("it ends early")
+
+
+def _zip_entries(stream: IO[bytes]) -> Iterator[tuple[str, int, IO[bytes] | None]]:
+    with zipfile.ZipFile(stream) as archive:
+        for entry in archive.infolist():
+            name = entry.filename
+            if not entry.flag_bits & _UTF8_NAME_FLAG:
+                # macOS writes UTF-8 names without setting the flag that says so.
+                with contextlib.suppress(UnicodeError):
+                    name = name.encode("cp437").decode()
+            with archive.open(entry) as content:
+                yield name, entry.file_size, None if name.endswith(("/", "\\")) else content

@@ -1,0 +1,49 @@
+"""Run git in a checkout. Nothing here writes to it."""
+
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from buildimpact.errors import InputError
+
+
+@dataclass(frozen=True)
+class Repository:
+    """`folder` is the source root: the checkout's top, or a folder in it. Paths are relative to it."""
+
+    folder: Path
+
+    @classmethod
+    def at(cls, folder: Path) -> "Repository | None":
+        """The repository that holds `folder`, rooted there; None without one, or without git."""
+        repository = cls(folder.resolve())
+        return repository if repository.ask("rev-parse", "--git-dir") else None
+
+    def top(self) -> "Repository":
+        return Repository(Path(self.ask("rev-parse", "--show-toplevel") or self.folder))
+
+    def command(self, *arguments: str) -> list[str]:
+        # Without the option, `status` and `diff` refresh the index.
+        return ["git", "--no-optional-locks", "-C", os.fspath(self.folder), *arguments]
+
+    def run(self, *arguments: str) -> bytes:
+        try:
+            done = subprocess.run(self.command(*arguments), capture_output=True, stdin=subprocess.DEVNULL)
+        except OSError as error:
+            raise InputError(f"cannot run git: {error.strerror}", hint="Install git.") from error
+        if done.returncode:
+            cause = done.stderr.decode(errors="replace").strip()
+            raise InputError(f"git {arguments[0]} failed in {self.folder}: {cause}")
+        return done.stdout
+
+    def ask(self, *arguments: str) -> str | None:
+        """Git's answer without its last line end, or None if it has none."""
+        try:
+            return self.run(*arguments).decode(errors="replace").removesuffix("\n") or None
+        except InputError:
+            return None
+
+    def resolve(self, ref: str) -> str | None:
+        """The full id of the commit that `ref` names, if this clone has it."""
+        return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")

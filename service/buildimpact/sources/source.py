@@ -1,0 +1,63 @@
+"""Everything that a user handed over, as one set of named files."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from buildimpact.errors import InputError
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    """One file of the input."""
+
+    # What to call it in a message, such as `maps.zip:html/a.map`.
+    label: str
+    load: Callable[[], bytes]
+    # Where it lies on this disk. None for archives and uploads, which must never lead a reader to the disk.
+    path: str | None = None
+
+    def read(self) -> bytes:
+        try:
+            return self.load()
+        except OSError as error:
+            raise InputError(
+                f"{self.label}: {error.strerror or error}", hint="Check that the file exists and is readable."
+            ) from error
+
+    def text(self) -> str:
+        try:
+            return self.read().decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            raise InputError(f"{self.label}: not UTF-8 text", hint="Save it as UTF-8.") from error
+
+
+# Files by name: relative, with `/`, and side by side when they were so on disk or in an archive.
+Source = Mapping[str, Member]
+
+
+def file_member(path: str) -> Member:
+    return Member(path, lambda: Path(path).read_bytes(), path)
+
+
+def bytes_member(label: str, data: bytes) -> Member:
+    return Member(label, lambda: data)
+
+
+def walk_folder(folder: Path) -> Iterator[tuple[str, Member]]:
+    """Every file below `folder`, in a stable order. Links to folders are not followed."""
+    pending = [(str(folder), "")]
+    while pending:
+        location, prefix = pending.pop()
+        try:
+            with os.scandir(location) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
+        except OSError as error:
+            raise InputError(f"{location}: {error.strerror}", hint="Make the folder readable.") from error
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                if entry.name not in (".git", "__MACOSX"):
+                    pending.append((entry.path, f"{prefix}{entry.name}/"))
+            elif entry.is_file() and not entry.name.startswith("._"):
+                yield prefix + entry.name, file_member(entry.path)

@@ -1,0 +1,1 @@
+"""Snapshots and their history in SQLite or PostgreSQL."""

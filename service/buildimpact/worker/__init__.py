@@ -1,0 +1,1 @@
+"""Background jobs, each calling a workflow."""
