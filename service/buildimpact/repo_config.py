@@ -17,7 +17,7 @@ class _Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """A misspelt key is refused, because it would silently switch a budget off."""
 
 
-class ReachBudget(_Table):
+class ReachBudget(_Table, frozen=True):
     """Headers that match `path` may not grow past this many units, or this share of all units."""
 
     path: str
@@ -29,13 +29,13 @@ class ReachBudget(_Table):
             raise ValueError("a reach budget needs max_units or max_share")
 
 
-class ForbiddenInclude(_Table, rename={"includer": "from", "included": "to"}):
+class ForbiddenInclude(_Table, frozen=True, rename={"includer": "from", "included": "to"}):
     includer: str
     included: str
     reason: str | None = None
 
 
-class Budget(_Table):
+class Budget(_Table, frozen=True):
     max_pairs_added: Count | None = None
     max_seconds_added: Amount | None = None
     max_new_cycles: Count | None = None
@@ -46,7 +46,7 @@ class Budget(_Table):
     informational: bool = False
 
 
-class PathRules(_Table):
+class PathRules(_Table, frozen=True):
     """`exclude` and `third_party` hold globs; `include_dirs` guides a scan."""
 
     exclude: tuple[str, ...] = ()
@@ -54,7 +54,7 @@ class PathRules(_Table):
     include_dirs: tuple[str, ...] = ()
 
 
-class RepoConfig(_Table):
+class RepoConfig(_Table, frozen=True):
     budget: Budget | None = None
     paths: PathRules = PathRules()
 
