@@ -1,0 +1,1 @@
+"""Records that a compiler or build tool leaves behind."""

@@ -1,0 +1,188 @@
+"""Where the source root and the build folder lie, as an input spells them."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from buildimpact.graph.paths import base_name, clean, is_absolute
+from buildimpact.readers.reading import ReadOptions
+from buildimpact.sources.git import Repository
+
+# What a build folder outside the root is called, so that its files keep their names on every machine.
+OUTSIDE_BUILD = "<build>"
+
+# Folders that hold many projects, and so are none's root.
+_SHARED_FOLDER = re.compile(
+    r"(?i)(?:[a-z]:)?(?:/(?:(?:home|users)(?:/[^/]+)?|tmp|opt|usr(?:/src)?|var|mnt))?/?"
+)
+_INSTALLED = re.compile(
+    r"(?i)/(?:usr/(?!src/)|lib|nix/|gnu/|applications/|system/)|[a-z]:/(?:program files|msys|mingw|cygwin)"
+)
+_PROJECT_PART = re.compile(r"(?i)src|sources?|lib|inc|includes?|headers")
+
+
+def joined(folder: str | None, path: str) -> str:
+    """`path` as seen from `folder`, cleaned."""
+    if "\\" in path:
+        path = path.replace("\\", "/")
+    if folder and not is_absolute(path):
+        path = f"{folder}/{path}" if folder != "/" else "/" + path
+    if "/." in path or "//" in path or path.startswith(".") or path.endswith("/"):
+        return clean(path)
+    return path
+
+
+def parent(path: str) -> str:
+    return path[: max(path.rfind("/"), path.startswith("/"))]
+
+
+def is_windows(path: str | None) -> bool:
+    return path is not None and path[1:2] == ":"
+
+
+def below(folder: str | None, path: str) -> str | None:
+    """`path` relative to `folder`, or None if it lies elsewhere. Windows paths match in any letter case."""
+    if not folder:
+        return None
+    prefix = folder if folder.endswith("/") else folder + "/"
+    if path.startswith(prefix) or (is_windows(folder) and path[: len(prefix)].lower() == prefix.lower()):
+        return path[len(prefix) :]
+    return None
+
+
+def contains(folder: str, path: str) -> bool:
+    return below(folder, path + "/") is not None
+
+
+def common_folder(folders: Iterable[str]) -> str:
+    """The deepest folder that holds all of `folders`; "" if there is none."""
+    remaining = iter(folders)
+    common = next(remaining, "")
+    for folder in remaining:
+        while common and not contains(common, folder):
+            common = parent(common) if common != "/" else ""
+    return common
+
+
+@dataclass(frozen=True)
+class Layout:
+    root: str | None
+    build_dir: str | None
+    # The root comes from the paths alone, so it may lie below the repository's.
+    guessed: bool = False
+
+    def relative(self, path: str) -> str:
+        """A cleaned path as snapshots spell it. One outside the root and the build folder stays as it is."""
+        if (inside := below(self.root, path)) is not None:
+            return inside
+        if self.root and contains(self.root, path):
+            return "."
+        if (built := below(self.private_build_dir, path)) is not None:
+            return f"{OUTSIDE_BUILD}/{built}"
+        return path
+
+    def key(self, output: str) -> str:
+        """A unit's identity: its output, relative to the build folder."""
+        return below(self.build_dir, output) or self.relative(output)
+
+    @cached_property
+    def private_build_dir(self) -> str | None:
+        """The build folder, unless the sources lie in it too."""
+        shared = self.root and self.build_dir and contains(self.build_dir, self.root)
+        return None if shared else self.build_dir
+
+    def fingerprint(self, text: str) -> str:
+        """A short hash that is the same wherever the project is checked out and built."""
+        for pattern, name in self._folder_patterns:
+            text = pattern.sub(rf"\1{name}", text)
+        return hashlib.blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
+
+    @cached_property
+    def _folder_patterns(self) -> list[tuple[re.Pattern[str], str]]:
+        names = {self.private_build_dir: OUTSIDE_BUILD, self.root: "<root>"}
+        folders = sorted((each for each in names if each and len(each) > 1), key=len, reverse=True)
+        return [(_folder_pattern(folder), names[folder]) for folder in folders]
+
+
+def _folder_pattern(folder: str) -> re.Pattern[str]:
+    # A root such as /src must match in `-I/src/x`, but not in `/usr/src/x` or `/src2`.
+    start = r"""(?<![^\s\0"'=,;:(<\[])([-/][A-Za-z]+)?"""
+    body = r"[/\\]+".join(map(re.escape, folder.split("/")))
+    return re.compile(rf"{start}{body}(?![\w.+-])", re.IGNORECASE if is_windows(folder) else 0)
+
+
+def given_folder(folder: str | None, options: ReadOptions) -> str | None:
+    """--root or --build-dir, cleaned. On the command line a relative one starts from the working folder."""
+    if not folder:
+        return None
+    folder = clean(folder)
+    return clean(os.path.abspath(folder)) if options.local and not is_absolute(folder) else folder
+
+
+def find_layout(
+    options: ReadOptions,
+    *,
+    sources: Iterable[str],
+    header_folders: Iterable[str] = (),
+    build_dir: str | None = None,
+    root: str | None = None,
+) -> Layout:
+    """The options first, then what the input states (`root`, `build_dir`), then what its paths suggest."""
+    build_dir = given_folder(options.build_dir, options) or build_dir
+    if options.root:
+        return Layout(given_folder(options.root, options), build_dir)
+    guessed = root is None
+    root = root or _guess_root(sources, header_folders, build_dir)
+    if root and options.local and (top := _checkout_top(root)):
+        return Layout(top, build_dir)
+    return Layout(root, build_dir, guessed and root is not None)
+
+
+def _guess_root(sources: Iterable[str], header_folders: Iterable[str], build_dir: str | None) -> str | None:
+    folders = sorted({parent(path) for path in sources if is_absolute(path)})
+    written = [folder for folder in folders if not (build_dir and contains(build_dir, folder))]
+    if build_dir and folders and all(_INSTALLED.match(folder) for folder in written):
+        return build_dir
+    own = [folder for folder in written if not _INSTALLED.match(folder)] or written
+    root = common_folder(own)
+    if _SHARED_FOLDER.fullmatch(root) and build_dir:
+        # Some sources come from a dependency elsewhere: the project is the one around the build folder.
+        around = max((common_folder([build_dir, folder]) for folder in own), key=len, default="")
+        root = root if _SHARED_FOLDER.fullmatch(around) else around
+    if not root:
+        return None
+    beside_build = common_folder([root, build_dir]) if build_dir else None
+    if _PROJECT_PART.fullmatch(base_name(root)) and not _SHARED_FOLDER.fullmatch(parent(root)):
+        root = parent(root)
+    for folder in sorted(set(header_folders)):
+        if not is_absolute(folder) or contains(root, folder) or _INSTALLED.match(folder):
+            continue
+        wider = common_folder([root, folder])
+        if _SHARED_FOLDER.fullmatch(wider) or (build_dir and contains(build_dir, folder)):
+            continue
+        if wider == beside_build or _PROJECT_PART.fullmatch((below(wider, folder) or "").partition("/")[0]):
+            root = wider
+    return root
+
+
+def _checkout_top(folder: str) -> str | None:
+    """The top of the checkout that holds `folder`, spelled through the same links where that works."""
+    if not is_absolute(folder) or not os.path.isdir(folder):
+        return None
+    repository = Repository(Path(folder))
+    prefix = repository.ask("rev-parse", "--show-prefix", "--is-inside-work-tree")
+    if not prefix or not prefix.endswith("\ntrue"):
+        return None
+    prefix = prefix.removesuffix("\ntrue")
+    if not prefix:
+        return folder
+    # A tree that was only unpacked below some checkout, such as a home folder, is no part of it.
+    if not repository.ask("ls-tree", "--name-only", "HEAD", ".") and not repository.ask("ls-files", "."):
+        return None
+    if (folder + "/").endswith("/" + prefix):
+        return folder[: -len(prefix)] or "/"
+    return clean(str(repository.top().folder))
