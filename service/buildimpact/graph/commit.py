@@ -56,6 +56,9 @@ class Figures(msgspec.Struct, frozen=True, kw_only=True):
     rebuild_seconds: float | None = None
     budget_status: BudgetStatus = "not_configured"
     edits: tuple[Edit, ...] = ()
+    # The commit that the deltas are against, and the headers whose units moved since then.
+    compared_with: str | None = None
+    header_deltas: dict[str, int] = {}
     # The uploader's renames, and those inferred from the two snapshots.
     renames: dict[str, str] = {}
 
