@@ -1,5 +1,6 @@
 """The rebuild-cost report of one commit or change."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -163,3 +164,9 @@ class Report(Struct, frozen=True, kw_only=True):
     new_cycles: tuple[Cycle, ...] | None = None
     budget: Verdict = Verdict()
     warnings: tuple[Notice, ...] = ()
+
+
+def examples(items: Sequence[str], shown: int = 3) -> str:
+    """The first few of `items`, for a message."""
+    more = f" and {len(items) - shown:,} more" if len(items) > shown else ""
+    return ", ".join(items[:shown]) + more

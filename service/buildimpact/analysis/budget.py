@@ -1,0 +1,201 @@
+"""Judge what a commit made worse against the repository's budget."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from pyroaring import FrozenBitMap
+
+from buildimpact.analysis.blame import Blame
+from buildimpact.analysis.impact import surviving_units
+from buildimpact.graph.closure import NO_UNITS, components
+from buildimpact.graph.paths import glob_matcher
+from buildimpact.graph.snapshot import Snapshot
+from buildimpact.repo_config import Budget, ReachBudget
+from buildimpact.reports.report import BudgetStatus, Include, Rebuild, Regression, Verdict, Violation
+
+_NEEDS_INCLUDES = "direct includes on both sides: push from the checkout, so that its files can be scanned"
+_MOST_NAMED = 5
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A head and a base that may be compared."""
+
+    base: Snapshot
+    head: Snapshot
+    blame: Blame
+    deltas: Mapping[str, int]
+    renames: Mapping[str, str]
+    # False when the base is an older stand-in. Other commits' growth then lies between the two.
+    adjacent: bool
+
+
+class _CannotJudgeError(Exception):
+    """Says what a rule needs."""
+
+
+def judge(
+    budget: Budget,
+    rebuild: Rebuild | None,
+    comparison: Comparison | None,
+    *,
+    obstacle: tuple[BudgetStatus, str] | None,
+    override: str | None,
+) -> Verdict:
+    """`obstacle` says why `comparison` is None. A violation outweighs a rule that cannot be judged."""
+    violations: list[Violation] = []
+    doubts: list[tuple[BudgetStatus, str]] = []
+    for rule in budget.__struct_fields__:
+        if getattr(budget, rule) in (None, ()):
+            continue
+        try:
+            if rule in _REBUILD_RULES:
+                violations += _rebuild_rule(rule, getattr(budget, rule), rebuild)
+            elif rule in _GROWTH_RULES and comparison:
+                violations += _GROWTH_RULES[rule](budget, comparison)
+        except _CannotJudgeError as need:
+            doubts.append(("inconclusive", f"{rule} needs {need}."))
+        if obstacle and (rule in _GROWTH_RULES or (rule in _REBUILD_RULES and obstacle[0] == "inconclusive")):
+            doubts.append(obstacle)
+    status, reason = ("fail", None) if violations else doubts[0] if doubts else ("pass", None)
+    override = override if violations else None
+    return Verdict(status, tuple(violations), not (budget.informational or override), override, reason)
+
+
+def _rebuild_rule(rule: str, limit: float, rebuild: Rebuild | None) -> Iterator[Violation]:
+    if rebuild is None:
+        raise _CannotJudgeError("the list of changed files")
+    field, measure = _REBUILD_RULES[rule]
+    if (amount := getattr(rebuild, field)) is None:
+        raise _CannotJudgeError("timings: supply a .ninja_log")
+    if amount > limit:
+        yield Violation(rule, f"The change rebuilds {amount:,} {measure}; the budget is {limit:,}.")
+
+
+def _pairs(budget: Budget, comparison: Comparison) -> Iterator[Violation]:
+    blame = comparison.blame
+    if comparison.adjacent:
+        added = blame.growth.pairs_gained - blame.growth.pairs_lost
+    elif blame.regressions is None:
+        raise _CannotJudgeError(_NEEDS_INCLUDES)
+    else:
+        removed = sum(each.pairs_removed for each in blame.improvements or ())
+        added = sum(each.pairs_added for each in blame.regressions) - removed
+    if added > (limit := budget.max_pairs_added or 0):
+        total = f"The change adds {added:,} pairs; the budget is {limit:,}."
+        yield from _charged(
+            "max_pairs_added", total, blame.regressions or (), lambda each: f"{each.pairs_added:,}"
+        )
+
+
+def _seconds(budget: Budget, comparison: Comparison) -> Iterator[Violation]:
+    regressions = comparison.blame.regressions
+    if regressions is None:
+        raise _CannotJudgeError(_NEEDS_INCLUDES)
+    if any(each.seconds_added is None for each in regressions):
+        raise _CannotJudgeError("timings: supply a .ninja_log")
+    removed = sum(each.seconds_removed or 0 for each in comparison.blame.improvements or ())
+    added = sum(each.seconds_added or 0 for each in regressions) - removed
+    if added > (limit := budget.max_seconds_added or 0):
+        total = f"The change adds about {added:,.2f} s to a clean build; the budget is {limit:,g} s."
+        slowest = sorted(regressions, key=lambda each: -(each.seconds_added or 0))
+        yield from _charged("max_seconds_added", total, slowest, lambda each: f"{each.seconds_added:,.2f} s")
+
+
+def _charged(
+    rule: str, total: str, regressions: Sequence[Regression], amount: Callable[[Regression], str]
+) -> Iterator[Violation]:
+    for each in regressions[:_MOST_NAMED]:
+        yield Violation(
+            rule, f"{total} The include of {each.included} adds {amount(each)}.", each.includer, each.line
+        )
+    if not regressions:
+        yield Violation(rule, f"{total} No new include is known to account for them.")
+
+
+def _cycles(budget: Budget, comparison: Comparison) -> Iterator[Violation]:
+    cycles = comparison.blame.new_cycles
+    if cycles is None:
+        raise _CannotJudgeError(_NEEDS_INCLUDES)
+    for cycle in cycles if len(cycles) > (budget.max_new_cycles or 0) else ():
+        message = f"New include cycle: {' -> '.join((*cycle.files, cycle.files[0]))}."
+        yield Violation("max_new_cycles", message, cycle.closed_by.includer, cycle.closed_by.line)
+
+
+def _forbidden(budget: Budget, comparison: Comparison) -> Iterator[Violation]:
+    if comparison.blame.new_includes is None or comparison.head.include_kind != "direct":
+        raise _CannotJudgeError(_NEEDS_INCLUDES)
+    for rule in budget.forbid:
+        is_includer, is_included = glob_matcher([rule.includer]), glob_matcher([rule.included])
+        for each in comparison.blame.new_includes:
+            if is_includer(each.includer) and is_included(each.included):
+                why = rule.reason or f"{rule.includer} may not include {rule.included}"
+                message = f"The include of {each.included} is forbidden: {why.rstrip('.')}."
+                yield Violation("forbid", message, each.includer, each.line)
+
+
+def _reach(budget: Budget, comparison: Comparison) -> Iterator[Violation]:
+    head = comparison.head
+    over = {}
+    for rule in budget.reach:
+        matches = glob_matcher([rule.path])
+        for path, delta in sorted(comparison.deltas.items()):
+            if delta > 0 and matches(path) and (limit := _passed_limit(rule, path, comparison)):
+                over[path] = (
+                    f"{path} now reaches {len(head.readers[path]):,} units (+{delta:,}); the budget is {limit}."
+                )
+    if over and not comparison.adjacent and comparison.blame.new_includes is None:
+        raise _CannotJudgeError(_NEEDS_INCLUDES)
+    culprits = _culprits(list(over), comparison) if over else {}
+    for path, message in over.items():
+        if culprit := culprits.get(path):
+            yield Violation("reach", message, culprit.includer, culprit.line)
+        elif comparison.adjacent:
+            yield Violation("reach", message, path)
+
+
+def _passed_limit(rule: ReachBudget, path: str, comparison: Comparison) -> str | None:
+    units, total = len(comparison.head.readers[path]), len(comparison.head.units)
+    if rule.max_units is not None and units > rule.max_units:
+        return f"{rule.max_units:,}"
+    share_before = (units - comparison.deltas[path]) / (len(comparison.base.units) or 1)
+    if rule.max_share is not None and units / total > max(rule.max_share, share_before):
+        return f"{rule.max_share * 100:g}% of {total:,}"
+    return None
+
+
+def _culprits(headers: list[str], comparison: Comparison) -> dict[str, Include]:
+    """For each header, the new include that leads most of its new units to it."""
+    base, head = comparison.base, comparison.head
+    survivors = surviving_units(base, head)
+    earlier = {new: old for old, new in comparison.renames.items()}
+    includers = defaultdict(list)
+    for path, targets in head.includes.items():
+        for target in targets:
+            includers[target].append(path)
+    culprits = {}
+    for header in headers:
+        old_units = [
+            each for unit in base.readers.get(earlier.get(header, header), ()) for each in survivors[unit]
+        ]
+        gained = head.readers[header] - FrozenBitMap(old_units)
+        above = {path for group in components(includers, [header]) for path in group}
+        leads = {
+            each: len(gained & head.readers.get(each.includer, NO_UNITS))
+            for each in comparison.blame.new_includes or ()
+            if each.included in above
+        }
+        if any(leads.values()):
+            culprits[header] = max(leads, key=leads.__getitem__)
+    return culprits
+
+
+_REBUILD_RULES = {"max_rebuild_units": ("units", "units"), "max_rebuild_seconds": ("compile_seconds", "s")}
+_GROWTH_RULES = {
+    "max_pairs_added": _pairs,
+    "max_seconds_added": _seconds,
+    "max_new_cycles": _cycles,
+    "reach": _reach,
+    "forbid": _forbidden,
+}

@@ -1,0 +1,173 @@
+"""The rebuild-cost report, for people."""
+
+from buildimpact.render.document import Block, Code, Items, Line, Table
+from buildimpact.render.formats import Format, as_csv, render
+from buildimpact.render.numbers import count, counted, duration, location, percent, signed, size
+from buildimpact.reports.report import Basis, HeaderRow, Notice, Report, Verdict, examples
+
+BASES: dict[Basis, str] = {
+    "compiler": "the compiler's records",
+    "doxygen": "Doxygen's graphs",
+    "scan": "a scan of #include lines",
+}
+
+
+def render_report(report: Report, form: Format, rows: int = 0) -> str:
+    """`rows` caps the tables other than the headers, in text and Markdown; 0 shows all."""
+
+    def document() -> list[Block]:
+        # A terminal gets the warnings on stderr.
+        warnings = [warning_items(report.warnings)] if form == "markdown" else []
+        return [*change_blocks(report, rows), _header_table(report), *warnings]
+
+    return render(form, report, document, lambda: as_csv(HeaderRow, report.headers))
+
+
+def headline(report: Report) -> str:
+    """How many units of how many, how long, and against which base."""
+    total = counted(report.total_units, "unit")
+    against = f", against {report.base.commit[:8]}" if report.base else ""
+    if (rebuild := report.rebuild) is None:
+        return f"{total} and {counted(report.total_pairs, 'pair')}{against}; the changed files are not known."
+    least = "" if report.complete else "at least "
+    sentence = f"This change rebuilds {least}{rebuild.units:,} of {total}"
+    if rebuild.units:
+        sentence += f" ({percent(rebuild.share)})"
+    if rebuild.units and report.timing and rebuild.compile_seconds is not None:
+        wall = f"{duration(rebuild.wall_seconds)} on {counted(report.timing.jobs, 'job')}"
+        sentence += f": {duration(rebuild.compile_seconds)} of compiling, or {wall}"
+    return f"{sentence}{against}."
+
+
+def context(report: Report) -> str:
+    """Where the figures come from, and what else caused the rebuild."""
+    sentences = [f"Counted from {BASES[report.basis]}."]
+    if not report.complete:
+        sentences.append("The input is not the whole build.")
+    if report.timing and report.timing.estimated_units:
+        sentences.append(f"Seconds are measured for {percent(report.timing.measured_share)} of units.")
+    if (rebuild := report.rebuild) and rebuild.causes.command:
+        sentences.append(f"The command line changed for {counted(rebuild.causes.command, 'unit')}.")
+    if rebuild and rebuild.causes.generated:
+        files = examples(rebuild.changed_generated)
+        sentences.append(f"Generated files changed for {counted(rebuild.causes.generated, 'unit')}: {files}.")
+    if (growth := report.growth) and growth.pairs_delta:
+        new = f", {growth.pairs_in_new_units:,} of them in new units" if growth.units_added else ""
+        sentences.append(
+            f"A clean build reads {report.total_pairs:,} pairs ({signed(growth.pairs_delta)}{new})."
+        )
+    return " ".join(sentences)
+
+
+def verdict_sentence(verdict: Verdict) -> str | None:
+    if verdict.status == "not_configured":
+        return None
+    if verdict.status == "pass":
+        return "Within budget."
+    if verdict.status != "fail":
+        return f"The budget was not judged. {verdict.reason}"
+    if verdict.override:
+        return f"Over budget, overridden: {verdict.override}"
+    return "Over budget." if verdict.enforced else "Over budget (informational)."
+
+
+def change_blocks(report: Report, rows: int) -> list[Block]:
+    """All that concerns the change itself, most urgent first."""
+    shown = slice(rows or None)
+    regressions, improvements = report.regressions or (), report.improvements or ()
+    read = [row for row in report.changed or () if row.units]
+    unread = len(report.changed or ()) - len(read)
+    return [
+        Line(headline(report), strong=True),
+        Line(context(report)),
+        *_budget_blocks(report.budget, shown),
+        Table(
+            "New includes that cost",
+            ("Where", "Includes", ">Pairs", ">Units", ">Bytes", ">Time"),
+            [
+                (
+                    Code(location(each.includer, each.line)),
+                    Code(each.included),
+                    signed(each.pairs_added),
+                    count(each.units),
+                    size(each.bytes_added),
+                    duration(each.seconds_added),
+                )
+                for each in regressions[shown]
+            ],
+            len(regressions),
+        ),
+        Items(
+            "New include cycles",
+            [
+                Line(
+                    Code(location(each.closed_by.includer, each.closed_by.line)),
+                    " closes ",
+                    Code(" -> ".join(each.files)),
+                )
+                for each in (report.new_cycles or ())[shown]
+            ],
+        ),
+        Table(
+            "Removed includes that help",
+            ("Where", "Included", ">Pairs"),
+            [
+                (Code(location(each.includer, each.line)), Code(each.included), signed(-each.pairs_removed))
+                for each in improvements[shown]
+            ],
+            len(improvements),
+        ),
+        Table(
+            "Changed files",
+            (">Units", ">Only it", ">Compile", "Path"),
+            [
+                (count(row.units), count(row.only_units), duration(row.compile_seconds), Code(row.path))
+                for row in read[shown]
+            ],
+            len(read),
+        ),
+        *(
+            [Line(f"No unit reads {counted(unread, 'other changed file' if read else 'changed file')}.")]
+            if unread
+            else []
+        ),
+    ]
+
+
+def _budget_blocks(verdict: Verdict, shown: slice) -> list[Block]:
+    if (sentence := verdict_sentence(verdict)) is None:
+        return []
+    if not verdict.violations:
+        return [Line(sentence)]
+    items = [
+        Line(Code(location(each.path, each.line)), f": {each.message}") if each.path else Line(each.message)
+        for each in verdict.violations[shown]
+    ]
+    more = len(verdict.violations) - len(items)
+    return [Items(sentence, items + ([Line(f"And {more:,} more.")] if more else []))]
+
+
+def _header_table(report: Report) -> Table:
+    jobs = report.timing.jobs if report.timing else 0
+    moved = any(row.units_delta for row in report.headers)
+    return Table(
+        "Headers, by what editing one rebuilds",
+        (">#", ">Units", ">Share", ">Change", ">Compile", f">On {counted(jobs, 'job')}", "Path"),
+        [
+            (
+                str(row.rank),
+                count(row.units),
+                percent(row.share),
+                signed(row.units_delta) if moved else None,
+                duration(row.compile_seconds),
+                duration(row.wall_seconds),
+                Code(row.path),
+            )
+            for row in report.headers
+        ],
+        report.total_headers,
+    )
+
+
+def warning_items(warnings: tuple[Notice, ...]) -> Items:
+    return Items("Warnings", [Line(Code(each.code), f": {each.message}") for each in warnings])

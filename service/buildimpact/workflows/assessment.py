@@ -1,0 +1,185 @@
+"""One commit or change, with all that is known around it. Local and stored reports both come from here."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import msgspec
+
+from buildimpact.analysis.blame import blame
+from buildimpact.analysis.budget import Comparison, judge
+from buildimpact.analysis.impact import Impact, measure_impact
+from buildimpact.analysis.paging import Page
+from buildimpact.analysis.ranking import header_deltas, rank_headers
+from buildimpact.analysis.renames import infer_renames
+from buildimpact.analysis.timing import DEFAULT_JOBS, Prices
+from buildimpact.graph.commit import Figures
+from buildimpact.graph.paths import is_system
+from buildimpact.graph.snapshot import Snapshot
+from buildimpact.repo_config import Budget
+from buildimpact.reports.report import Base, BudgetStatus, HeaderRow, Notice, Report, Verdict
+
+
+@dataclass(frozen=True)
+class Baseline:
+    snapshot: Snapshot
+    found: Base
+
+
+@dataclass(frozen=True, kw_only=True)
+class Assessment:
+    head: Snapshot
+    # Both sides are priced with this one table, so a slow runner is never a regression.
+    prices: Prices | None = None
+    baseline: Baseline | None = None
+    changed: Sequence[str] | None = None
+    known_renames: Mapping[str, str] = field(default_factory=dict)
+    budget: Budget | None = None
+    override: str | None = None
+    project: str | None = None
+    variant: str = "default"
+    commit: str | None = None
+    warnings: Sequence[Notice] = ()
+
+    def report(self, page: Page, jobs: int = DEFAULT_JOBS) -> Report:
+        head, prices, impact = self.head, self.prices, self._impact
+        total_headers, rows = page.select(self._ranking)
+        if prices:
+            rows = [
+                msgspec.structs.replace(row, wall_seconds=prices.wall(head.readers[row.path], jobs))
+                for row in rows
+            ]
+        blamed = self._comparison.blame if self._comparison else None
+        return Report(
+            project=self.project,
+            variant=self.variant,
+            commit=self.commit,
+            base=self.baseline.found if self.baseline else None,
+            basis=head.basis,
+            complete=head.complete,
+            total_units=len(head.units),
+            total_pairs=head.total_pairs,
+            timing=prices.summary(jobs) if prices else None,
+            rebuild=impact.rebuild(prices, jobs) if impact else None,
+            changed=impact.changed_files(prices) if impact else None,
+            total_headers=total_headers,
+            headers=tuple(rows),
+            growth=blamed.growth if blamed else None,
+            regressions=blamed.regressions if blamed else None,
+            improvements=blamed.improvements if blamed else None,
+            new_cycles=blamed.new_cycles if blamed else None,
+            budget=self._verdict,
+            warnings=self._warnings(),
+        )
+
+    def figures(self) -> Figures:
+        head, prices, impact, base = self.head, self.prices, self._impact, self._comparable
+        return Figures(
+            total_units=len(head.units),
+            total_pairs=head.total_pairs,
+            total_bytes=_total_bytes(head),
+            total_seconds=round(sum(prices.seconds), 3) if prices else None,
+            pairs_delta=head.total_pairs - base.snapshot.total_pairs if base else None,
+            rebuild_units=len(impact.rebuilt) if impact else None,
+            rebuild_seconds=prices.total(impact.rebuilt) if impact and prices else None,
+            budget_status=self._verdict.status,
+            edits=impact.edits(prices) if impact else (),
+            compared_with=base.found.commit if base else None,
+            header_deltas=self._deltas or {},
+            renames=dict(self._renames),
+        )
+
+    @cached_property
+    def _obstacle(self) -> tuple[BudgetStatus, str] | None:
+        """Why the head cannot be compared with a base."""
+        if not self.head.complete:
+            return "inconclusive", "This snapshot is not of the whole build."
+        if self.baseline is None:
+            return "no_baseline", "There is no snapshot of the base to compare with."
+        base = self.baseline.snapshot
+        if not base.complete:
+            return "inconclusive", "The base's snapshot is not of the whole build."
+        if base.basis != self.head.basis:
+            return (
+                "inconclusive",
+                f"The base's basis is {base.basis}, and this snapshot's is {self.head.basis}.",
+            )
+        return None
+
+    @property
+    def _comparable(self) -> Baseline | None:
+        return None if self._obstacle else self.baseline
+
+    @property
+    def _adjacent(self) -> bool:
+        return self._comparable is not None and self._comparable.found.distance == 0
+
+    @cached_property
+    def _renames(self) -> Mapping[str, str]:
+        base = self._comparable
+        return infer_renames(base.snapshot, self.head, self.known_renames) if base else self.known_renames
+
+    @cached_property
+    def _deltas(self) -> dict[str, int] | None:
+        return (
+            header_deltas(self._comparable.snapshot, self.head, self._renames) if self._comparable else None
+        )
+
+    @cached_property
+    def _ranking(self) -> list[HeaderRow]:
+        return rank_headers(self.head, self.prices, self._deltas)
+
+    @cached_property
+    def _impact(self) -> Impact | None:
+        if self.changed is None:
+            return None
+        base = self.baseline.snapshot if self.baseline else None
+        return measure_impact(self.head, self.changed, base, adjacent=self._adjacent)
+
+    @cached_property
+    def _comparison(self) -> Comparison | None:
+        if self._comparable is None:
+            return None
+        base = self._comparable.snapshot
+        # Other commits lie between a stand-in base and this change. Their includes are not its fault.
+        only_in = None if self._adjacent else set(self._impact.files.values() if self._impact else ())
+        seconds = self.prices.seconds if self.prices else None
+        blamed = blame(base, self.head, renames=self._renames, seconds=seconds, only_in=only_in)
+        return Comparison(base, self.head, blamed, self._deltas or {}, self._renames, self._adjacent)
+
+    @cached_property
+    def _verdict(self) -> Verdict:
+        if self.budget is None:
+            return Verdict()
+        rebuild = self._impact.rebuild(self.prices, 1) if self._impact else None
+        obstacle, comparison = self._obstacle, self._comparison
+        if comparison and not comparison.adjacent and rebuild is None:
+            obstacle = ("inconclusive", "The base is an older stand-in, and the changed files are unknown.")
+            comparison = None
+        return judge(self.budget, rebuild, comparison, obstacle=obstacle, override=self.override)
+
+    def _warnings(self) -> tuple[Notice, ...]:
+        found = [*self.head.warnings, *self.warnings]
+        found += self._impact.warnings if self._impact else ()
+        found += self.prices.warnings() if self.prices else ()
+        if self.baseline and self._obstacle:
+            advice = "Deltas and regressions need two complete snapshots of one basis."
+            found.append(Notice("base_not_comparable", f"{self._obstacle[1]} {advice}"))
+        if self.baseline and (base := self.baseline.found).distance:
+            message = (
+                f"The base {base.requested[:8]} has no snapshot, so deltas are against {base.commit[:8]}, "
+                f"{base.distance:,} before it, and only includes in the changed files are blamed. "
+                "Upload every commit of the base branch."
+            )
+            found.append(Notice("base_distant", message))
+        return tuple(found)
+
+
+def _total_bytes(snapshot: Snapshot) -> int | None:
+    """The project's bytes that a clean build parses, over the files whose size is known."""
+    sizes = snapshot.size_bytes
+    if not sizes:
+        return None
+    return sum(
+        sizes.get(path, 0) * len(units) for path, units in snapshot.readers.items() if not is_system(path)
+    )
