@@ -1,0 +1,57 @@
+"""Searches along includes, for one file or a few."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable
+
+from buildimpact.graph.closure import Includes
+from buildimpact.graph.snapshot import Snapshot
+from buildimpact.reports.report import Include
+
+# An includer, and the file that it includes.
+Edge = tuple[str, str]
+
+
+def include_at(snapshot: Snapshot, edge: Edge) -> Include:
+    """The include with its line. An implied one has none."""
+    return Include(*edge, snapshot.line(*edge) if snapshot.include_kind == "direct" else None)
+
+
+def includers_of(includes: Includes) -> dict[str, list[str]]:
+    """The graph reversed."""
+    includers: dict[str, list[str]] = defaultdict(list)
+    for path, targets in includes.items():
+        for target in targets:
+            includers[target].append(path)
+    return dict(includers)
+
+
+def reachable(includes: Includes, starts: Iterable[str]) -> set[str]:
+    """`starts`, and all that they include at any depth."""
+    seen = set(starts)
+    pending = list(seen)
+    while pending:
+        for target in includes.get(pending.pop(), ()):
+            if target not in seen:
+                seen.add(target)
+                pending.append(target)
+    return seen
+
+
+def shortest_route(
+    includes: Includes, starts: Iterable[str], goal: str, allowed: Callable[[str], bool]
+) -> list[str] | None:
+    """The fewest files from one of `starts` to `goal`, both ends among them. Earlier includes win ties."""
+    came_from: dict[str, str | None] = dict.fromkeys(starts)
+    pending = deque(came_from)
+    while pending and goal not in came_from:
+        path = pending.popleft()
+        for target in includes.get(path, ()):
+            if target not in came_from and allowed(target):
+                came_from[target] = path
+                pending.append(target)
+    if goal not in came_from:
+        return None
+    route = [goal]
+    while (previous := came_from[route[-1]]) is not None:
+        route.append(previous)
+    return route[::-1]
