@@ -5,6 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+import msgspec
+
+from buildimpact.analysis.paging import Page
 from buildimpact.analysis.timing import share
 from buildimpact.graph.closure import UnitSets
 from buildimpact.graph.commit import Edit, Figures
@@ -112,3 +115,15 @@ def _warnings(commits: int, costed: int, timed: int) -> Iterator[Notice]:
             f"Only {timed:,} of {costed:,} commits have timings, so the ranking is by units. "
             "Choose a shorter window to rank by seconds.",
         )
+
+
+def select_hotspots(report: HotspotReport, page: Page) -> HotspotReport:
+    total_headers, headers = page.select(report.headers)
+    total_folders, folders = page.select(report.folders)
+    return msgspec.structs.replace(
+        report,
+        total_headers=total_headers,
+        headers=tuple(headers),
+        total_folders=total_folders,
+        folders=tuple(folders),
+    )

@@ -143,6 +143,10 @@ class Verdict(Struct, frozen=True):
     # Why the status is `inconclusive` or `no_baseline`.
     reason: str | None = None
 
+    @property
+    def blocks(self) -> bool:
+        return self.status == "fail" and self.enforced
+
 
 class Report(Struct, frozen=True, kw_only=True):
     project: str | None = None

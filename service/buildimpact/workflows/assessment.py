@@ -24,6 +24,8 @@ from buildimpact.reports.report import Base, BudgetStatus, HeaderRow, Notice, Re
 class Baseline:
     snapshot: Snapshot
     found: Base
+    # Worked back from the head and the checkout, so its commands and generated files say nothing.
+    estimated: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,7 +136,8 @@ class Assessment:
         if self.changed is None:
             return None
         base = self.baseline.snapshot if self.baseline else None
-        return measure_impact(self.head, self.changed, base, adjacent=self._adjacent)
+        recorded = self.baseline is not None and not self.baseline.estimated
+        return measure_impact(self.head, self.changed, base, adjacent=self._adjacent and recorded)
 
     @cached_property
     def _comparison(self) -> Comparison | None:

@@ -1,0 +1,123 @@
+"""Flags that several commands share, and how they print."""
+
+import functools
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from buildimpact.analysis.timing import DEFAULT_JOBS
+from buildimpact.readers.changed_list import parse_changed
+from buildimpact.render.document import printable
+from buildimpact.render.formats import Format
+from buildimpact.render.numbers import counted
+from buildimpact.reports.report import Basis, Notice
+from buildimpact.settings import load_settings
+from buildimpact.sources.source import file_member
+from buildimpact.workflows.opening import InputRequest, Opened, open_input
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+def _stacked(*decorators: Decorator) -> Decorator:
+    return lambda command: functools.reduce(lambda inner, wrap: wrap(inner), reversed(decorators), command)
+
+
+_scan_flags = _stacked(
+    click.option("--units", type=_FILE, help="What is built: a compile_commands.json, or one source a line."),
+    click.option(
+        "--include-dir", "include_dirs", multiple=True, metavar="DIR", help="Guide a scan. Repeatable."
+    ),
+    click.option("--root", metavar="DIR", help="The source root, as the input spells it. Normally inferred."),
+    click.option("--build-dir", metavar="DIR", help="The build folder, likewise."),
+    click.option("--config", type=_FILE, help="Use this in place of the checkout's .buildimpact.toml."),
+)
+
+
+def _as_request(command: Command) -> Command:
+    @functools.wraps(command)
+    def with_request(**flags: Any) -> Any:
+        given = {name: flags.pop(name) for name in InputRequest.__dataclass_fields__ if name in flags}
+        return command(request=InputRequest(**given, limits=load_settings(os.environ).limits), **flags)
+
+    return with_request
+
+
+# Each of these two hands the command one `request: InputRequest`.
+input_flags = _stacked(
+    click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=click.Path(path_type=Path)),
+    _scan_flags,
+    click.option(
+        "--basis", type=click.Choice(get_args(Basis)), help="Read the input as this. Normally the best."
+    ),
+    click.option("--system-files", is_flag=True, help="Rank files outside the source root too."),
+    _as_request,
+)
+checkout_flags = _stacked(
+    click.argument(
+        "inputs",
+        metavar="CHECKOUT",
+        type=click.Path(exists=True, file_okay=False, path_type=Path),
+        callback=lambda _context, _parameter, folder: [folder],
+    ),
+    _scan_flags,
+    _as_request,
+)
+
+output_flags = _stacked(
+    click.option(
+        "--format", "form", type=click.Choice(get_args(Format), case_sensitive=False), default="text"
+    ),
+    click.option(
+        "--limit", type=click.IntRange(0), default=20, show_default=True, metavar="N", help="Rows; 0 for all."
+    ),
+)
+
+jobs_flag = click.option(
+    "--jobs",
+    type=click.IntRange(1),
+    default=DEFAULT_JOBS,
+    show_default=True,
+    metavar="N",
+    help="Parallel jobs, for wall time.",
+)
+
+
+def changed_flags(command: Command) -> Command:
+    """Hands the command `changed: Sequence[str] | None`."""
+
+    @click.option(
+        "--changed", multiple=True, metavar="PATH", help="A changed file, in place of git's. Repeatable."
+    )
+    @click.option("--changed-from", type=_FILE, help="A file of changed paths, separated by lines or NULs.")
+    @functools.wraps(command)
+    def with_changed(changed: Sequence[str], changed_from: Path | None, **flags: Any) -> Any:
+        # `--changed "$(git diff --name-only)"` gives several lines in one value.
+        paths = [path for each in changed for path in parse_changed(each, "--changed")]
+        if changed_from:
+            paths += parse_changed(file_member(str(changed_from)).text(), str(changed_from))
+        return command(changed=paths if changed or changed_from else None, **flags)
+
+    return with_changed
+
+
+def open_and_say(request: InputRequest) -> Opened:
+    opened = open_input(request)
+    say(f"Read {opened.found}: {counted(len(opened.snapshot.units), 'unit')}.")
+    return opened
+
+
+def say(message: str) -> None:
+    click.echo(printable(message), err=True)
+
+
+def show(text: str, warnings: Iterable[Notice] = ()) -> None:
+    """The result on stdout, as UTF-8, and its warnings on stderr."""
+    click.echo(text.encode(errors="replace"), nl=False)
+    for warning in warnings:
+        say(f"warning: {warning.message} [{warning.code}]")

@@ -1,0 +1,25 @@
+"""Progress on stderr: a bar on a terminal, and a line now and then in a log."""
+
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+import click
+
+Item = TypeVar("Item")
+
+_SECONDS_BETWEEN_LINES = 5
+
+
+def with_progress(commits: Iterable[Item], total: int, doing: str) -> Iterator[Item]:
+    if sys.stderr.isatty():
+        with click.progressbar(commits, total, doing, show_pos=True, file=sys.stderr) as bar:
+            yield from bar
+        return
+    due = 0.0
+    for done, commit in enumerate(commits, 1):
+        yield commit
+        if time.monotonic() > due or done == total:
+            click.echo(f"{doing}: {done:,} of {total:,} commits", err=True)
+            due = time.monotonic() + _SECONDS_BETWEEN_LINES

@@ -1,0 +1,38 @@
+"""Apply a repository's [paths] to a snapshot that a reader made without them."""
+
+from dataclasses import replace
+
+from pyroaring import FrozenBitMap
+
+from buildimpact.graph.paths import glob_matcher
+from buildimpact.graph.snapshot import Snapshot
+from buildimpact.repo_config import PathRules
+
+
+def apply_rules(snapshot: Snapshot, rules: PathRules) -> Snapshot:
+    if rules.exclude:
+        snapshot = _without_excluded(snapshot, rules)
+    if rules.third_party and snapshot.third_party != rules.third_party:
+        snapshot = replace(snapshot, third_party=rules.third_party)
+    return snapshot
+
+
+def _without_excluded(snapshot: Snapshot, rules: PathRules) -> Snapshot:
+    """An excluded source is no unit, and an excluded header is not ranked. What lies behind it still counts."""
+    is_excluded = glob_matcher(rules.exclude)
+    excluded = set(filter(is_excluded, {*snapshot.readers, *(unit.source for unit in snapshot.units)}))
+    if not excluded:
+        return snapshot
+    kept = [position for position, unit in enumerate(snapshot.units) if unit.source not in excluded]
+    recorded = {path: units for path, units in snapshot.readers.items() if path not in excluded}
+    if len(kept) < len(snapshot.units):
+        moved = {old: new for new, old in enumerate(kept)}
+        mask = FrozenBitMap(kept)
+        recorded = {
+            path: FrozenBitMap(map(moved.__getitem__, units & mask)) for path, units in recorded.items()
+        }
+    return replace(
+        snapshot,
+        units=tuple(snapshot.units[position] for position in kept),
+        recorded={path: units for path, units in recorded.items() if units},
+    )

@@ -1,0 +1,92 @@
+"""What changed in a checkout: in its working tree, on a branch, or in its last commits."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from buildimpact.errors import InputError
+from buildimpact.sources.git import Repository
+
+OVERRIDE_TRAILER = "Buildimpact-Override"
+DEEPEN = "Fetch more history: `git fetch --deepen=50`, or `fetch-depth: 0` with actions/checkout."
+
+# Whatever the user's git settings say.
+_DIFF_OPTIONS = ("-z", "--name-status", "--find-renames", "--relative", "--no-ext-diff", "--no-color")
+
+
+@dataclass(frozen=True)
+class Change:
+    # A rename lists both of its paths.
+    paths: list[str] = field(default_factory=list)
+    renames: dict[str, str] = field(default_factory=dict)
+
+    def add(self, status: str, fields: Iterator[str]) -> None:
+        self.paths.append(next(fields))
+        if status.startswith("R"):
+            self.paths.append(next(fields))
+            self.renames[self.paths[-2]] = self.paths[-1]
+
+
+def _fields(output: bytes) -> list[str]:
+    return output.decode(errors="replace").split("\0")[:-1]
+
+
+def diff(repository: Repository, base: str | None, head: str | None = None) -> Change:
+    """From `base` (None: from nothing) to `head` (None: the tracked files of the working tree)."""
+    base = base or repository.run("hash-object", "-t", "tree", "--stdin").decode().strip()
+    ends = (base, head) if head else (base,)
+    fields = iter(_fields(repository.run("diff", *_DIFF_OPTIONS, "--ignore-submodules=dirty", *ends, "--")))
+    change = Change()
+    for status in fields:
+        change.add(status, fields)
+    return change
+
+
+def untracked(repository: Repository) -> list[str]:
+    return _fields(repository.run("ls-files", "-z", "--others", "--exclude-standard"))
+
+
+def parents(repository: Repository, commit: str) -> list[str]:
+    """The commit's true parents. In a shallow clone, `git log` says that the oldest commit has none."""
+    header = repository.run("cat-file", "commit", commit).partition(b"\n\n")[0]
+    return [each.decode() for each in re.findall(rb"(?m)^parent ([0-9a-f]+)$", header)]
+
+
+def is_shallow(repository: Repository) -> bool:
+    return repository.ask("rev-parse", "--is-shallow-repository") == "true"
+
+
+def merge_base(repository: Repository, ref: str, head: str) -> str:
+    """Where `head` left `ref`. A branch that exists only on the remote will do."""
+    tip = repository.resolve(ref) or repository.resolve(f"origin/{ref}")
+    if tip is None:
+        hint = DEEPEN if is_shallow(repository) else "Name a branch, tag or commit, and fetch it first."
+        raise InputError(f"git does not know the base {ref}", hint=hint)
+    if found := repository.ask("merge-base", tip, head):
+        return found
+    hint = DEEPEN if is_shallow(repository) else "Name a base that this commit branched from."
+    raise InputError(f"{ref} and {head[:8]} have no common ancestor in this clone", hint=hint)
+
+
+def override_reason(repository: Repository, base: str | None, head: str) -> str | None:
+    """The reason in the newest override trailer of the commits from `base` to `head`."""
+    commits = (f"{base}..{head}",) if base else ("-1", head)
+    trailers = f"--format=%(trailers:key={OVERRIDE_TRAILER},valueonly,unfold)"
+    reasons = (repository.ask("log", "--no-show-signature", trailers, *commits, "--") or "").split("\n")
+    return next(filter(None, map(str.strip, reasons)), None)
+
+
+def recent_changes(repository: Repository, head: str, count: int) -> list[Change]:
+    """The last first-parent commits' changes, newest first, without the oldest commit of the clone.
+
+    That one seems to add every file.
+    """
+    options = ("--first-parent", "-m", "--min-parents=1", "--no-show-signature", "--format=%x01", f"-{count}")
+    fields = iter(_fields(repository.run("log", *options, *_DIFF_OPTIONS, head, "--")))
+    changes: list[Change] = []
+    for status in fields:
+        if status.strip("\n") == "\x01":
+            changes.append(Change())
+        else:
+            changes[-1].add(status.strip("\n"), fields)
+    return changes

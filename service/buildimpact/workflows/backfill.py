@@ -1,0 +1,89 @@
+"""A checkout's first-parent history, scanned from git objects."""
+
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from buildimpact.analysis.hotspots import rank_hotspots
+from buildimpact.errors import InputError
+from buildimpact.graph.commit import Commit, Figures
+from buildimpact.graph.snapshot import Snapshot
+from buildimpact.readers import scan
+from buildimpact.readers.compilations import Compilation
+from buildimpact.readers.dispatch import listed_units
+from buildimpact.readers.reading import ReadOptions
+from buildimpact.reports.history import HotspotReport
+from buildimpact.reports.report import Base
+from buildimpact.sources.git import Repository
+from buildimpact.workflows.assessment import Assessment, Baseline
+from buildimpact.workflows.opening import InputRequest, configure
+
+SCAN_VARIANT = "scan"
+
+
+@dataclass(frozen=True)
+class History:
+    repository: Repository
+    options: ReadOptions
+    listed: Sequence[Compilation] | None
+    branch: str | None
+    # Oldest first.
+    ids: Sequence[str]
+
+    def walk(self, skip: Container[str] = ()) -> Iterator[tuple[Commit, Snapshot]]:
+        walked = scan.walk_history(
+            self.repository, self.options, self.listed, ref=self.ids[-1], max_commits=len(self.ids), skip=skip
+        )
+        for commit, snapshot in walked:
+            yield msgspec.structs.replace(commit, branch=self.branch), snapshot
+
+
+def open_history(
+    request: InputRequest, ref: str, max_commits: int | None, branch: str | None = None
+) -> History:
+    [folder] = request.inputs
+    repository = Repository.at(folder)
+    if repository is None:
+        raise InputError(f"{folder}: not a git checkout", hint="History is read from git: give a clone.")
+    if (head := repository.resolve(ref)) is None:
+        raise InputError(
+            f"{folder}: git knows no commit {ref}", hint="Commit first, or choose another --ref."
+        )
+    limit = [f"--max-count={max_commits}"] if max_commits else []
+    ids = repository.run("rev-list", "--first-parent", "--reverse", *limit, head, "--").decode().split()
+    options = configure(request, folder).options
+    return History(
+        repository, options, listed_units({}, options, "scan"), branch or _branch(repository, ref), ids
+    )
+
+
+def _branch(repository: Repository, ref: str) -> str | None:
+    name = repository.ask("rev-parse", "--symbolic-full-name", ref) or ""
+    if name.startswith("refs/remotes/"):
+        return name.split("/", 3)[-1]
+    return name.removeprefix("refs/heads/") if name.startswith("refs/heads/") else None
+
+
+def with_figures(
+    walked: Iterable[tuple[Commit, Snapshot]], stored: Container[str] = ()
+) -> Iterator[tuple[Commit, Snapshot, Figures | None]]:
+    """Figures come almost free while a commit's parent is at hand. After a `stored` one they are left open."""
+    previous: Baseline | None = None
+    for commit, snapshot in walked:
+        assessment = Assessment(
+            head=snapshot,
+            baseline=previous if previous and previous.found.commit == commit.parent else None,
+            changed=commit.changed,
+            known_renames=commit.renames,
+        )
+        yield commit, snapshot, None if commit.parent in stored else assessment.figures()
+        previous = Baseline(snapshot, Base(commit.id, commit.id, 0))
+
+
+def checkout_hotspots(walked: Iterable[tuple[Commit, Snapshot]]) -> HotspotReport:
+    window, newest = [], None
+    for commit, newest, figures in with_figures(walked):  # noqa: B007
+        assert figures is not None
+        window.append((commit.id, figures))
+    return rank_hotspots(window[::-1], newest.readers if newest else {})

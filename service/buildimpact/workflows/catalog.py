@@ -1,0 +1,61 @@
+"""The stored projects as one process sees them: a store, and caches that notice every write to it."""
+
+import threading
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypeVar
+
+from cachetools import LRUCache
+
+from buildimpact.graph.commit import Figures, Stored
+from buildimpact.store.store import Store
+from buildimpact.workflows.commit_view import CommitView
+
+Value = TypeVar("Value")
+
+
+class Memo:
+    """The last few results. Threads that want the same one wait for a single computation."""
+
+    def __init__(self, size: int) -> None:
+        self._slots: LRUCache[Hashable, tuple[threading.Lock, list[Any]]] = LRUCache(size)
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        with self._lock:
+            lock, result = self._slots.setdefault(key, (threading.Lock(), []))
+        with lock:
+            if not result:
+                result.append(compute())
+        value: Value = result[0]
+        return value
+
+
+class Catalog:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        # A view holds up to two snapshots, and a cut table is about as large as one.
+        self._views = Memo(4)
+        self.cut_tables = Memo(4)
+        self._answers = Memo(64)
+
+    def view(self, project: str, variant: str, prefix: str) -> CommitView:
+        key = (project, variant, self.store.revision(project, variant), prefix)
+        return self._views.get(key, lambda: CommitView(self.store, self.store.find(project, variant, prefix)))
+
+    def remember(self, project: str, variant: str, question: Hashable, compute: Callable[[], Value]) -> Value:
+        """Keep an answer until the variant's next write, by this process or any other."""
+        return self._answers.get((project, variant, self.store.revision(project, variant), question), compute)
+
+    def figures(self, commits: Sequence[Stored], seen: str | None) -> list[Figures]:
+        """Each commit's figures, computed and saved where the store has none.
+
+        `seen` is the variant's revision from before `commits` were read.
+        """
+        found = {}
+        # Oldest first, so that each snapshot is still cached when its child needs it.
+        for stored in reversed(commits):
+            figures = stored.figures or CommitView(self.store, stored).assessment.figures()
+            if stored.figures is None and seen is not None:
+                self.store.save_figures(stored, figures, seen=seen)
+            found[stored.commit.id] = figures
+        return [found[each.commit.id] for each in commits]

@@ -1,0 +1,106 @@
+"""Assess a change with no server: git says what changed, and the checkout supplies the base."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from buildimpact.analysis.hotspots import current_names
+from buildimpact.analysis.timing import price_units
+from buildimpact.errors import InputError
+from buildimpact.graph.snapshot import Snapshot
+from buildimpact.readers import scan
+from buildimpact.reports.report import Base, Notice
+from buildimpact.sources import git_changes
+from buildimpact.sources.git import Repository
+from buildimpact.sources.git_changes import Change
+from buildimpact.workflows.assessment import Assessment, Baseline
+from buildimpact.workflows.opening import Opened, from_root
+
+
+@dataclass(frozen=True)
+class Span:
+    """The change to assess, from `base` to `commit`."""
+
+    # None: uncommitted work, or no checkout.
+    commit: str | None = None
+    base: str | None = None
+    change: Change | None = None
+    override: str | None = None
+    warnings: list[Notice] = field(default_factory=list)
+
+
+def assess_local(opened: Opened, changed: Sequence[str] | None, base_ref: str | None) -> Assessment:
+    """`changed` overrides git's list. Alone, it is a change not yet made, so it has no base."""
+    span = Span() if changed is not None and base_ref is None else _find_span(opened, base_ref)
+    if changed is not None:
+        changed = [from_root(path, opened.tree) for path in changed]
+    return assess_span(opened, span, changed)
+
+
+def assess_span(opened: Opened, span: Span, changed: Sequence[str] | None = None) -> Assessment:
+    baseline = None
+    if opened.repository and span.base and span.change is not None:
+        base = _base_snapshot(opened, opened.repository, span.base, span.change)
+        baseline = Baseline(base, Base(span.base, span.base, 0), estimated=opened.snapshot.basis != "scan")
+    return Assessment(
+        head=opened.snapshot,
+        prices=price_units(opened.snapshot),
+        baseline=baseline,
+        changed=changed if changed is not None else span.change.paths if span.change else None,
+        known_renames=span.change.renames if span.change else {},
+        budget=opened.configured.config.budget,
+        override=span.override,
+        commit=span.commit,
+        warnings=span.warnings,
+    )
+
+
+def _find_span(opened: Opened, base_ref: str | None) -> Span:
+    """The branch since it left `base_ref`; else the uncommitted work; else the last commit."""
+    repository = opened.repository
+    head = repository.resolve("HEAD") if repository else None
+    if repository is None or head is None:
+        if base_ref is None:
+            return Span()
+        raise InputError(
+            f"--base {base_ref} needs this project's git checkout",
+            hint="Run the command in the checkout, or name the changed files with --changed.",
+        )
+    snapshot = opened.snapshot
+    new = [path for path in git_changes.untracked(repository) if path in snapshot.readers]
+    new = [path for path in new if path not in snapshot.generated]
+    change = git_changes.diff(repository, head)
+    commit = None if change.paths or new else head
+    base: str | None = head
+    if base_ref is not None:
+        base = git_changes.merge_base(repository, base_ref, head)
+    elif commit:
+        base = next(iter(git_changes.parents(repository, head)), None)
+        if base and not repository.resolve(base):
+            message = f"This clone lacks the commit's parent, so its changed files are unknown. {git_changes.DEEPEN}"
+            return Span(commit, warnings=[Notice("shallow_clone", message)])
+    if base != head:
+        change = git_changes.diff(repository, base, commit)
+    change.paths.extend(new)
+    return Span(commit, base, change, git_changes.override_reason(repository, base, head))
+
+
+def _base_snapshot(opened: Opened, repository: Repository, base: str, change: Change) -> Snapshot:
+    options = opened.configured.options
+    if not change.paths:
+        return opened.snapshot
+    if opened.snapshot.basis == "scan":
+        return scan.read_commit(repository, base, options, opened.listed)
+    return scan.rewind(opened.snapshot, repository, base, change.paths, options)
+
+
+def recent_edits(opened: Opened, count: int) -> list[frozenset[str]] | None:
+    """The files that each of the last `count` commits changed, under today's names. None without history."""
+    head = opened.repository.resolve("HEAD") if opened.repository and count else None
+    if opened.repository is None or head is None:
+        return None
+    changes = git_changes.recent_changes(opened.repository, head, count)
+    names = current_names(change.renames for change in changes)
+    return [
+        frozenset(moved.get(path, path) for path in change.paths)
+        for change, moved in zip(changes, names, strict=True)
+    ] or None

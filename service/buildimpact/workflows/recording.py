@@ -1,0 +1,54 @@
+"""Record an upload."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import IO
+
+import msgspec
+
+from buildimpact.graph.commit import Commit
+from buildimpact.readers.dispatch import read_source
+from buildimpact.readers.reading import ReadOptions
+from buildimpact.repo_config import parse_config
+from buildimpact.settings import Limits
+from buildimpact.sources.inputs import open_uploads
+from buildimpact.sources.source import bytes_member
+from buildimpact.workflows.catalog import Catalog
+from buildimpact.workflows.commit_view import CommitView
+
+
+@dataclass(frozen=True, kw_only=True)
+class Upload:
+    project: str
+    variant: str
+    commit: Commit
+    # File names, with seekable streams.
+    files: Sequence[tuple[str, IO[bytes]]]
+    units: bytes | None = None
+    root: str | None = None
+    build_dir: str | None = None
+    include_dirs: Sequence[str] = ()
+    replace: bool = False
+
+
+def record(catalog: Catalog, upload: Upload, limits: Limits) -> tuple[CommitView, bool]:
+    """Read, then store in one transaction. Also says whether the commit is new."""
+    rules = parse_config(upload.commit.config, "config").paths
+    options = ReadOptions(
+        root=upload.root,
+        build_dir=upload.build_dir,
+        units=None if upload.units is None else bytes_member("units", upload.units),
+        rules=msgspec.structs.replace(rules, include_dirs=(*upload.include_dirs, *rules.include_dirs)),
+        limits=limits,
+    )
+    with open_uploads(upload.files, limits) as source:
+        snapshot = read_source(source, options).snapshot
+    store = catalog.store
+    stored, created = store.put(
+        upload.project, upload.variant, upload.commit, snapshot, replace=upload.replace
+    )
+    seen = store.revision(upload.project, upload.variant)
+    view = CommitView(store, stored)
+    if stored.figures is None and seen is not None:
+        store.save_figures(stored, view.assessment.figures(), seen=seen)
+    return view, created
