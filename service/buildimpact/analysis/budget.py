@@ -58,9 +58,10 @@ def judge(
             doubts.append(("inconclusive", f"{rule} needs {need}."))
         if obstacle and (rule in _GROWTH_RULES or (rule in _REBUILD_RULES and obstacle[0] == "inconclusive")):
             doubts.append(obstacle)
-    status, reason = ("fail", None) if violations else doubts[0] if doubts else ("pass", None)
-    override = override if violations else None
-    return Verdict(status, tuple(violations), not (budget.informational or override), override, reason)
+    if violations:
+        return Verdict("fail", tuple(violations), not (budget.informational or override), override)
+    status, reason = doubts[0] if doubts else ("pass", None)
+    return Verdict(status, enforced=not budget.informational, reason=reason)
 
 
 def _rebuild_rule(rule: str, limit: float, rebuild: Rebuild | None) -> Iterator[Violation]:
@@ -142,9 +143,8 @@ def _reach(budget: Budget, comparison: Comparison) -> Iterator[Violation]:
         matches = glob_matcher([rule.path])
         for path, delta in sorted(comparison.deltas.items()):
             if delta > 0 and matches(path) and (limit := _passed_limit(rule, path, comparison)):
-                over[path] = (
-                    f"{path} now reaches {len(head.readers[path]):,} units (+{delta:,}); the budget is {limit}."
-                )
+                units = len(head.readers[path])
+                over[path] = f"{path} now reaches {units:,} units (+{delta:,}); the budget is {limit}."
     if over and not comparison.adjacent and comparison.blame.new_includes is None:
         raise _CannotJudgeError(_NEEDS_INCLUDES)
     culprits = _culprits(list(over), comparison) if over else {}

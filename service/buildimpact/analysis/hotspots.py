@@ -106,7 +106,7 @@ def _warnings(commits: int, costed: int, timed: int) -> Iterator[Notice]:
     if costed < commits:
         yield Notice(
             "changes_unknown",
-            f"{commits - costed:,} of {commits:,} commits have no list of changed files, and are not counted. "
+            f"{commits - costed:,} of {commits:,} commits name no changed files, and are not counted. "
             "Upload `changed` with each commit, from a clone that holds its parent.",
         )
     if 0 < timed < costed:

@@ -101,7 +101,7 @@ class Impact:
 def measure_impact(
     head: Snapshot, changed: Sequence[str], base: Snapshot | None, *, adjacent: bool
 ) -> Impact:
-    """`adjacent`: `base` is the very commit that `changed` is against, and comparable with `head`."""
+    """`adjacent`: `base` is the commit that `changed` is against, and comparable with `head`."""
     changed = list(dict.fromkeys(changed))
     matches = match_changed(head, changed)
     files = {path: file for path, file in matches.files.items() if file in head.readers}
@@ -126,8 +126,8 @@ def measure_impact(
     scripts = [path for path in changed if _BUILD_SCRIPT.search(path)]
     if scripts and (by_command is None or by_generated is None):
         message = (
-            f"Build scripts changed ({examples(scripts)}), and units whose flags or generated headers changed "
-            "with them are not counted. Counting those takes a build folder of both this commit and its base."
+            f"Build scripts changed ({examples(scripts)}), and units whose flags or generated headers "
+            "changed with them are not counted. That takes uploads of this commit's and its base's builds."
         )
         warnings = [*warnings, Notice("build_scripts_changed", message)]
     return Impact(head, files, units, by_command, by_generated, generated, warnings)

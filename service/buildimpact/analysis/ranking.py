@@ -33,7 +33,7 @@ def rank_headers(
 
 
 def header_deltas(base: Snapshot, head: Snapshot, renames: Mapping[str, str]) -> dict[str, int]:
-    """The head's headers whose units differ from the base's. A new one counts from 0, a moved one does not."""
+    """Headers whose units differ from the base's. A new one counts from 0; a moved one does not."""
     if base.readers is head.readers:
         return {}
     earlier = {new: old for old, new in renames.items()}

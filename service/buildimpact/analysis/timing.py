@@ -60,15 +60,15 @@ class Prices:
         found = []
         if self.estimated:
             message = (
-                f"{len(self.estimated):,} of {len(self.seconds):,} units have no timing, so theirs is estimated "
-                "from the others. Supply the .ninja_log of a full build."
+                f"{len(self.estimated):,} of {len(self.seconds):,} units have no timing, so theirs is "
+                "estimated from the others. Supply the .ninja_log of a full build."
             )
             found.append(Notice("timings_estimated", message))
         quick = sum(each <= _IMPLAUSIBLE_SECONDS for each in self.seconds)
         if quick >= _FEWEST_TO_SUSPECT and 2 * quick > len(self.seconds):
             message = (
-                f"{quick:,} of {len(self.seconds):,} units took {_IMPLAUSIBLE_SECONDS * 1000:.0f} ms or less, as "
-                "compiler cache hits do, so seconds may be far too low. Record one build without the cache."
+                f"{quick:,} of {len(self.seconds):,} units took {_IMPLAUSIBLE_SECONDS * 1000:.0f} ms or "
+                "less, as compiler cache hits do, so seconds may be far too low. Record one uncached build."
             )
             found.append(Notice("timings_look_cached", message))
         return found

@@ -33,9 +33,8 @@ def backfill(
     checked_name(variant, "variant")
     history = open_history(request, ref, max_commits or None, branch)
     written = _into_database(history, project, variant)
-    say(
-        f"Recorded {counted(written, 'commit')} in {project}, variant {variant}; {len(history.ids) - written:,} were there."
-    )
+    before = f" ({len(history.ids) - written:,} were there already)" if written < len(history.ids) else ""
+    say(f"Recorded {counted(written, 'commit')} in {project}, variant {variant}{before}.")
 
 
 def _into_database(history: History, project: str, variant: str) -> int:

@@ -18,7 +18,7 @@ def apply_rules(snapshot: Snapshot, rules: PathRules) -> Snapshot:
 
 
 def _without_excluded(snapshot: Snapshot, rules: PathRules) -> Snapshot:
-    """An excluded source is no unit, and an excluded header is not ranked. What lies behind it still counts."""
+    """An excluded source is no unit. An excluded header is not ranked, but what it includes is."""
     is_excluded = glob_matcher(rules.exclude)
     excluded = set(filter(is_excluded, {*snapshot.readers, *(unit.source for unit in snapshot.units)}))
     if not excluded:

@@ -68,7 +68,7 @@ def _branch(repository: Repository, ref: str) -> str | None:
 def with_figures(
     walked: Iterable[tuple[Commit, Snapshot]], stored: Container[str] = ()
 ) -> Iterator[tuple[Commit, Snapshot, Figures | None]]:
-    """Figures come almost free while a commit's parent is at hand. After a `stored` one they are left open."""
+    """Figures are cheap while the parent's snapshot is at hand. After a `stored` one they are left open."""
     previous: Baseline | None = None
     for commit, snapshot in walked:
         assessment = Assessment(

@@ -83,11 +83,11 @@ def hotspots(catalog: Catalog, project: str, variant: str, branch: str | None, w
         if gaps:
             message = (
                 f"The branch's history has gaps before {examples([gap.after[:8] for gap in gaps])}, and the "
-                "edits in them are not counted. Upload every commit, or fill a variant with `buildimpact backfill`."
+                "edits in them are not counted. Upload every commit, or use `buildimpact backfill`."
             )
             warnings.append(Notice("history_gaps", message))
         if partial := sum(not stored.complete for stored, _ in steps):
-            message = f"{partial:,} snapshots are not of the whole build, so costs may be too low. Upload them again."
+            message = f"{partial:,} snapshots are partial, so costs may be too low. Upload whole builds."
             warnings.append(Notice("history_incomplete", message))
         return msgspec.structs.replace(
             ranked,

@@ -76,7 +76,7 @@ def _find_span(opened: Opened, base_ref: str | None) -> Span:
     elif commit:
         base = next(iter(git_changes.parents(repository, head)), None)
         if base and not repository.resolve(base):
-            message = f"This clone lacks the commit's parent, so its changed files are unknown. {git_changes.DEEPEN}"
+            message = f"This clone lacks the parent, so the changed files are unknown. {git_changes.DEEPEN}"
             return Span(commit, warnings=[Notice("shallow_clone", message)])
     if base != head:
         change = git_changes.diff(repository, base, commit)

@@ -1,0 +1,83 @@
+"""Why, cuts and what-if for a stored commit, with the paths as a user types them."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from buildimpact.analysis.cuts import all_cuts, cut_report
+from buildimpact.analysis.matching import find_file
+from buildimpact.analysis.paging import Page
+from buildimpact.analysis.plan import plan_cuts
+from buildimpact.analysis.timing import DEFAULT_JOBS
+from buildimpact.analysis.what_if import what_if
+from buildimpact.analysis.why import explain_header
+from buildimpact.reports.explanation import CutReport, Effect, HeaderReport
+from buildimpact.workflows.catalog import Catalog
+from buildimpact.workflows.commit_view import CommitView
+from buildimpact.workflows.history import recent_edits
+
+RECENT_COMMITS = 200
+
+
+def explain(
+    view: CommitView, typed: str, *, unit: str | None = None, jobs: int = DEFAULT_JOBS, page: Page
+) -> HeaderReport:
+    snapshot = view.snapshot
+    if unit is not None and unit not in snapshot.positions:
+        unit = find_file(snapshot, unit)
+    path = find_file(snapshot, typed)
+    return explain_header(
+        snapshot, path, unit=unit, seconds=view.seconds, jobs=jobs, limit=page.limit, offset=page.offset
+    )
+
+
+def cuts(
+    catalog: Catalog,
+    view: CommitView,
+    page: Page,
+    *,
+    third_party: bool = False,
+    plan: int = 0,
+    window: int = RECENT_COMMITS,
+) -> CutReport:
+    snapshot, seconds = view.snapshot, view.seconds
+    recent = recent_edits(catalog, view.stored, window) if window else None
+    # Keyed by all that the table depends on, so that uploads of other commits leave it warm.
+    key = (view.stored.revision, tuple(seconds or ()), tuple(recent or ()))
+    table = catalog.cut_tables.get(key, lambda: all_cuts(snapshot, seconds=seconds, recent=recent))
+    report = cut_report(
+        snapshot,
+        table,
+        third_party=third_party,
+        search=page.search,
+        sort=page.sort,
+        limit=page.limit,
+        offset=page.offset,
+    )
+    if not plan:
+        return report
+    chosen = catalog.remember(
+        view.stored.project,
+        view.stored.variant,
+        ("plan", view.stored.revision, plan, third_party, window),
+        lambda: plan_cuts(snapshot, table, plan, seconds=seconds, recent=recent, third_party=third_party),
+    )
+    return msgspec.structs.replace(report, plan=chosen)
+
+
+def effect(
+    catalog: Catalog,
+    view: CommitView,
+    remove: Sequence[tuple[str, str]],
+    add: Sequence[tuple[str, str]],
+    *,
+    window: int = RECENT_COMMITS,
+    limit: int,
+) -> Effect:
+    snapshot = view.snapshot
+    removed, added = (
+        [(find_file(snapshot, one), find_file(snapshot, other)) for one, other in pairs]
+        for pairs in (remove, add)
+    )
+    recent = recent_edits(catalog, view.stored, window) if window else None
+    return what_if(snapshot, remove=removed, add=added, seconds=view.seconds, recent=recent, limit=limit)
