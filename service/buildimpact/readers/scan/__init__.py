@@ -1,0 +1,12 @@
+"""Read the #include lines themselves: of a folder, an archive, a commit or a whole history.
+
+To compare a working tree with a commit, keep one `Scanner`, which then reads only the files that differ:
+
+    scanner = Scanner(folder, options, compilations)
+    head, base = scanner.reading.snapshot, scanner.commit(merge_base)
+"""
+
+from buildimpact.readers.scan.history import history_ids, walk_history
+from buildimpact.readers.scan.scanner import Scanner, read, read_commit, read_folder, recognises
+
+__all__ = ["Scanner", "history_ids", "read", "read_commit", "read_folder", "recognises", "walk_history"]
