@@ -35,8 +35,10 @@ def infer_renames(base: Snapshot, head: Snapshot, known: Mapping[str, str]) -> d
     for depth in range(1, max((path.count("/") for path in vanished), default=0) + 2):
         pairs = _unique_pairs(old.by_suffix(depth), new.by_suffix(depth))
         settle(pair for pair in pairs if _moved(old, new, *pair))
-    pairs = _unique_pairs(old.by_place(lambda path: renames.get(path, path)), new.by_place(str))
-    settle(pair for pair in pairs if _same_content(base, head, *pair))
+    # The second round finds sources whose only neighbour is a header that the first round paired.
+    for _ in range(2):
+        pairs = _unique_pairs(old.by_place(lambda path: renames.get(path, path)), new.by_place(str))
+        settle(pair for pair in pairs if _same_content(base, head, *pair))
     return renames
 
 
