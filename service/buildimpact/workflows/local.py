@@ -88,8 +88,8 @@ def _base_snapshot(opened: Opened, repository: Repository, base: str, change: Ch
     options = opened.configured.options
     if not change.paths:
         return opened.snapshot
-    if opened.snapshot.basis == "scan":
-        return scan.read_commit(repository, base, options, opened.listed)
+    if opened.scanner:
+        return opened.scanner.commit(base)
     return scan.rewind(opened.snapshot, repository, base, change.paths, options)
 
 

@@ -10,7 +10,7 @@ import msgspec
 from buildimpact.graph.paths import SOURCE_EXTENSIONS
 from buildimpact.graph.snapshot import Snapshot
 from buildimpact.readers import scan
-from buildimpact.readers.compilations import DATABASE_NAME, Compilation
+from buildimpact.readers.compilations import DATABASE_NAME
 from buildimpact.readers.dispatch import detect, finish, listed_units, read_source
 from buildimpact.readers.reading import Reading, ReadOptions
 from buildimpact.readers.rules import apply_rules
@@ -58,8 +58,8 @@ class Opened:
     # The source root on this disk, and its git repository.
     tree: Path | None = None
     repository: Repository | None = None
-    # The units that a scan of `tree` was given.
-    listed: Sequence[Compilation] | None = None
+    # The scan of `tree`, which can go on to its commits.
+    scanner: scan.Scanner | None = None
 
 
 def open_input(request: InputRequest) -> Opened:
@@ -142,11 +142,11 @@ def _scanned(tree: Path, beside: Source, request: InputRequest) -> Opened:
     options = configured.options
     if options.units is None and DATABASE_NAME not in beside and (tree / DATABASE_NAME).is_file():
         options = replace(options, units=file_member(str(tree / DATABASE_NAME)))
-    listed = listed_units(beside, options, "scan")
-    reading = finish(scan.read_folder(tree, options, listed), beside, options, None)
+    scanner = scan.Scanner(tree, options, listed_units(beside, options, "scan"))
+    reading = finish(scanner.reading, beside, options, None)
     units = options.units or beside.get(DATABASE_NAME)
     found = f"{reading.found}, with the units of {units.label}" if units else reading.found
-    return Opened(reading.snapshot, found, configured, tree, _tracking(tree), listed)
+    return Opened(reading.snapshot, found, configured, tree, _tracking(tree), scanner)
 
 
 def _joined_to_checkout(reading: Reading, tree: Path | None, request: InputRequest) -> Opened:

@@ -6,7 +6,19 @@ To compare a working tree with a commit, keep one `Scanner`, which then reads on
     head, base = scanner.reading.snapshot, scanner.commit(merge_base)
 """
 
+from buildimpact.readers.scan.enrichment import enrich
 from buildimpact.readers.scan.history import history_ids, walk_history
+from buildimpact.readers.scan.rewinding import rewind
 from buildimpact.readers.scan.scanner import Scanner, read, read_commit, read_folder, recognises
 
-__all__ = ["Scanner", "history_ids", "read", "read_commit", "read_folder", "recognises", "walk_history"]
+__all__ = [
+    "Scanner",
+    "enrich",
+    "history_ids",
+    "read",
+    "read_commit",
+    "read_folder",
+    "recognises",
+    "rewind",
+    "walk_history",
+]
