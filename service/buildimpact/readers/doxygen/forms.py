@@ -1,0 +1,149 @@
+"""Choose among the forms that one run left: XML, else pages, and graphs for what pages do not say."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from buildimpact.readers.doxygen import names
+from buildimpact.readers.doxygen.compounds import indexed_files, read_compounds
+from buildimpact.readers.doxygen.drawing import Direction, Drawing
+from buildimpact.readers.doxygen.findings import DamageError, Findings
+from buildimpact.readers.doxygen.graphs import graph_stem, join_graphs, parse_graphs
+from buildimpact.readers.doxygen.layout import Files, Run, is_opaque
+from buildimpact.readers.doxygen.maps import MapParser
+from buildimpact.readers.doxygen.pages import Page, parse_file_list, parse_page
+from buildimpact.readers.doxygen.placement import place
+from buildimpact.sources.source import Member
+
+
+def read_run(run: Run) -> Findings:
+    from_xml = Findings()
+    indexed = indexed_files(run.xml, from_xml)
+    read_compounds(run.xml, indexed, from_xml)
+    if not (run.pages or run.graphs) or (from_xml.used and not from_xml.troubles):
+        return from_xml
+    findings = _read_site(run, indexed)
+    # Damaged or partial XML gives way only to a form that is whole.
+    whole = findings.used and not findings.troubles.keys() & {"doxygen_damaged", "doxygen_missing"}
+    if from_xml.used and not (whole and len(findings.paths) >= len(from_xml.paths)):
+        return from_xml
+    return findings
+
+
+def _read_site(run: Run, indexed: Collection[str] | None) -> Findings:
+    findings = Findings()
+    files = {names.stem(name): member for name, member in run.pages.items()}
+    listed = _file_list(files, findings)
+    pages = _read_pages(files, listed, findings)
+    findings.may_lack_folders = not pages
+    existing = indexed if listed is None else listed.keys()
+    for key, (name, documented) in (listed or {}).items():
+        findings.add_file(key)
+        findings.labels[key] = name
+        if not documented and names.is_code(name):
+            findings.note("doxygen_undocumented", name)
+    pageless = {key for key in findings.edges() if key not in pages and not key.startswith(names.EXTERNAL)}
+    pageless = {key for key in pageless if key in findings.labels and _may_include(key, findings)}
+    shown = {graph.stem: graph for page in pages.values() for graph in page.graphs}
+    # SHOW_INCLUDE_FILES=NO leaves the graphs and takes away the lists.
+    unlisted = any(
+        graph.direction is Direction.INCLUDES and not (page.includes or page.unresolved)
+        for page in pages.values()
+        for graph in page.graphs
+    )
+    strays = existing is None and any(graph_stem(name) not in shown for name, _ in run.graphs)
+    graphs = []
+    if pageless or unlisted or strays or not pages:
+        graphs = _current_graphs(run.graphs, shown, pages, existing, findings)
+        join_graphs(graphs, findings)
+    if unlisted and not graphs:
+        findings.note("doxygen_missing", "the pages' #include lists and their graphs")
+    _note_gaps(pageless, graphs, listed or {}, findings)
+    return findings
+
+
+def _may_include(key: str, findings: Findings) -> bool:
+    """A file list also names Markdown and scripts, whose pages nobody needs."""
+    name = findings.labels[key]
+    return names.is_code(name) or "." not in name
+
+
+def _note_gaps(
+    pageless: set[str], graphs: list[Drawing], listed: dict[str, tuple[str, bool]], findings: Findings
+) -> None:
+    """Graphs stand in for absent pages if the site came without any, or the file never had one."""
+    roots = {graph.root for graph in graphs}
+    for key in sorted(pageless - roots):
+        undocumented = key in findings.paths or not listed.get(key, ("", True))[1]
+        if not graphs or (findings.used.get("pages") and not undocumented):
+            findings.note("doxygen_missing", f"the page of {findings.paths.get(key) or findings.labels[key]}")
+
+
+def _file_list(files: Files, findings: Findings) -> dict[str, tuple[str, bool]] | None:
+    if "files" not in files:
+        return None
+    try:
+        return parse_file_list(files["files"]) or None
+    except DamageError as damage:
+        findings.note_damage(files["files"], damage)
+        return None
+
+
+def _read_pages(
+    files: Files, listed: dict[str, tuple[str, bool]] | None, findings: Findings
+) -> dict[str, Page]:
+    """Add every file's page, or for its path alone its source listing. Return the pages by key."""
+    maps, pages = MapParser(), {}
+    for stem, member in files.items():
+        key = names.page_key(stem)
+        if listed is None:
+            name, documented = None, key in files
+            if "_8" not in key and not is_opaque(key) and key.isascii() and f"{key}_source" not in files:
+                continue
+        elif key in listed:
+            name, documented = listed[key]
+        else:
+            continue
+        is_page = documented and stem == key
+        # A listing is read only in place of a page, and a page left from an earlier run is not read.
+        if not is_page and (stem == key or (documented and key in files)):
+            continue
+        try:
+            page = parse_page(member, key, name, maps)
+        except DamageError as damage:
+            findings.note_damage(member, damage)
+            continue
+        if page is None:
+            continue
+        findings.add_file(key, page.path, page.includes if is_page else ())
+        findings.labels |= {key: page.path.rpartition("/")[2]} | page.includes
+        if is_page:
+            pages[key] = page
+            findings.unresolved.update(page.unresolved)
+            findings.used["pages"] += 1
+    return pages
+
+
+def _current_graphs(
+    files: list[tuple[str, Member]],
+    shown: dict[str, Drawing],
+    pages: dict[str, Page],
+    existing: Collection[str] | None,
+    findings: Findings,
+) -> list[Drawing]:
+    """Reruns delete nothing: drop a graph if its file is gone, or if that file's page no longer shows it."""
+    drawings = parse_graphs(files, findings)
+    for position, drawing in enumerate(drawings):
+        if inline := shown.get(drawing.stem):
+            drawings[position] = replace(drawing, root=inline.root, direction=inline.direction)
+    stems = {drawing.stem for drawing in drawings}
+    placed = place(drawings + [graph for stem, graph in shown.items() if stem not in stems and graph.links])
+    if not placed:
+        for drawing in drawings:
+            findings.note("not_include_graphs", drawing.label)
+    return [
+        graph
+        for graph in placed
+        if graph.stem in shown
+        or graph.root is None
+        or (graph.root not in pages and (existing is None or graph.root in existing))
+    ]

@@ -1,0 +1,163 @@
+"""Image maps, in each syntax that Doxygen has written.
+
+to 1.5.1     `base referer`, then `rect URL x,y x,y` lines
+to 1.5.9     unclosed <area> lines, with no <map>
+to 1.8.1.1   <map id="G">
+to 1.8.14    the id is the root's path
+to 1.9.6     the root (`node1`) and nameless nodes have areas too
+from 1.9.7   so have edges: polygons with ids like `edge3_Node000001_Node000004`
+"""
+
+import math
+import re
+from collections.abc import Iterator
+from typing import cast
+
+from lxml import etree
+
+from buildimpact.readers.doxygen import names
+from buildimpact.readers.doxygen.drawing import ROOT, Direction, Drawing, majority
+from buildimpact.readers.doxygen.findings import DamageError
+from buildimpact.readers.doxygen.layout import GRAPH_NAME
+from buildimpact.readers.doxygen.markup import Element, parse_html
+
+_MAP_START = re.compile(rb"<map[\s>]", re.IGNORECASE)
+_MAP_END = re.compile(rb"</map\s*>", re.IGNORECASE)
+_AREA = re.compile(rb"<area\s", re.IGNORECASE)
+_SERVER_SIDE_START = re.compile(rb"^base referer\b", re.IGNORECASE | re.MULTILINE)
+_SERVER_SIDE_AREA = re.compile(r"rect\s+(\S+)\s+-?\d+,-?\d+\s+-?\d+,-?\d+", re.IGNORECASE)
+_EDGE_ID = re.compile(r"edge\d+_(node\d+)_(node\d+)")
+_NUMBERED_NODE = re.compile(r"node(\d{6})")
+_COORDINATE = re.compile(r"-?\d{1,9}")
+_ROOT_IDS = ("node1", "node000001")
+# An edge stops about 14 pixels short of the node that its arrowhead touches, and meets the other.
+_ARROW_PIXELS = 5
+
+
+class MapParser:
+    """Keeps the key of each link, as one run's maps repeat the same few links many times."""
+
+    def __init__(self) -> None:
+        self.saw_bare_areas = False
+        self._keys: dict[str, str] = {}
+        self._undocumented: set[str] = set()
+        self._hrefs = etree.XPath("descendant::area/@href", smart_strings=False)
+
+    def parse(self, label: str, stem: str, data: bytes) -> list[Drawing]:
+        """The maps in a file: one, unless someone pasted several together."""
+        if _MAP_START.search(data):
+            return list(self._wrapped(label, stem, data))
+        if area := _AREA.search(data):
+            if not data.endswith(b">") or _MAP_END.search(data):
+                raise DamageError("cut off")
+            self.saw_bare_areas = True
+            drawing = Drawing(label, _stem_above(data[: area.start()], stem))
+            return [self.fill(drawing, parse_html(data[area.start() :]))]
+        if start := _SERVER_SIDE_START.search(data):
+            drawing = Drawing(label, _stem_above(data[: start.start()], stem))
+            self._link(drawing, _server_side_links(data[start.end() :]))
+            return [drawing]
+        raise DamageError("not an image map" if data else "empty")
+
+    def _wrapped(self, label: str, stem: str, data: bytes) -> Iterator[Drawing]:
+        *parts, rest = _MAP_END.split(data)
+        if _MAP_START.search(rest) or _AREA.search(rest):
+            raise DamageError("cut off")
+        for part in parts:
+            starts = list(_MAP_START.finditer(part))
+            element = parse_html(part[starts[0].start() :]).find(".//map") if len(starts) == 1 else None
+            if element is None:
+                raise DamageError("cut off")
+            drawing = Drawing(label, _stem_above(part[: starts[0].start()], stem if len(parts) == 1 else ""))
+            if (name := element.get("id") or element.get("name")) != "G":
+                drawing.root_path = name
+            yield self.fill(drawing, element, has_edges=b"poly" in part or b"POLY" in part)
+
+    def fill(self, drawing: Drawing, element: Element, *, has_edges: bool = False) -> Drawing:
+        """Add the areas below `element`. Only what the file name leaves open is looked at one by one."""
+        hrefs = cast(list[str], self._hrefs(element))
+        self._link(drawing, hrefs)
+        if len(element) > len(hrefs) and element.tag == "map":
+            drawing.size = len(element)
+        named = drawing.stem.endswith("__incl")
+        if has_edges or not named:
+            areas = {area.get("id", "").lower(): area for area in element.iter("area")}
+            self._add_edges(drawing, areas, measure=not named)
+            if not named:
+                drawing.foreign = _shows_other_things(hrefs, areas)
+        if not named or any(map(names.is_hashed, filter(_is_long, drawing.links))):
+            for area in element.iterfind(".//area[@href]"):
+                drawing.tooltips[self._keys[area.get("href", "")]] = area.get("title", "").replace("\\l", "")
+        return drawing
+
+    def _link(self, drawing: Drawing, hrefs: list[str]) -> None:
+        for href in set(hrefs).difference(self._keys):
+            self._keys[href] = names.link_key(href)
+            if names.is_listing(href):
+                self._undocumented.add(href)
+        drawing.links = list(map(self._keys.__getitem__, hrefs))
+        drawing.undocumented = not self._undocumented.isdisjoint(hrefs)
+
+    def _add_edges(self, drawing: Drawing, areas: dict[str, Element], *, measure: bool) -> None:
+        nodes = {name: area for name, area in areas.items() if name.startswith("node")}
+        keys = {name: self._keys.get(area.get("href", "")) for name, area in nodes.items()}
+        keys.update(dict.fromkeys(_ROOT_IDS, ROOT))
+        edges, votes = [], []
+        for name, area in areas.items():
+            if (ends := _EDGE_ID.fullmatch(name)) and ends[1] in nodes and ends[2] in nodes:
+                edges.append((keys[ends[1]], keys[ends[2]]))
+                if measure and (vote := _arrow(area, nodes[ends[1]], nodes[ends[2]])):
+                    votes.append(vote)
+        drawing.edges, drawing.arrows = edges, majority(votes)
+        if numbers := [int(found[1]) for name in nodes if (found := _NUMBERED_NODE.fullmatch(name))]:
+            drawing.size = len(nodes)
+            # From 1.9.7 nodes are numbered before they are cut. No gap proves nothing.
+            drawing.truncated = max(numbers) > len(nodes) or None
+
+
+def _is_long(key: str) -> bool:
+    return len(key) > names.HASH_PREFIX
+
+
+def _stem_above(text: bytes, stem: str) -> str:
+    """A line above a pasted map may give back the file name that was lost."""
+    if not stem.endswith("__incl"):
+        for word in reversed(text[-1000:].decode(errors="replace").split()):
+            if found := GRAPH_NAME.fullmatch(word.strip("\"'`:<>=").replace("\\", "/").rpartition("/")[2]):
+                return found[1]
+    return stem
+
+
+def _server_side_links(data: bytes) -> list[str]:
+    lines = [line.strip() for line in data.decode().splitlines()]
+    areas = [_SERVER_SIDE_AREA.fullmatch(line) for line in lines if line and not line.startswith("#")]
+    if not all(areas):
+        raise DamageError("cut off")
+    return [area[1] for area in areas if area]
+
+
+def _shows_other_things(hrefs: list[str], areas: dict[str, Element]) -> bool:
+    """Calls link to anchors, directories link without `$`, and a class lies below its bases."""
+    if hrefs:
+        return any("#" in href or "$" not in href for href in hrefs)
+    middles = {name: sum(_coordinates(area)[1::2]) for name, area in areas.items() if name.startswith("node")}
+    top = min(middles.values(), default=0)
+    return any(middles.get(name, top) > top for name in _ROOT_IDS)
+
+
+def _coordinates(area: Element) -> list[int]:
+    return list(map(int, _COORDINATE.findall(area.get("coords", ""))))
+
+
+def _arrow(edge: Element, first: Element, second: Element) -> Direction | None:
+    outline, boxes = _coordinates(edge), (_coordinates(first), _coordinates(second))
+    points = list(zip(outline[::2], outline[1::2], strict=False))
+    if not points or any(len(box) != 4 for box in boxes):
+        return None
+    at_first, at_second = (
+        min(math.hypot(max(left - x, 0, x - right), max(top - y, 0, y - bottom)) for x, y in points)
+        for left, top, right, bottom in boxes
+    )
+    if abs(at_first - at_second) < _ARROW_PIXELS:
+        return None
+    return Direction.INCLUDES if at_second > at_first else Direction.INCLUDED_BY
