@@ -17,6 +17,9 @@ from buildimpact.reports.report import BudgetStatus, Include, Rebuild, Regressio
 _NEEDS_INCLUDES = "direct includes on both sides: push from the checkout, so that its files can be scanned"
 _MOST_NAMED = 5
 
+# Why there is no comparison.
+Obstacle = tuple[BudgetStatus, str]
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -38,33 +41,33 @@ class _CannotJudgeError(Exception):
 def judge(
     budget: Budget,
     rebuild: Rebuild | None,
-    comparison: Comparison | None,
+    comparison: Comparison | Obstacle,
     *,
-    obstacle: tuple[BudgetStatus, str] | None,
+    complete: bool,
     override: str | None,
 ) -> Verdict:
-    """`obstacle` says why `comparison` is None. A violation outweighs a rule that cannot be judged."""
+    """A violation outweighs a rule that cannot be judged."""
     violations: list[Violation] = []
-    doubts: list[tuple[BudgetStatus, str]] = []
-    for rule in budget.__struct_fields__:
+    doubts: list[Obstacle] = []
+    for rule in (*_GROWTH_RULES, *_REBUILD_RULES):
         if getattr(budget, rule) in (None, ()):
             continue
         try:
             if rule in _REBUILD_RULES:
-                violations += _rebuild_rule(rule, getattr(budget, rule), rebuild)
-            elif rule in _GROWTH_RULES and comparison:
+                violations += _rebuild_rule(rule, getattr(budget, rule), rebuild, complete)
+            elif isinstance(comparison, Comparison):
                 violations += _GROWTH_RULES[rule](budget, comparison)
+            else:
+                doubts.append(comparison)
         except _CannotJudgeError as need:
             doubts.append(("inconclusive", f"{rule} needs {need}."))
-        if obstacle and (rule in _GROWTH_RULES or (rule in _REBUILD_RULES and obstacle[0] == "inconclusive")):
-            doubts.append(obstacle)
     if violations:
         return Verdict("fail", tuple(violations), not (budget.informational or override), override)
     status, reason = doubts[0] if doubts else ("pass", None)
     return Verdict(status, enforced=not budget.informational, reason=reason)
 
 
-def _rebuild_rule(rule: str, limit: float, rebuild: Rebuild | None) -> Iterator[Violation]:
+def _rebuild_rule(rule: str, limit: float, rebuild: Rebuild | None, complete: bool) -> Iterator[Violation]:
     if rebuild is None:
         raise _CannotJudgeError("the list of changed files")
     field, measure = _REBUILD_RULES[rule]
@@ -72,6 +75,8 @@ def _rebuild_rule(rule: str, limit: float, rebuild: Rebuild | None) -> Iterator[
         raise _CannotJudgeError("timings: supply a .ninja_log")
     if amount > limit:
         yield Violation(rule, f"The change rebuilds {amount:,} {measure}; the budget is {limit:,}.")
+    elif not complete:
+        raise _CannotJudgeError("a snapshot of the whole build")
 
 
 def _pairs(budget: Budget, comparison: Comparison) -> Iterator[Violation]:

@@ -20,7 +20,8 @@ class Matches:
 
 
 def _spelling(path: str) -> str:
-    return unicodedata.normalize("NFC", clean(path))
+    # A quoted Windows path such as "src\net\tcp.h" is also valid as git's quoting, and arrives decoded.
+    return unicodedata.normalize("NFC", clean(path.replace("\n", "/n").replace("\t", "/t")))
 
 
 def _loose(path: str) -> str:

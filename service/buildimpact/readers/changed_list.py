@@ -38,6 +38,6 @@ def _path_on(line: str, where: str) -> str:
         return path
     path = path[1:-1]
     # Git quotes as C does. Any other backslash is a Windows separator.
-    if re.fullmatch(r'(?:[^\\]|\\[0-3][0-7]{2}|\\["\\])*', path):
+    if re.fullmatch(r'(?:[^\\]|\\[0-3][0-7]{2}|\\["\\tn])*', path):
         return codecs.escape_decode(path.encode())[0].decode(errors="replace")
     return path

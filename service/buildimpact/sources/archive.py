@@ -31,6 +31,7 @@ _DAMAGE = (
     ValueError,
 )
 _UTF8_NAME_FLAG = 0x800
+_MOST_PADDING_BYTES = 1 << 20
 
 
 def is_archive(name: str, stream: IO[bytes]) -> bool:
@@ -114,6 +115,8 @@ def _tar_entries(stream: IO[bytes]) -> Iterator[tuple[str, int, IO[bytes] | None
         archive.fileobj.seek(archive.offset)
         if archive.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
             raise EOFError("it ends early")
+        # A compressed stream is checked against its checksum only at its very end, after the padding.
+        archive.fileobj.read(_MOST_PADDING_BYTES)
 
 
 def _zip_entries(stream: IO[bytes]) -> Iterator[tuple[str, int, IO[bytes] | None]]:

@@ -7,7 +7,7 @@ from functools import cached_property
 import msgspec
 
 from buildimpact.analysis.blame import blame
-from buildimpact.analysis.budget import Comparison, judge
+from buildimpact.analysis.budget import Comparison, Obstacle, judge
 from buildimpact.analysis.impact import Impact, measure_impact
 from buildimpact.analysis.paging import Page
 from buildimpact.analysis.ranking import header_deltas, rank_headers
@@ -17,7 +17,7 @@ from buildimpact.graph.commit import Figures
 from buildimpact.graph.paths import is_system
 from buildimpact.graph.snapshot import Snapshot
 from buildimpact.repo_config import Budget
-from buildimpact.reports.report import Base, BudgetStatus, HeaderRow, Notice, Report, Verdict
+from buildimpact.reports.report import Base, HeaderRow, Notice, Report, Verdict
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ class Assessment:
         )
 
     @cached_property
-    def _obstacle(self) -> tuple[BudgetStatus, str] | None:
+    def _obstacle(self) -> Obstacle | None:
         """Why the head cannot be compared with a base."""
         if not self.head.complete:
             return "inconclusive", "This snapshot is not of the whole build."
@@ -155,11 +155,10 @@ class Assessment:
         if self.budget is None:
             return Verdict()
         rebuild = self._impact.rebuild(self.prices, 1) if self._impact else None
-        obstacle, comparison = self._obstacle, self._comparison
-        if comparison and not comparison.adjacent and rebuild is None:
-            obstacle = ("inconclusive", "The base is an older stand-in, and the changed files are unknown.")
-            comparison = None
-        return judge(self.budget, rebuild, comparison, obstacle=obstacle, override=self.override)
+        comparison: Comparison | Obstacle | None = self._obstacle or self._comparison
+        if comparison is None or (self._comparison and not self._adjacent and rebuild is None):
+            comparison = ("inconclusive", "The base is an older stand-in, and the changed files are unknown.")
+        return judge(self.budget, rebuild, comparison, complete=self.head.complete, override=self.override)
 
     def _warnings(self) -> tuple[Notice, ...]:
         found = [*self.head.warnings, *self.warnings]

@@ -1,0 +1,1 @@
+"""A small C++ project with a history, for `buildimpact demo`."""

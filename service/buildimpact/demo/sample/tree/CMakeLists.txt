@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.16)
+project(engine CXX)
+set(CMAKE_CXX_STANDARD 17)
+file(GLOB_RECURSE sources src/*.cpp)
+add_executable(engine ${sources})
+target_include_directories(engine PRIVATE include)

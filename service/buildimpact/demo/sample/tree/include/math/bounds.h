@@ -1,0 +1,7 @@
+#pragma once
+
+#include "math/vector.h"
+
+struct Bounds {
+    Vector low, high;
+};

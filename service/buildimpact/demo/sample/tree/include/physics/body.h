@@ -1,0 +1,9 @@
+#pragma once
+
+#include "math/bounds.h"
+#include "scene/entity.h"
+
+struct Body {
+    Entity* owner;
+    Vector velocity;
+};

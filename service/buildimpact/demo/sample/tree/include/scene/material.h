@@ -1,0 +1,8 @@
+#pragma once
+
+#include "core/types.h"
+
+struct Material {
+    Id texture;
+    float roughness;
+};

@@ -1,0 +1,4 @@
+#include "gpu/device.h"
+#include "core/log.h"
+
+const char* gpu_device_name() { return "gpu/device"; }

@@ -1,0 +1,3 @@
+#include "gpu/pipeline.h"
+
+const char* gpu_pipeline_name() { return "gpu/pipeline"; }

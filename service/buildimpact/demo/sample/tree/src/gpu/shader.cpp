@@ -1,0 +1,4 @@
+#include "gpu/shader.h"
+#include "core/log.h"
+
+const char* gpu_shader_name() { return "gpu/shader"; }

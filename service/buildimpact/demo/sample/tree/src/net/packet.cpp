@@ -1,0 +1,3 @@
+#include "net/packet.h"
+
+const char* net_packet_name() { return "net/packet"; }

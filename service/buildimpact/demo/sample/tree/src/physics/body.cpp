@@ -1,0 +1,3 @@
+#include "physics/body.h"
+
+const char* physics_body_name() { return "physics/body"; }

@@ -1,0 +1,5 @@
+#include <numeric>
+
+#include "physics/solver.h"
+
+const char* physics_solver_name() { return "physics/solver"; }

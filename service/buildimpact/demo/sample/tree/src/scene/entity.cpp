@@ -1,0 +1,3 @@
+#include "scene/entity.h"
+
+const char* scene_entity_name() { return "scene/entity"; }

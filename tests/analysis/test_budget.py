@@ -1,0 +1,126 @@
+from dataclasses import replace
+
+import pytest
+
+from buildimpact.analysis.paging import Page
+from buildimpact.analysis.timing import price_units
+from buildimpact.errors import InputError
+from buildimpact.repo_config import parse_config
+from buildimpact.reports.report import Base
+from buildimpact.workflows.assessment import Assessment, Baseline
+from tests.support.graphs import snapshot_of
+
+BASE = {"a.c": ["mesh.h"], "b.c": ["mesh.h"], "c.c": ["gpu.h"], "mesh.h": ["types.h"], "gpu.h": ["driver.h"]}
+WORSE = BASE | {"mesh.h": ["types.h", "gpu.h"]}
+REACH = '[[budget.reach]]\npath = "driver.h"\n'
+
+
+def verdict(rules, head=WORSE, base=BASE, *, changed=("mesh.h",), distance=0, **fields):
+    head, base = (snapshot_of(each) if isinstance(each, dict) else each for each in (head, base))
+    assessment = Assessment(
+        head=head,
+        prices=price_units(head),
+        baseline=base and Baseline(base, Base("1" * 40, "2" * 40, distance)),
+        changed=changed,
+        budget=parse_config(f"[budget]\n{rules}").budget,
+        **fields,
+    )
+    return assessment.report(Page()).budget
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "max_pairs_added = 3",
+        REACH + "max_units = 2",
+        REACH + "max_share = 0.5",
+        '[[budget.forbid]]\nfrom = "mesh.*"\nto = "gpu.h"',
+    ],
+)
+@pytest.mark.parametrize("distance", [0, 3])
+def test_a_violation_names_the_include(rules, distance):
+    result = verdict(rules, distance=distance)
+
+    assert result.blocks
+    assert [(each.path, each.line) for each in result.violations] == [("mesh.h", 2)]
+
+
+@pytest.mark.parametrize("rules", ["max_pairs_added = 4", REACH + "max_units = 3", "max_rebuild_units = 2"])
+def test_reaching_a_limit_exactly_passes(rules):
+    assert verdict(rules).status == "pass"
+
+
+STRICT = f"""max_pairs_added = 0
+max_new_cycles = 0
+forbid = [{{ from = "*", to = "gpu.h" }}]
+{REACH}max_units = 1"""
+
+
+def test_what_was_already_bad_passes():
+    assert verdict(STRICT, WORSE, WORSE, changed=["gpu.h"]).status == "pass"
+
+
+def test_another_commits_include_cannot_fail_a_change_with_a_stand_in_base():
+    assert verdict(STRICT, changed=["c.c"], distance=2).status == "pass"
+
+
+def test_a_stand_in_base_without_the_changed_files_is_inconclusive():
+    assert verdict(STRICT, changed=None, distance=2).status == "inconclusive"
+
+
+def test_a_new_unit_is_not_charged():
+    assert verdict("max_pairs_added = 0", BASE | {"new.c": ["mesh.h", "gpu.h"]}).status == "pass"
+
+
+def test_a_new_cycle_fails_at_the_include_that_closes_it():
+    [violation] = verdict("max_new_cycles = 0", BASE | {"types.h": ["mesh.h"]}).violations
+
+    assert (violation.path, violation.line) == ("types.h", 1)
+
+
+def test_editing_a_wide_header_fails_only_when_a_budget_asks():
+    assert verdict("max_rebuild_units = 1", BASE).status == "fail"
+
+
+def test_seconds_are_judged_with_the_heads_timings_on_both_sides():
+    sizes = dict.fromkeys([*BASE, "types.h", "driver.h"], 100)
+    base = snapshot_of(BASE, size_bytes=sizes, seconds=dict.fromkeys(["a.c", "b.c", "c.c"], 1.0))
+    slow_runner = replace(base, seconds=dict.fromkeys(["a.c", "b.c", "c.c"], 50.0))
+    worse = snapshot_of(WORSE, size_bytes=sizes, seconds=slow_runner.seconds)
+
+    assert [verdict("max_seconds_added = 1", head, base).status for head in (slow_runner, worse)] == [
+        "pass",
+        "fail",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rules", "arguments", "status"),
+    [
+        ("max_pairs_added = 0", {"base": None}, "no_baseline"),
+        ("max_pairs_added = 0", {"base": snapshot_of(BASE, complete=False)}, "inconclusive"),
+        ("max_pairs_added = 0", {"head": snapshot_of(WORSE, complete=False)}, "inconclusive"),
+        ("max_pairs_added = 0", {"base": snapshot_of(BASE, basis="doxygen")}, "inconclusive"),
+        ("max_rebuild_units = 9", {"head": snapshot_of(WORSE, complete=False)}, "inconclusive"),
+        ("max_rebuild_units = 9", {"base": snapshot_of(BASE, complete=False)}, "pass"),
+        ("max_rebuild_units = 9", {"changed": None}, "inconclusive"),
+        ("max_seconds_added = 0", {}, "inconclusive"),
+    ],
+)
+def test_what_cannot_be_judged_neither_passes_nor_fails(rules, arguments, status):
+    assert verdict(rules, **arguments).status == status
+
+
+@pytest.mark.parametrize(("rules", "override"), [("informational = true", None), ("", "needed for now")])
+def test_informational_mode_and_an_override_keep_the_violation_but_do_not_block(rules, override):
+    result = verdict(f"max_pairs_added = 0\n{rules}", override=override)
+
+    assert (result.status, result.blocks, result.override) == ("fail", False, override)
+
+
+@pytest.mark.parametrize(
+    "text", ["[budget]\nmax_pair_added = 1", "[budgets]", "[budget]\nmax_pairs_added = -1", REACH]
+)
+def test_a_budget_that_would_do_nothing_is_refused(text):
+    with pytest.raises(InputError, match=r"buildimpact\.toml"):
+        parse_config(text)
