@@ -57,3 +57,25 @@ def count_bytes(read):
 def rebuilt(read, recent):
     """The position of each compilation that the recent commits cause."""
     return [unit for changed in recent for unit in {unit for unit, path in read if path in changed}]
+
+
+SECONDS = [1.0, 2.0, 4.0, 8.0, 16.0, 32.0]
+histories = st.lists(some([*HEADERS, SOURCES[0], "README"], 3), min_size=1, max_size=4)
+
+
+def seconds_of(snapshot):
+    return SECONDS[: len(snapshot.units)]
+
+
+def savings(snapshot, without, recent):
+    """Pairs, bytes, rebuilds and seconds, by removing the includes and recounting."""
+    before, after = (
+        (count_pairs(read), count_bytes(read), len(units), sum(SECONDS[unit] for unit in units))
+        for read in (reads(snapshot), reads(snapshot, without))
+        for units in [rebuilt(read, recent)]
+    )
+    return tuple(old - new for old, new in zip(before, after, strict=True))
+
+
+def measures(cut):
+    return cut.pairs_saved, cut.bytes_saved, cut.rebuilds_spared, cut.seconds_spared

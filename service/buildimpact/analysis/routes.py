@@ -3,12 +3,28 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterable
 
-from buildimpact.graph.closure import Includes
+from buildimpact.errors import InputError
+from buildimpact.graph.closure import NO_UNITS, Includes
 from buildimpact.graph.snapshot import Snapshot
 from buildimpact.reports.report import Include
 
 # An includer, and the file that it includes.
 Edge = tuple[str, str]
+
+
+def require_direct_includes(snapshot: Snapshot) -> None:
+    if snapshot.include_kind == "direct":
+        return
+    checkout = "Run the command in the project's git checkout, whose #include lines are then read"
+    if snapshot.basis == "doxygen":
+        raise InputError(
+            "these Doxygen maps say what each file reaches, but not what it includes directly",
+            hint=f"{checkout}, or supply Doxygen's XML (GENERATE_XML = YES) or its HTML pages.",
+        )
+    raise InputError(
+        "compiler records say what each unit reads, but hold no direct includes",
+        hint=f"{checkout}, or give the checkout itself as the input. `buildimpact push` sends them too.",
+    )
 
 
 def include_at(snapshot: Snapshot, edge: Edge) -> Include:
@@ -25,13 +41,27 @@ def includers_of(includes: Includes) -> dict[str, list[str]]:
     return dict(includers)
 
 
-def reachable(includes: Includes, starts: Iterable[str]) -> set[str]:
-    """`starts`, and all that they include at any depth."""
+def followed_includes(snapshot: Snapshot) -> dict[str, tuple[str, ...]]:
+    """The includes that at least one unit follows."""
+    readers = snapshot.readers
+    includes = {path: targets for path, targets in snapshot.includes.items() if path in readers}
+    if snapshot.recorded is None:
+        return includes
+    return {
+        path: tuple(each for each in targets if readers[path].intersect(readers.get(each, NO_UNITS)))
+        for path, targets in includes.items()
+    }
+
+
+def reachable(
+    includes: Includes, starts: Iterable[str], allowed: Callable[[str], bool] | None = None
+) -> set[str]:
+    """`starts`, and all that they include at any depth, by way of `allowed` files only."""
     seen = set(starts)
     pending = list(seen)
     while pending:
         for target in includes.get(pending.pop(), ()):
-            if target not in seen:
+            if target not in seen and (allowed is None or allowed(target)):
                 seen.add(target)
                 pending.append(target)
     return seen

@@ -67,6 +67,23 @@ class HeaderReport(Struct, frozen=True, kw_only=True):
     warnings: tuple[Notice, ...] = ()
 
 
+class Neighbour(Struct, frozen=True):
+    """`distance` counts includes from the header: negative towards its includers, 0 for itself."""
+
+    path: str
+    units: int
+    distance: int
+
+
+class Neighbourhood(Struct, frozen=True):
+    """The heaviest files near a header. `omitted` more are as near, but did not fit."""
+
+    files: tuple[Neighbour, ...]
+    includes: tuple[Include, ...]
+    implied: bool
+    omitted: int
+
+
 class Loser(Struct, frozen=True):
     """A file that gets `headers` only through the cut include, and may need its own include of them."""
 
@@ -88,6 +105,8 @@ class Cut(Struct, frozen=True, kw_only=True, rename=INCLUDE_NAMES):
     seconds_spared: float | None = None
     total_losers: int = 0
     losers: tuple[Loser, ...] = ()
+    # In a plan: this step was chosen for what it saves together with the next one.
+    needs_next: bool = False
 
 
 class HeaderShift(Struct, frozen=True):
