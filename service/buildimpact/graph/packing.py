@@ -3,11 +3,9 @@
 import sys
 
 if sys.version_info >= (3, 14):
-    from compression import zstd
+    from compression import zstd as zstd
 else:
-    from backports import zstd
-
-__all__ = ["DamagedError", "NewerFormatError", "TooLargeError", "pack", "unpack", "zstd"]
+    from backports import zstd as zstd
 
 FORMAT_VERSION = 1
 
@@ -24,12 +22,12 @@ class TooLargeError(ValueError):
     """A frame that unpacks to more than was allowed."""
 
 
+def compression_options(level: int = 6) -> dict[int, int]:
+    return {zstd.CompressionParameter.compression_level: level, zstd.CompressionParameter.checksum_flag: 1}
+
+
 def pack(data: bytes, level: int = 6) -> bytes:
-    options: dict[int, int] = {
-        zstd.CompressionParameter.compression_level: level,
-        zstd.CompressionParameter.checksum_flag: 1,
-    }
-    return bytes([FORMAT_VERSION]) + zstd.compress(data, options=options)
+    return bytes([FORMAT_VERSION]) + zstd.compress(data, options=compression_options(level))
 
 
 def unpack(blob: bytes, max_bytes: int = sys.maxsize - 1) -> bytes:

@@ -72,13 +72,20 @@ def _naming(connection: Connection, variant_id: int, names: Collection[str]) -> 
 
 
 def _descendants(connection: Connection, variant_id: int, starts: set[str]) -> set[str]:
-    children = defaultdict(list)
-    links = select(commits.c.name, commits.c.parent, commits.c.base).where(commits.c.variant_id == variant_id)
-    for name, parent, base in connection.execute(links):
+    links = select(commits.c.name, commits.c.parent, commits.c.base, commits.c.ancestor_marks)
+    rows = connection.execute(links.where(commits.c.variant_id == variant_id)).all()
+    stored = {row.name for row in rows}
+    children, across_gaps = defaultdict(list), defaultdict(list)
+    for name, parent, base, ancestor_marks in rows:
         children[parent].append(name)
         children[base].append(name)
+        if ancestor_marks and (base or parent) not in stored:
+            for mark in ancestor_marks.split():
+                across_gaps[mark].append(name)
     reached, generation = set(starts), starts
     for _ in range(GENERATIONS - 1):
-        generation = {child for name in generation for child in children.get(name, ())} - reached
+        near = {child for name in generation for child in children.get(name, ())}
+        far = {child for mark in marks(generation) for child in across_gaps.get(mark, ())}
+        generation = (near | far) - reached
         reached |= generation
     return reached

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, Row, and_, bindparam, func, literal, or_, select
+from sqlalchemy import ColumnElement, Connection, and_, bindparam, func, literal, or_, select
 
 from buildimpact.errors import InputError, NotFoundError
 from buildimpact.graph.commit import Commit, Stored
@@ -68,7 +68,7 @@ class History:
         self.variant_id = projects.variant_id(connection, project, variant) or 0
         self.mine = commits.c.variant_id == self.variant_id
 
-    def _stored(self, row: Row[Any]) -> Stored:
+    def _stored(self, row: Sequence[Any]) -> Stored:
         basis, complete, received_at, revision, has_timings, details, figures_blob = row
         return Stored(
             project=self.project,

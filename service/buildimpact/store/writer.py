@@ -1,12 +1,13 @@
 """Writing and deleting one variant's commits, inside the caller's transaction."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, bindparam, select
 
 from buildimpact.errors import ConflictError
+from buildimpact.graph.commit import Figures
 from buildimpact.graph.difference import UNCHANGED, difference
 from buildimpact.reports.history import Project
 from buildimpact.store import figures, graphs, projects, timings
@@ -65,8 +66,7 @@ class Writer:
             changed.append(arrival)
         if changed:
             self._store(changed, existing)
-        for arrival in repeated:
-            self._fill_in_figures(existing[arrival.commit.id], arrival)
+        self.fill_in_figures({each.commit.id: figures.decode(each.row["figures"]) for each in repeated})
         doubtful = {row.graph_id for row in existing.values()} | {row["id"] for row in batch.graph_rows}
         if batch.anchor and restored:
             doubtful.add(batch.anchor.id)
@@ -149,10 +149,11 @@ class Writer:
         timings.delete(self.connection, variant_id, [existing[name].id for name in names if name in existing])
         timings.insert(self.connection, variant_id, packed)
 
-    def _fill_in_figures(self, old: Row[Any], arrival: Arrival) -> None:
-        if old.figures is None and arrival.row["figures"]:
-            values = {name: arrival.row[name] for name in figures.columns(None)}
-            self.connection.execute(commits.update().where(commits.c.id == old.id), values)
+    def fill_in_figures(self, by_name: Mapping[str, Figures | None]) -> None:
+        """Give figures to those of these commits that have none."""
+        if rows := [figures.columns(each) | {"wanted": name} for name, each in by_name.items() if each]:
+            lacking = self.history.mine, commits.c.name == bindparam("wanted"), commits.c.figures.is_(None)
+            self.connection.execute(commits.update().where(*lacking), rows)
 
 
 def _refusal(old: Row[Any], arrival: Arrival, replace: Replace) -> tuple[str, str] | None:
