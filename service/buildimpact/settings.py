@@ -1,9 +1,11 @@
 """Settings of an installation: BUILDIMPACT_* variables over a TOML file. See config/buildimpact.toml."""
 
+import os
 import tomllib
 from collections.abc import Mapping
+from ipaddress import ip_network
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import msgspec
 
@@ -21,13 +23,47 @@ class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     path_length: Positive = 4096
     units: Positive = 500_000
     pairs: Positive = 500_000_000
+    upload_parts: Positive = 100_000
+    # A JSON body, or an upload's list of changed or renamed files.
+    list_bytes: Positive = 32 << 20
+    requests_per_minute: Positive = 600_000
+    anonymous_requests_per_minute: Positive = 6_000
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     database_url: str | None = None
     host: str = "127.0.0.1"
     port: Annotated[int, msgspec.Meta(ge=0, le=65535)] = 8000
+    # Processes of `serve` or of `worker`. None: one for each processor, from 2 to 4.
+    workers: Positive | None = None
+    threads: Positive = 8
+    gunicorn_config: str | None = None
+    shutdown_seconds: Positive = 30
+    silence_seconds: Positive = 60
+    database_wait_seconds: Annotated[float, msgspec.Meta(gt=0, le=3600)] = 15
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+    public_metrics: bool = False
+    session_hours: Positive = 168
+    insecure_cookies: bool = False
+    trusted_proxies: tuple[str, ...] = ()
+    proxy_user_header: str | None = None
+    rate_limit_url: str | None = None
+    broker_url: str | None = None
+    async_upload_bytes: Annotated[int, msgspec.Meta(ge=0)] = 256 << 10
+    job_lease_seconds: Positive = 60
     limits: Limits = Limits()
+
+    def __post_init__(self) -> None:
+        for network in self.trusted_proxies:
+            ip_network(network)
+        if self.proxy_user_header and not self.trusted_proxies:
+            raise ValueError("proxy_user_header needs trusted_proxies, or anyone could send that header")
+        for name in ("broker_url", "rate_limit_url"):
+            if (url := getattr(self, name)) and not url.startswith(("redis://", "rediss://")):
+                raise ValueError(f"{name} must start with redis:// or rediss://")
+
+    def processes(self) -> int:
+        return self.workers or min(max(os.cpu_count() or 2, 2), 4)
 
     def database(self) -> str:
         """The database's URL; by default a SQLite file in the user's data folder."""
@@ -48,6 +84,8 @@ def load_settings(environ: Mapping[str, str]) -> Settings:
     values |= _variables(environ, "BUILDIMPACT_", Settings.__struct_fields__)
     if isinstance(values.setdefault("limits", {}), dict):
         values["limits"] |= _variables(environ, "BUILDIMPACT_LIMITS_", Limits.__struct_fields__)
+    if isinstance(proxies := values.get("trusted_proxies"), str):
+        values["trusted_proxies"] = proxies.replace(",", " ").split()
     try:
         return msgspec.convert(values, Settings, strict=False)
     except msgspec.ValidationError as error:
@@ -57,7 +95,7 @@ def load_settings(environ: Mapping[str, str]) -> Settings:
 
 
 def _variables(environ: Mapping[str, str], prefix: str, names: tuple[str, ...]) -> dict[str, str]:
-    return {name: value for name in names if (value := environ.get(prefix + name.upper()))}
+    return {name: value for name in names if (value := environ.get(prefix + name.upper(), "").strip())}
 
 
 def _read_file(path: Path) -> dict[str, Any]:

@@ -1,0 +1,43 @@
+"""`buildimpact serve`"""
+
+import os
+import sys
+
+import click
+import msgspec
+
+from buildimpact.errors import InputError
+from buildimpact.settings import load_settings
+
+
+@click.command()
+@click.option("--host", help="The address to listen on. Normally 127.0.0.1.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), metavar="N", help="Normally PORT, or 8000. 0 takes a free one."
+)
+@click.option("--no-auth", is_flag=True, help="Ask for no tokens. Only on a loopback address.")
+def serve(host: str | None, port: int | None, no_auth: bool) -> None:
+    """Run the API and the dashboard.
+
+    A SQLite database is created or upgraded as needed. PostgreSQL needs `buildimpact db upgrade` first.
+    """
+    if sys.platform == "win32":
+        raise InputError(
+            "`serve` runs gunicorn, which does not run on Windows",
+            hint="Use WSL, or give another WSGI server buildimpact.web.wsgi:create().",
+        )
+    from buildimpact.store.store import Store
+    from buildimpact.web import server
+
+    settings = load_settings(os.environ)
+    settings = msgspec.structs.replace(
+        settings, host=host or settings.host, port=settings.port if port is None else port
+    )
+    listener = server.listen(settings, no_auth=no_auth)
+    with Store(settings.database()) as store:
+        store.prepare()
+        closed = not no_auth and all(token.revoked_at for token in store.tokens.list())
+        click.echo(f"Serving {server.url_of(listener)} from {store.database.name}")
+    if closed:
+        click.echo("There is no token yet. Create one: buildimpact token create --project NAME --scope write")
+    server.run(settings, listener, no_auth=no_auth)

@@ -1,0 +1,12 @@
+"""The JSON API. Routes only translate between HTTP and workflows."""
+
+from flask import Flask
+
+from buildimpact.web.api import commits, health, projects
+from buildimpact.web.api.operations import PathConverter
+
+
+def register(app: Flask) -> None:
+    app.url_map.converters["file"] = PathConverter
+    for module in (projects, commits, health):
+        app.register_blueprint(module.routes)

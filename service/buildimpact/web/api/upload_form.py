@@ -1,0 +1,191 @@
+"""The fields of an upload. Each may come as a value or as a file."""
+
+import difflib
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import IO, Any
+
+import msgspec
+
+from buildimpact.errors import InputError, LimitError
+from buildimpact.graph.commit import Commit
+from buildimpact.graph.names import checked_commit
+from buildimpact.readers.changed_list import parse_changed
+from buildimpact.repo_config import parse_config
+from buildimpact.settings import Limits
+from buildimpact.sources.source import bytes_member
+from buildimpact.web.api.multipart import Part
+from buildimpact.workflows.recording import Upload
+
+
+@dataclass(frozen=True)
+class _Field:
+    meaning: str
+    # For all its parts together: a number, or the name of a limit.
+    most_bytes: int | str = 1000
+    repeatable: bool = False
+
+
+_FIELDS = {
+    "file": _Field("An input file, a tar or zip archive of them, or a saved snapshot.", "upload_bytes", True),
+    "parent": _Field("The first parent's full id. Empty or all zeros means none."),
+    "base": _Field("The full id of the commit to compare with, if not the parent."),
+    "ancestors": _Field("The base's first-parent ancestors, nearest first, apart by spaces.", 1 << 20, True),
+    "changed": _Field("Paths changed since the base, by lines or NULs. Absent: unknown.", "list_bytes", True),
+    "renames": _Field("A JSON object from old paths to new ones.", "list_bytes"),
+    "branch": _Field("The branch's name."),
+    "pull_request": _Field("The pull request's number."),
+    "subject": _Field("The first line of the commit's message.", 64 << 10),
+    "committed_at": _Field("ISO 8601, RFC 2822, or seconds since 1970."),
+    "override": _Field("The reason for passing over the budget.", 64 << 10),
+    "config": _Field("The repository's .buildimpact.toml.", 1 << 20),
+    "units": _Field("What is built: a compile_commands.json, or one source a line.", "upload_bytes"),
+    "root": _Field("The source root, as the input spells it.", "path_length"),
+    "build_dir": _Field("The build folder, as the input spells it.", "path_length"),
+    "include_dir": _Field("A folder that guides a scan.", 1 << 20, True),
+}
+
+
+def form_schema() -> dict[str, Any]:
+    fields: dict[str, Any] = {
+        name: {"type": "string", "description": field.meaning} for name, field in _FIELDS.items()
+    }
+    fields["file"] |= {"type": "array", "items": {"type": "string", "format": "binary"}, "minItems": 1}
+    return {"type": "object", "properties": fields, "required": ["file"], "additionalProperties": False}
+
+
+def read_upload(
+    parts: Sequence[Part], limits: Limits, *, project: str, variant: str, commit: str, replace: bool
+) -> Upload:
+    form = _Form(parts, limits)
+    return Upload(
+        project=project,
+        variant=variant,
+        commit=_commit(form, commit, limits),
+        files=form.files(),
+        units=form.content("units"),
+        root=form.text("root"),
+        build_dir=form.text("build_dir"),
+        include_dirs=[line.strip() for line in (form.text("include_dir") or "").splitlines() if line.strip()],
+        replace=replace,
+    )
+
+
+class _Form:
+    def __init__(self, parts: Sequence[Part], limits: Limits) -> None:
+        self._limits = limits
+        self._parts: dict[str, list[Part]] = defaultdict(list)
+        for part in parts:
+            self._parts[part.name].append(part)
+        for name in self._parts:
+            self._check(name)
+
+    def _check(self, name: str) -> None:
+        if (field := _FIELDS.get(name)) is None:
+            close = difflib.get_close_matches(name[:100].lower(), _FIELDS, 1)
+            raise InputError(
+                f"an upload has no field {name[:100]!r}",
+                hint=f"Did you mean {close[0]}?" if close else f"Use {', '.join(_FIELDS)}.",
+            )
+        parts = self._parts[name]
+        if len(parts) > 1 and not field.repeatable:
+            raise InputError(f"{name}: the field is given {len(parts)} times", hint="Give it once.")
+        most, advice = field.most_bytes, field.meaning
+        if isinstance(most, str):
+            most, advice = getattr(self._limits, most), f"Send less, or raise limits.{most} in the settings."
+        if sum(part.content.seek(0, 2) for part in parts) > int(most):
+            raise LimitError(f"{name}: more than {most:,} bytes", hint=advice)
+        for part in parts:
+            part.content.seek(0)
+
+    def files(self) -> list[tuple[str, IO[bytes]]]:
+        parts = self._parts["file"]
+        if not parts:
+            raise InputError("the upload has no `file` part", hint="Add one: curl -F file=@maps.tar.gz.")
+        names = [_path(part.filename or "file", "a file's name", self._limits) for part in parts]
+        return [(name, part.content) for name, part in zip(names, parts, strict=True)]
+
+    def content(self, name: str) -> bytes | None:
+        return self._parts[name][0].content.read() if self._parts[name] else None
+
+    def texts(self, name: str) -> list[str]:
+        return [bytes_member(name, part.content.read()).text() for part in self._parts[name]]
+
+    def text(self, name: str) -> str | None:
+        """Trimmed, and None if empty, as from an unset variable. Repeated parts become lines."""
+        return _without_nul("\n".join(self.texts(name)), name).strip() or None
+
+    def commit_id(self, name: str) -> str | None:
+        """Forges give zeros for the commit before a branch's first push."""
+        text = self.text(name)
+        return checked_commit(text, name) if text and text.strip("0") else None
+
+
+def _commit(form: _Form, commit: str, limits: Limits) -> Commit:
+    parent, base = form.commit_id("parent"), form.commit_id("base")
+    if parent == commit:
+        raise InputError("parent: a commit cannot be its own parent", hint="Send `git rev-parse HEAD^`.")
+    changed = None
+    if lists := form.texts("changed"):
+        paths = (_path(path, "changed", limits) for text in lists for path in parse_changed(text))
+        changed = tuple(dict.fromkeys(paths))
+    [config] = form.texts("config") or [""]
+    parse_config(_without_nul(config, "config"), "config")
+    return Commit(
+        id=commit,
+        parent=parent,
+        base=base,
+        ancestors=tuple(checked_commit(each, "ancestors") for each in (form.text("ancestors") or "").split()),
+        changed=changed,
+        renames=_renames(form.text("renames"), limits),
+        branch=form.text("branch"),
+        pull_request=form.text("pull_request"),
+        subject=form.text("subject"),
+        committed_at=_moment(form.text("committed_at")),
+        config=config or None,
+        override=form.text("override"),
+    )
+
+
+def _renames(text: str | None, limits: Limits) -> dict[str, str]:
+    try:
+        renames = msgspec.json.decode(text or "{}", type=dict[str, str])
+    except msgspec.DecodeError as error:
+        raise InputError(f"renames: {error}", hint='Send an object such as {"old.h": "new.h"}.') from error
+    return {_path(old, "renames", limits): _path(new, "renames", limits) for old, new in renames.items()}
+
+
+def _moment(text: str | None) -> datetime | None:
+    if text is None:
+        return None
+    parse = _from_epoch if text.isdigit() else datetime.fromisoformat
+    for attempt in (parse, parsedate_to_datetime):
+        with suppress(ValueError, OverflowError, OSError):
+            moment = attempt(text)
+            return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+    raise InputError(
+        f"committed_at: {text[:80]!r} is not a date and time", hint="Send `git show -s --format=%cI`."
+    )
+
+
+def _from_epoch(text: str) -> datetime:
+    return datetime.fromtimestamp(int(text), UTC)
+
+
+def _path(path: str, field: str, limits: Limits) -> str:
+    if len(path) > limits.path_length:
+        raise LimitError(
+            f"{field}: a path has more than {limits.path_length:,} characters",
+            hint="Raise limits.path_length in the settings if it is really that long.",
+        )
+    return _without_nul(path, field)
+
+
+def _without_nul(text: str, field: str) -> str:
+    if "\0" in text:
+        raise InputError(f"{field}: the text holds a NUL character", hint="Send it as plain UTF-8 text.")
+    return text

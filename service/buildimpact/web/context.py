@@ -1,0 +1,36 @@
+"""What the running application was built with."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from flask import current_app
+
+from buildimpact.settings import Settings
+from buildimpact.workflows.catalog import Catalog
+
+EXTENSION = "buildimpact"
+
+
+@dataclass(frozen=True)
+class Service:
+    settings: Settings
+    catalog: Catalog
+    no_auth: bool
+
+    @cached_property
+    def cookie_key(self) -> bytes:
+        """Kept in the database, so that every process accepts the cookies of every other."""
+        return self.catalog.store.secret("cookies")
+
+
+def current_service() -> Service:
+    service: Service = current_app.extensions[EXTENSION]
+    return service
+
+
+def current_catalog() -> Catalog:
+    return current_service().catalog
+
+
+def current_settings() -> Settings:
+    return current_service().settings

@@ -1,0 +1,121 @@
+"""The application under gunicorn."""
+
+import errno
+import logging
+import os
+import runpy
+import shutil
+import socket
+import struct
+import tempfile
+from typing import Any
+
+from flask import Flask
+from gunicorn.app.base import BaseApplication
+from gunicorn.glogging import Logger
+
+from buildimpact.errors import InputError
+from buildimpact.logs import start_logging
+from buildimpact.settings import Settings
+from buildimpact.web.app import create_app
+from buildimpact.web.monitoring import METRICS_FOLDER_VARIABLE
+from buildimpact.web.peers import is_loopback
+
+
+def listen(settings: Settings, *, no_auth: bool) -> socket.socket:
+    """Bound here because gunicorn would retry a busy port, and then exit as if over budget."""
+    host = settings.host.strip("[]")
+    if no_auth and not is_loopback(host):
+        raise InputError(
+            f"--no-auth is only for a loopback address, and {host!r} is not one",
+            hint="Use --host 127.0.0.1, or drop --no-auth and run `buildimpact token create`.",
+        )
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        listener = socket.create_server((host, settings.port), family=family, backlog=2048)
+    except OSError as error:
+        busy = error.errno == errno.EADDRINUSE
+        raise InputError(
+            f"cannot listen on {host}:{settings.port}: {'the port is in use' if busy else error.strerror}",
+            hint="Stop what is using it, or choose another with --port."
+            if busy
+            else "Check --host and --port.",
+        ) from error
+    # Connections inherit these, so a client that falls silent cannot hold a thread for ever.
+    for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
+        listener.setsockopt(socket.SOL_SOCKET, option, struct.pack("ll", settings.silence_seconds, 0))
+    return listener
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def run(settings: Settings, listener: socket.socket, *, no_auth: bool) -> None:
+    """Serve until a signal ends the process."""
+    options = _options(settings)
+    # Metrics are mapped files, and writing to one on a full disk would kill the process.
+    in_memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+    folder, master = tempfile.mkdtemp(prefix="buildimpact-metrics-", dir=in_memory), os.getpid()
+    os.environ[METRICS_FOLDER_VARIABLE] = folder
+    try:
+        start_logging(settings.log_level)
+        app = create_app(settings, no_auth=no_auth)
+        _Gunicorn(app, {"worker_tmp_dir": folder, **options, "bind": f"fd://{listener.detach()}"}).run()
+    finally:
+        # Workers are forked above, and leave through here too.
+        if os.getpid() == master:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _options(settings: Settings) -> dict[str, Any]:
+    options = {
+        "proc_name": "buildimpact",
+        "worker_class": "gthread",
+        "workers": settings.processes(),
+        "threads": settings.threads,
+        "graceful_timeout": settings.shutdown_seconds,
+        # For a whole process that hangs. A slow request does not count.
+        "timeout": 300,
+        "keepalive": 5,
+        "limit_request_line": 8190,
+        "forwarded_allow_ips": ",".join(settings.trusted_proxies),
+        "control_socket_disable": True,
+        "logger_class": _RootLogger,
+        "loglevel": settings.log_level,
+    }
+    if not settings.gunicorn_config:
+        return options
+    try:
+        return options | runpy.run_path(settings.gunicorn_config)
+    except Exception as error:
+        raise InputError(
+            f"{settings.gunicorn_config}: {error}", hint="Correct the file that gunicorn_config names."
+        ) from error
+
+
+class _RootLogger(Logger):  # type: ignore[misc]
+    """Sends gunicorn's own messages through our formatter."""
+
+    def setup(self, cfg: Any) -> None:
+        self.loglevel = logging.getLogger().level
+        self.error_log.propagate = True
+
+
+class _Gunicorn(BaseApplication):  # type: ignore[misc]
+    def __init__(self, app: Flask, options: dict[str, Any]) -> None:
+        self._app = app
+        self._options = options
+        super().__init__()
+
+    def do_load_config(self) -> None:
+        self.load_default_config()
+        for name in self._options.keys() & self.cfg.settings.keys():
+            try:
+                self.cfg.set(name, self._options[name])
+            except Exception as error:
+                raise InputError(f"gunicorn's {name}: {error}", hint="Correct that setting.") from error
+
+    def load(self) -> Flask:
+        return self._app
