@@ -1,1 +1,26 @@
-"""Records that a compiler or build tool leaves behind."""
+"""The records that a compiler or build tool leaves behind.
+
+discovery finds build folders; loading reads each one's records and plan; units joins those two;
+indirect adds what a unit depends on without listing it; reader makes the snapshot.
+"""
+
+from buildimpact.readers.reading import Reading, ReadOptions
+from buildimpact.sources.source import Source
+
+# The imports are local because `readers.compilations` uses this package, and reading needs numpy.
+
+
+def recognises(source: Source, *, by_content: bool) -> bool:
+    """Whether the source holds dependency records, or is a build folder that is yet to be built.
+
+    Files are chosen by their names; with `by_content`, saved text under any name counts too.
+    """
+    from buildimpact.readers.builds.discovery import holds_records
+
+    return holds_records(source, by_content=by_content)
+
+
+def read(source: Source, options: ReadOptions) -> Reading:
+    from buildimpact.readers.builds.reader import read_builds
+
+    return read_builds(source, options)

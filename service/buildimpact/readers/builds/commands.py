@@ -92,7 +92,7 @@ class CommandParser:
     def parse(
         self, command: str | Sequence[str], directory: str | None, source: str
     ) -> tuple[Flags, str | None]:
-        """The command's flags, and its output joined to `directory`. `source` is spelled as in the command."""
+        """The command's flags, and its output joined to `directory`."""
         windows = is_windows(directory or source)
         words = self._split(command, windows) if isinstance(command, str) else list(command)
         if "@" in (command if isinstance(command, str) else "".join(words)):

@@ -6,10 +6,25 @@ from functools import cached_property
 from buildimpact.graph.paths import is_absolute, suffixes
 from buildimpact.sources.source import Member, Source, file_member
 
+_HEAD_BYTES = 16_384
+
 
 def text_of(member: Member) -> str:
     """Build tools write paths as the bytes that they were given, in no promised encoding."""
     return member.read().decode("utf-8-sig", "replace")
+
+
+def head_of(member: Member) -> str:
+    """The start of a file, without reading the rest of one on disk. Empty if it cannot be read."""
+    if member.path is None:
+        head = member.read()[:_HEAD_BYTES]
+    else:
+        try:
+            with open(member.path, "rb") as stream:
+                head = stream.read(_HEAD_BYTES)
+        except OSError:
+            return ""
+    return head.decode("utf-8-sig", "replace")
 
 
 class NamedFiles:

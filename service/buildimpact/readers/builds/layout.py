@@ -5,7 +5,7 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from buildimpact.graph.paths import base_name, clean, is_absolute
@@ -15,11 +15,17 @@ from buildimpact.sources.git import Repository
 # What a build folder outside the root is called, so that its files keep their names on every machine.
 OUTSIDE_BUILD = "<build>"
 
+# Stands for the root when an input has only relative paths.
+UNKNOWN_ROOT = "/<root>"
+
+# What CMake puts between a target's folder and a source's path, in the name of an object.
+CMAKE_OBJECT = re.compile(r"(?:^|/)CMakeFiles/[^/]+\.dir/(?:(?:Debug|Release|RelWithDebInfo|MinSizeRel)/)?")
+
 # Folders that hold many projects, and so are none's root.
 _SHARED_FOLDER = re.compile(
     r"(?i)(?:[a-z]:)?(?:/(?:(?:home|users)(?:/[^/]+)?|tmp|opt|usr(?:/src)?|var|mnt))?/?"
 )
-_INSTALLED = re.compile(
+INSTALLED = re.compile(
     r"(?i)/(?:usr/(?!src/)|lib|nix/|gnu/|applications/|system/)|[a-z]:/(?:program files|msys|mingw|cygwin)"
 )
 _PROJECT_PART = re.compile(r"(?i)src|sources?|lib|inc|includes?|headers")
@@ -97,17 +103,20 @@ class Layout:
 
     def fingerprint(self, text: str) -> str:
         """A short hash that is the same wherever the project is checked out and built."""
-        for pattern, name in self._folder_patterns:
-            text = pattern.sub(rf"\1{name}", text)
+        for folder, name in self._named_folders:
+            # The pattern is slow on large generated files, few of which name a folder.
+            if is_windows(folder) or folder in text:
+                text = _folder_pattern(folder).sub(rf"\1{name}", text)
         return hashlib.blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
 
     @cached_property
-    def _folder_patterns(self) -> list[tuple[re.Pattern[str], str]]:
+    def _named_folders(self) -> list[tuple[str, str]]:
         names = {self.private_build_dir: OUTSIDE_BUILD, self.root: "<root>"}
         folders = sorted((each for each in names if each and len(each) > 1), key=len, reverse=True)
-        return [(_folder_pattern(folder), names[folder]) for folder in folders]
+        return [(folder, names[folder]) for folder in folders]
 
 
+@lru_cache(maxsize=16)
 def _folder_pattern(folder: str) -> re.Pattern[str]:
     # A root such as /src must match in `-I/src/x`, but not in `/usr/src/x` or `/src2`.
     start = r"""(?<![^\s\0"'=,;:(<\[])([-/][A-Za-z]+)?"""
@@ -135,19 +144,36 @@ def find_layout(
     build_dir = given_folder(options.build_dir, options) or build_dir
     if options.root:
         return Layout(given_folder(options.root, options), build_dir)
-    guessed = root is None
-    root = root or _guess_root(sources, header_folders, build_dir)
+    folders = sorted({parent(path) for path in sources if is_absolute(path)})
+    # A CMakeLists.txt may lie in a folder beside the sources.
+    written = [
+        folder
+        for folder in folders
+        if not (INSTALLED.match(folder) or (build_dir and contains(build_dir, folder)))
+    ]
+    guessed = root is None or (bool(written) and not any(contains(root, folder) for folder in written))
+    if guessed:
+        root = _guess_root([*folders, root] if root else folders, header_folders, build_dir)
     if root and options.local and (top := _checkout_top(root)):
         return Layout(top, build_dir)
     return Layout(root, build_dir, guessed and root is not None)
 
 
-def _guess_root(sources: Iterable[str], header_folders: Iterable[str], build_dir: str | None) -> str | None:
-    folders = sorted({parent(path) for path in sources if is_absolute(path)})
+def _guess_root(folders: list[str], header_folders: Iterable[str], build_dir: str | None) -> str | None:
+    header_folders = sorted(
+        folder
+        for folder in set(header_folders)
+        if is_absolute(folder)
+        and not INSTALLED.match(folder)
+        and not (build_dir and contains(build_dir, folder))
+    )
     written = [folder for folder in folders if not (build_dir and contains(build_dir, folder))]
-    if build_dir and folders and all(_INSTALLED.match(folder) for folder in written):
-        return build_dir
-    own = [folder for folder in written if not _INSTALLED.match(folder)] or written
+    own = [folder for folder in written if not INSTALLED.match(folder)]
+    if build_dir and folders and not own:
+        # All sources are in the build folder: a unity build, or one among the sources.
+        own = header_folders if all("/Unity/" in folder + "/" for folder in folders) else []
+        own = own or [build_dir]
+    own = own or written
     root = common_folder(own)
     if _SHARED_FOLDER.fullmatch(root) and build_dir:
         # Some sources come from a dependency elsewhere: the project is the one around the build folder.
@@ -158,11 +184,9 @@ def _guess_root(sources: Iterable[str], header_folders: Iterable[str], build_dir
     beside_build = common_folder([root, build_dir]) if build_dir else None
     if _PROJECT_PART.fullmatch(base_name(root)) and not _SHARED_FOLDER.fullmatch(parent(root)):
         root = parent(root)
-    for folder in sorted(set(header_folders)):
-        if not is_absolute(folder) or contains(root, folder) or _INSTALLED.match(folder):
-            continue
+    for folder in header_folders:
         wider = common_folder([root, folder])
-        if _SHARED_FOLDER.fullmatch(wider) or (build_dir and contains(build_dir, folder)):
+        if wider == root or _SHARED_FOLDER.fullmatch(wider):
             continue
         if wider == beside_build or _PROJECT_PART.fullmatch((below(wider, folder) or "").partition("/")[0]):
             root = wider
