@@ -6,11 +6,14 @@ from typing import Any, TypeVar
 
 from cachetools import LRUCache
 
+from buildimpact.errors import NotFoundError, UnavailableError
 from buildimpact.graph.commit import Figures, Stored
 from buildimpact.store.store import Store
-from buildimpact.workflows.commit_view import CommitView
+from buildimpact.workflows.commit_view import CommitView, Overtaken
 
 Value = TypeVar("Value")
+
+_ATTEMPTS = 8
 
 
 class Memo:
@@ -45,6 +48,20 @@ class Catalog:
     def remember(self, project: str, variant: str, question: Hashable, compute: Callable[[], Value]) -> Value:
         """Keep an answer until the variant's next write, by this process or any other."""
         return self._answers.get((project, variant, self.store.revision(project, variant), question), compute)
+
+    def despite_deletions(self, project: str, variant: str, compute: Callable[[], Value]) -> Value:
+        """An answer takes several transactions. If a commit that it uses goes between them, start again."""
+        for _ in range(_ATTEMPTS):
+            seen = self.store.revision(project, variant)
+            try:
+                return compute()
+            except NotFoundError as error:
+                if self.store.revision(project, variant) == seen and not isinstance(error, Overtaken):
+                    raise
+                failure = error
+        if isinstance(failure, Overtaken):
+            raise UnavailableError(failure.message, hint="Try again shortly.")
+        raise failure
 
     def figures(self, commits: Sequence[Stored], seen: str | None) -> list[Figures]:
         """Each commit's figures, computed and saved where the store has none.

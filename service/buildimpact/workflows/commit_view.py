@@ -1,11 +1,13 @@
 """One stored commit, and everything that can be asked of it."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
 from buildimpact.analysis.timing import Prices, price_units
+from buildimpact.errors import NotFoundError
 from buildimpact.graph.commit import Stored
 from buildimpact.graph.snapshot import Snapshot
 from buildimpact.repo_config import parse_config
@@ -20,6 +22,21 @@ _LOOK_BACK = 1000
 _LOOK_BACK_OF_A_SCAN = 16
 
 
+class Overtaken(NotFoundError):
+    """A commit was replaced or deleted between reading its fields and loading its snapshot."""
+
+
+def _load(store: Store, stored: Stored) -> Snapshot:
+    """Never one upload's snapshot with another's changed files."""
+    if cached := store.cache.get(stored.revision):
+        return cached
+    with suppress(NotFoundError):
+        snapshot = store.load(stored)
+        if store.find(stored.project, stored.variant, stored.commit.id).revision == stored.revision:
+            return snapshot
+    raise Overtaken(f"commit {stored.commit.id[:8]} was replaced or deleted just now", hint="Ask again.")
+
+
 @dataclass(frozen=True)
 class CommitView:
     """Reads the store lazily and keeps what it finds, so it is valid until the variant's next write."""
@@ -29,7 +46,7 @@ class CommitView:
 
     @cached_property
     def snapshot(self) -> Snapshot:
-        return self.store.load(self.stored)
+        return _load(self.store, self.stored)
 
     @cached_property
     def prices(self) -> Prices | None:
@@ -57,7 +74,7 @@ class CommitView:
         base = find_base(self.store, self.stored)
         return replace(
             self.estimate(commit.changed),
-            baseline=Baseline(self.store.load(base[0]), base[1]) if base else None,
+            baseline=Baseline(_load(self.store, base[0]), base[1]) if base else None,
             known_renames=commit.renames,
             budget=parse_config(commit.config).budget,
             override=commit.override,
@@ -71,7 +88,7 @@ class CommitView:
         if base.commit.id == self.stored.commit.compared_with:
             return self.assessment
         changed, renames = changes_between(self.store, base, self.stored, _LOOK_BACK) or (None, {})
-        baseline = Baseline(self.store.load(base), Base(base.commit.id, base.commit.id, 0))
+        baseline = Baseline(_load(self.store, base), Base(base.commit.id, base.commit.id, 0))
         return replace(self.assessment, baseline=baseline, changed=changed, known_renames=renames)
 
     def estimate(self, changed: Sequence[str] | None) -> Assessment:

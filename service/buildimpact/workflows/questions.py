@@ -26,9 +26,13 @@ def explain(
     if unit is not None and unit not in snapshot.positions:
         unit = find_file(snapshot, unit)
     path = find_file(snapshot, typed)
-    return explain_header(
-        snapshot, path, unit=unit, seconds=view.seconds, jobs=jobs, limit=page.limit, offset=page.offset
-    )
+    report = explain_header(snapshot, path, unit=unit, seconds=view.seconds, jobs=jobs, limit=0, offset=0)
+    _, units = msgspec.structs.replace(page, sort=None).select(report.units, ("source", "key"))
+    report = msgspec.structs.replace(report, units=tuple(units))
+    if report.includers is None:
+        return report
+    total, includers = page.select(report.includers)
+    return msgspec.structs.replace(report, total_includers=total, includers=tuple(includers))
 
 
 def cuts(

@@ -43,12 +43,20 @@ def record(catalog: Catalog, upload: Upload, limits: Limits) -> tuple[CommitView
     )
     with open_uploads(upload.files, limits) as source:
         snapshot = read_source(source, options).snapshot
-    store = catalog.store
-    stored, created = store.put(
-        upload.project, upload.variant, upload.commit, snapshot, replace=upload.replace
-    )
-    seen = store.revision(upload.project, upload.variant)
-    view = CommitView(store, stored)
-    if stored.figures is None and seen is not None:
-        store.save_figures(stored, view.assessment.figures(), seen=seen)
-    return view, created
+    store, created = catalog.store, False
+
+    def put() -> CommitView:
+        nonlocal created
+        stored, new = store.put(
+            upload.project, upload.variant, upload.commit, snapshot, replace=upload.replace
+        )
+        created |= new
+        seen = store.revision(upload.project, upload.variant)
+        view = CommitView(store, stored)
+        # From here on the view holds both snapshots, whatever happens to them in the store.
+        assessment = view.assessment
+        if stored.figures is None and seen is not None:
+            store.save_figures(stored, assessment.figures(), seen=seen)
+        return view
+
+    return catalog.despite_deletions(upload.project, upload.variant, put), created
