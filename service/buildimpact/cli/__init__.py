@@ -20,6 +20,7 @@ _COMMANDS = (
     "push",
     "backfill",
     "serve",
+    "worker",
     "demo",
     "db",
     "token",

@@ -9,6 +9,7 @@ from buildimpact.web.context import EXTENSION, Service
 from buildimpact.web.delivery import deliver
 from buildimpact.web.monitoring import Monitor
 from buildimpact.web.rates import RateLimiter
+from buildimpact.workflows.broker import Broker
 from buildimpact.workflows.catalog import Catalog
 
 # For a form. The API's routes raise it to their own limits.
@@ -22,7 +23,8 @@ def create_app(settings: Settings, *, no_auth: bool = False) -> Flask:
     # A system header's path starts with a slash of its own.
     app.url_map.merge_slashes = False
     store = Store(settings.database(), wait_seconds=settings.database_wait_seconds)
-    app.extensions[EXTENSION] = Service(settings, Catalog(store), no_auth)
+    broker = Broker(settings.broker_url) if settings.broker_url else None
+    app.extensions[EXTENSION] = Service(settings, Catalog(store), broker, no_auth)
 
     monitor = Monitor()
     for step in (monitor.begin, access.check_host, RateLimiter(settings).enforce, access.enforce_rule):

@@ -6,6 +6,7 @@ from functools import cached_property
 from flask import current_app
 
 from buildimpact.settings import Settings
+from buildimpact.workflows.broker import Broker
 from buildimpact.workflows.catalog import Catalog
 
 EXTENSION = "buildimpact"
@@ -15,6 +16,7 @@ EXTENSION = "buildimpact"
 class Service:
     settings: Settings
     catalog: Catalog
+    broker: Broker | None
     no_auth: bool
 
     @cached_property

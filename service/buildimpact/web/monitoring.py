@@ -62,8 +62,8 @@ class Monitor:
             "seconds": round(seconds, 4),
             "client": client_address(),
             "caller": viewer and (viewer.token_id or viewer.name),
-            "problem": g.get("failure"),
         }
+        fields |= {name: g.get(name) for name in ("problem", "job") if name in g}
         _log.info("request", extra={"fields": fields})
         return response
 

@@ -63,7 +63,7 @@ def render_pages_with(app: Flask, renderer: Callable[[Problem], ResponseReturnVa
 
 def _respond(error: Exception) -> Response:
     failure = _as_http(error)
-    g.failure = detail = _tidy(failure.message)
+    g.problem = detail = _tidy(failure.message)
     problem = Problem(
         title=HTTPStatus(failure.status).phrase,
         status=failure.status,

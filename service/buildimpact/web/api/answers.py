@@ -1,9 +1,14 @@
 """Answers as responses."""
 
 import msgspec
-from flask import Response
+from flask import Response, url_for
 
+from buildimpact.render.cuts import render_cuts
 from buildimpact.render.formats import Format
+from buildimpact.render.report import render_report
+from buildimpact.reports.explanation import CutReport
+from buildimpact.workflows.history import DEFAULT_VARIANT
+from buildimpact.workflows.tasks import Recorded, Task
 
 MEDIA_TYPES: dict[Format, str] = {
     "json": "application/json",
@@ -13,7 +18,7 @@ MEDIA_TYPES: dict[Format, str] = {
 }
 
 
-def json_answer(answer: msgspec.Struct, status: int = 200) -> Response:
+def json_answer(answer: object, status: int = 200) -> Response:
     return Response(
         msgspec.json.format(msgspec.json.encode(answer)) + b"\n", status, mimetype=MEDIA_TYPES["json"]
     )
@@ -21,3 +26,17 @@ def json_answer(answer: msgspec.Struct, status: int = 200) -> Response:
 
 def rendered(text: str, form: Format, status: int = 200) -> Response:
     return Response(text.encode(errors="replace"), status, mimetype=MEDIA_TYPES[form])
+
+
+def recorded_answer(task: Task, recorded: Recorded) -> Response:
+    text = render_report(recorded.report, task.form, task.page.limit)
+    response = rendered(text, task.form, 201 if recorded.created else 200)
+    variant = None if task.variant == DEFAULT_VARIANT else task.variant
+    response.location = url_for(
+        "commits.get_report", project=task.project, commit=task.commit, variant=variant
+    )
+    return response
+
+
+def cuts_answer(task: Task, report: CutReport) -> Response:
+    return rendered(render_cuts(report, task.form), task.form)

@@ -22,12 +22,13 @@ _HELD_BACK_BYTES = 1 << 20
 _HOW = "Send each input as a `file` part: curl -X PUT -F file=@maps.tar.gz."
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Part:
     name: str
     # None for a plain value.
     filename: str | None
     content: IO[bytes]
+    size_bytes: int = 0
 
 
 @contextmanager
@@ -40,7 +41,7 @@ def read_parts() -> Iterator[list[Part]]:
     with ExitStack() as stack:
         for event in _events(boundary.encode()):
             if isinstance(event, multipart.Data):
-                parts[-1].content.write(event.data)
+                parts[-1].size_bytes += parts[-1].content.write(event.data)
             elif isinstance(event, multipart.Field | multipart.File):
                 if len(parts) == most:
                     raise LimitError(

@@ -1,6 +1,6 @@
 """The parameters of the API's routes. An unknown one is refused: a misspelt `variant` would pass silently."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -8,10 +8,14 @@ from buildimpact.analysis.paging import Page
 from buildimpact.analysis.timing import DEFAULT_JOBS
 from buildimpact.graph.names import NAME_PATTERN
 from buildimpact.render.formats import Format
+from buildimpact.workflows.history import DEFAULT_VARIANT, DEFAULT_WINDOW
+from buildimpact.workflows.questions import RECENT_COMMITS
 
 PREFIX_PATTERN = "[0-9a-fA-F]{4,64}"
 NO_NUL = r"^[^\x00]*$"
 MOST_ROWS = 1_000_000_000
+
+_RECENT = "How many recent commits count."
 
 Text = Annotated[str, Meta(max_length=4096, pattern=NO_NUL)]
 VariantName = Annotated[
@@ -20,7 +24,7 @@ VariantName = Annotated[
 Limit = Annotated[int, Meta(ge=0, le=MOST_ROWS, description="Rows; 0 for all.")]
 Offset = Annotated[int, Meta(ge=0, le=MOST_ROWS, description="Rows to skip.")]
 Jobs = Annotated[int, Meta(ge=1, le=100_000, description="Parallel jobs, for wall time.")]
-Window = Annotated[int, Meta(ge=0, le=100_000, description="How many recent commits count.")]
+Window = Annotated[int, Meta(ge=0, le=100_000, description=f"{_RECENT} 0 leaves history out.")]
 
 
 class VariantQuery(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -28,7 +32,7 @@ class VariantQuery(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True
 
     @property
     def variant_name(self) -> str:
-        return self.variant or "default"
+        return self.variant or DEFAULT_VARIANT
 
 
 class RowsQuery(VariantQuery, frozen=True, kw_only=True):
@@ -60,5 +64,26 @@ class UploadQuery(EstimateQuery, frozen=True, kw_only=True):
     replace: Annotated[bool, Meta(description="Even another basis, or a whole build by a part.")] = False
 
 
+class HeaderQuery(EstimateQuery, frozen=True, kw_only=True):
+    unit: Annotated[Text, Meta(description="The unit that the chain starts from.")] | None = None
+
+
+class CutsQuery(TableQuery, frozen=True, kw_only=True):
+    third_party: Annotated[bool, Meta(description="Includes in system and third-party files too.")] = False
+    plan: Annotated[int, Meta(ge=0, le=50, description="Also choose this many cuts to make together.")] = 0
+    window: Window = RECENT_COMMITS
+
+
+class WhatIfQuery(RowsQuery, frozen=True, kw_only=True):
+    window: Window = RECENT_COMMITS
+
+
 class CommitsQuery(TableQuery, frozen=True, kw_only=True):
+    format: Literal["json", "csv"] = "json"
+    limit: Limit = 100
     branch: Text | None = None
+
+
+class HotspotsQuery(TableQuery, frozen=True, kw_only=True):
+    branch: Text | None = None
+    window: Annotated[int, Meta(ge=1, le=100_000, description=_RECENT)] = DEFAULT_WINDOW

@@ -97,10 +97,8 @@ class _Form:
         most, advice = field.most_bytes, field.meaning
         if isinstance(most, str):
             most, advice = getattr(self._limits, most), f"Send less, or raise limits.{most} in the settings."
-        if sum(part.content.seek(0, 2) for part in parts) > int(most):
+        if sum(part.size_bytes for part in parts) > int(most):
             raise LimitError(f"{name}: more than {most:,} bytes", hint=advice)
-        for part in parts:
-            part.content.seek(0)
 
     def files(self) -> list[tuple[str, IO[bytes]]]:
         parts = self._parts["file"]

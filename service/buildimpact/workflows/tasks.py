@@ -1,0 +1,48 @@
+"""The slow work that a request may ask for. It is the same whether the request or a worker does it."""
+
+from msgspec import Struct
+
+from buildimpact.analysis.paging import Page
+from buildimpact.render.formats import Format
+from buildimpact.reports.explanation import CutReport
+from buildimpact.reports.report import Report
+from buildimpact.settings import Limits
+from buildimpact.workflows import questions
+from buildimpact.workflows.catalog import Catalog
+from buildimpact.workflows.recording import Upload, record
+
+
+class Task(Struct, frozen=True, kw_only=True):
+    project: str
+    variant: str
+    commit: str
+    page: Page
+    # Kept for whoever collects the answer.
+    form: Format
+
+
+class UploadTask(Task, frozen=True, kw_only=True, tag="upload"):
+    jobs: int
+
+
+class CutsTask(Task, frozen=True, kw_only=True, tag="cuts"):
+    third_party: bool
+    plan: int
+    window: int
+
+
+class Recorded(Struct, frozen=True):
+    report: Report
+    created: bool
+
+
+def record_upload(catalog: Catalog, task: UploadTask, upload: Upload, limits: Limits) -> Recorded:
+    view, created = record(catalog, upload, limits)
+    return Recorded(view.assessment.report(task.page, task.jobs), created)
+
+
+def rank_cuts(catalog: Catalog, task: CutsTask) -> CutReport:
+    view = catalog.view(task.project, task.variant, task.commit)
+    return questions.cuts(
+        catalog, view, task.page, third_party=task.third_party, plan=task.plan, window=task.window
+    )
