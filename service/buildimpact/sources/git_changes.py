@@ -1,7 +1,7 @@
 """What changed in a checkout: in its working tree, on a branch, or in its last commits."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from buildimpact.errors import InputError
@@ -68,9 +68,31 @@ def merge_base(repository: Repository, ref: str, head: str) -> str:
     raise InputError(f"{ref} and {head[:8]} have no common ancestor in this clone", hint=hint)
 
 
-def override_reason(repository: Repository, base: str | None, head: str) -> str | None:
-    """The reason in the newest override trailer of the commits from `base` to `head`."""
-    commits = (f"{base}..{head}",) if base else ("-1", head)
+def is_ancestor(repository: Repository, older: str, newer: str) -> bool:
+    """False too where this clone cannot show it. Both are full ids."""
+    return repository.ask("merge-base", older, newer) == older
+
+
+def first_parent_ids(repository: Repository, commit: str, count: int) -> list[str]:
+    """Up to `count` ancestors, nearest first. The last may be one that a shallow clone only names."""
+    held = repository.run("rev-list", "--first-parent", f"-{count + 1}", commit, "--").decode().split()
+    return [*held[1:], *parents(repository, held[-1])[:1]][:count]
+
+
+def override_reason(
+    repository: Repository,
+    base: str | None,
+    head: str,
+    *,
+    landed: Sequence[str] = (),
+    most: int | None = None,
+) -> str | None:
+    """The reason in the newest override trailer of the commits from `base` to `head`.
+
+    The `landed` commits and their ancestors are left out, and so is all beyond the newest `most`.
+    """
+    others = (f"^{each}" for each in (base, *landed))
+    commits = ("--ignore-missing", f"--max-count={most or -1}", head, *others) if base else ("-1", head)
     trailers = f"--format=%(trailers:key={OVERRIDE_TRAILER},valueonly,unfold)"
     reasons = (repository.ask("log", "--no-show-signature", trailers, *commits, "--") or "").split("\n")
     return next(filter(None, map(str.strip, reasons)), None)
