@@ -15,7 +15,14 @@ from buildimpact.workflows.opening import InputRequest
 
 @click.command()
 @checkout_flags
-@click.option("--project", required=True, metavar="NAME")
+@click.option("--project", required=True, envvar="BUILDIMPACT_PROJECT", show_envvar=True, metavar="NAME")
+@click.option(
+    "--url",
+    envvar="BUILDIMPACT_URL",
+    show_envvar=True,
+    metavar="URL",
+    help="Record in this service, with BUILDIMPACT_TOKEN, and not in the local database.",
+)
 @click.option("--variant", default=SCAN_VARIANT, show_default=True, metavar="NAME")
 @click.option("--max-commits", type=click.IntRange(0), default=0, metavar="N", help="Only the newest N.")
 @click.option("--ref", default="HEAD", show_default=True, help="The newest commit to record.")
@@ -23,7 +30,13 @@ from buildimpact.workflows.opening import InputRequest
     "--branch", metavar="NAME", help="The branch to record the commits under. Normally that of --ref."
 )
 def backfill(
-    request: InputRequest, project: str, variant: str, max_commits: int, ref: str, branch: str | None
+    request: InputRequest,
+    project: str,
+    url: str | None,
+    variant: str,
+    max_commits: int,
+    ref: str,
+    branch: str | None,
 ) -> None:
     """Scan and record each first-parent commit of a checkout, straight from git objects.
 
@@ -32,9 +45,12 @@ def backfill(
     checked_name(project, "project")
     checked_name(variant, "variant")
     history = open_history(request, ref, max_commits or None, branch)
-    written = _into_database(history, project, variant)
+    written = (
+        _into_service(history, project, variant, url) if url else _into_database(history, project, variant)
+    )
     before = f" ({len(history.ids) - written:,} were there already)" if written < len(history.ids) else ""
-    say(f"Recorded {counted(written, 'commit')} in {project}, variant {variant}{before}.")
+    where = f", at {url}" if url else ""
+    say(f"Recorded {counted(written, 'commit')} in {project}, variant {variant}{where}{before}.")
 
 
 def _into_database(history: History, project: str, variant: str) -> int:
@@ -45,3 +61,16 @@ def _into_database(history: History, project: str, variant: str) -> int:
         stored = store.recorded_ids(project, variant)
         walked = with_progress(history.walk(stored), len(set(history.ids) - stored), "Recording")
         return store.put_many(project, variant, with_figures(walked, stored))
+
+
+def _into_service(history: History, project: str, variant: str, url: str) -> int:
+    from buildimpact.client.service import Service
+    from buildimpact.graph.encoding import encode_snapshot
+
+    service = Service(url, project, variant, os.environ.get("BUILDIMPACT_TOKEN"))
+    stored = service.recorded_ids()
+    wanted = len(set(history.ids) - stored)
+    # One at a time and oldest first, so that each is stored as a difference from its parent.
+    for commit, snapshot in with_progress(history.walk(stored), wanted, "Uploading"):
+        service.upload(commit, encode_snapshot(snapshot), {"limit": 1}, in_background=False)
+    return wanted
