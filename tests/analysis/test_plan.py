@@ -77,7 +77,7 @@ def test_nothing_to_cut_gives_an_empty_plan(includes):
     assert plan(snapshot_of(includes), 3).steps == ()
 
 
-@pytest.mark.parametrize("count", [0, planning.MAX_STEPS + 1])
+@pytest.mark.parametrize("count", [0, planning.MAX_PLAN_STEPS + 1])
 def test_a_plan_of_no_cuts_or_too_many_is_refused(count):
     with pytest.raises(InputError):
         plan(two_ways_in(), count)

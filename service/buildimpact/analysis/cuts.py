@@ -42,8 +42,17 @@ class CutTable:
         """By include: whether it is on offer."""
         return self._editable | third_party
 
-    def best_measure(self, third_party: bool) -> Measure:
-        """The most informative one that tells the cuts apart. History may have touched none of them."""
+    def measure(self, sort: str | None, third_party: bool) -> Measure:
+        """The one that `sort` names, else the most informative that tells the cuts apart."""
+        if sort:
+            for measure in self.saved:
+                if measure == sort.removeprefix("-"):
+                    return measure
+            raise InputError(
+                f"these cuts cannot be sorted by {sort}",
+                hint=f"Sort by {' or '.join(self.saved)}. Bytes need file sizes, rebuilds need history, "
+                "and seconds need history and timings.",
+            )
         shown = self.shown(third_party)
         return next((each for each in reversed(self.saved) if self.saved[each][shown].any()), "pairs_saved")
 
@@ -80,7 +89,7 @@ def cut_report(
     offset: int,
 ) -> CutReport:
     """One page of the ranking; `limit` 0 means all. `search` looks in both paths, whatever their case."""
-    measure = _measure_named(table, sort) if sort else table.best_measure(third_party)
+    measure = table.measure(sort, third_party)
     rows = table.ranking(measure, third_party)
     if wanted := (search or "").strip().replace("\\", "/").casefold():
         graph = table.savings.graph
@@ -123,15 +132,4 @@ def cut_of(snapshot: Snapshot, edge: Edge, units: int, saved: Mapping[Measure, f
         seconds_spared=round(float(saved["seconds_spared"]), 3) if "seconds_spared" in saved else None,
         total_losers=total_losers,
         losers=nearest,
-    )
-
-
-def _measure_named(table: CutTable, name: str) -> Measure:
-    for measure in table.saved:
-        if measure == name.removeprefix("-"):
-            return measure
-    raise InputError(
-        f"these cuts cannot be sorted by {name!r}",
-        hint=f"Sort by {' or '.join(table.saved)}. Bytes need file sizes, rebuilds need history, "
-        "and seconds need history and timings.",
     )

@@ -25,7 +25,7 @@ Indices = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
 # A batch's arrays should stay in the processor's cache, yet be long enough to repay each numpy call.
-_NODES_PER_BATCH = 40_000
+_NODES_PER_BATCH = 25_000
 _MAX_CELLS = 16_000_000
 _UNSEEN, _SKIPPED = 0, -1
 
@@ -73,7 +73,7 @@ class NumberedGraph:
 
     def _includes_on_cycles(self, snapshot: Snapshot) -> Flags:
         cycle = np.arange(len(self.paths))
-        included = (self.paths[number] for number in np.unique(self.includes.items))
+        included = map(self.paths.__getitem__, np.unique(self.includes.items).tolist())
         for group in components(snapshot.includes, included):
             if len(group) > 1 and (members := [self.numbers[path] for path in group if path in self.numbers]):
                 cycle[members] = members[0]
@@ -234,6 +234,7 @@ def _settle_top(forest: Forest, sources: Indices, targets: Indices) -> tuple[Ind
 def _lift_across_branches(
     forest: Forest, settled: Flags, sources: Indices, targets: Indices
 ) -> tuple[Indices, Indices]:
+    """Repeats until no include joins two branches, since each lifted node heads a new branch."""
     parent = forest.parent
     while True:
         branch = np.arange(len(parent))
@@ -242,11 +243,12 @@ def _lift_across_branches(
             branch[level] = branch[np.where(heads[level], branch[level], parent[level])]
         target_branch = branch[targets]
         across = np.flatnonzero(branch[sources] != target_branch)
-        parent[targets[across]] = parent[target_branch[across]]
-        still_open = np.flatnonzero(~settled[parent][targets])
-        done = len(still_open) == len(targets)
+        lifted = targets[across]
+        parent[lifted] = parent[target_branch[across]]
+        heads[lifted] = True
+        still_open = np.flatnonzero(~heads[targets])
         sources, targets = sources[still_open], targets[still_open]
-        if done:
+        if not len(across):
             return sources, targets
 
 

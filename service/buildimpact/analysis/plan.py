@@ -18,9 +18,8 @@ from buildimpact.analysis.what_if import readers_after, saved_by, what_if
 from buildimpact.errors import InputError, LimitError
 from buildimpact.graph.closure import UnitSets, union
 from buildimpact.graph.snapshot import Snapshot
-from buildimpact.reports.explanation import Cut, Measure, Plan
+from buildimpact.reports.explanation import MAX_PLAN_STEPS, Cut, Measure, Plan
 
-MAX_STEPS = 100
 # Past this size, evenly spaced units nominate each round's candidates. Their savings are exact all the same.
 _NOMINATING_PAIRS = 1_000_000
 _SHORTLIST = 3
@@ -35,13 +34,14 @@ def plan_cuts(
     seconds: Sequence[float] | None,
     recent: Recent | None,
     third_party: bool,
+    sort: str | None = None,
 ) -> Plan:
     """At most `count` cuts: fewer if no more save anything. `table` has the same seconds and history."""
     if count < 1:
-        raise InputError("a plan needs at least one cut", hint=f"Ask for 1 to {MAX_STEPS}.")
-    if count > MAX_STEPS:
-        raise LimitError(f"a plan has at most {MAX_STEPS} cuts", hint="Make those, then plan again.")
-    planner = _Planner(snapshot, table, seconds, recent, third_party)
+        raise InputError("a plan needs at least one cut", hint=f"Ask for 1 to {MAX_PLAN_STEPS}.")
+    if count > MAX_PLAN_STEPS:
+        raise LimitError(f"a plan has at most {MAX_PLAN_STEPS} cuts", hint="Make those, then plan again.")
+    planner = _Planner(snapshot, table, seconds, recent, third_party, table.measure(sort, third_party))
     state = planner.state(())
     steps: list[Cut] = []
     while len(steps) < count and (move := planner.next_move(state, count - len(steps))):
@@ -71,13 +71,12 @@ class _Planner:
         seconds: Sequence[float] | None,
         recent: Recent | None,
         third_party: bool,
+        measure: Measure,
     ) -> None:
         self.snapshot, self.table, self.seconds, self.recent = snapshot, table, seconds, recent
         self.shown = table.shown(third_party)
-        self.measures: list[Measure] = [table.best_measure(third_party)]
-        if self.measures != ["pairs_saved"]:
-            self.measures.append("pairs_saved")
-        self.ranking = table.ranking(self.measures[0], third_party)
+        self.measures: list[Measure] = [measure] if measure == "pairs_saved" else [measure, "pairs_saved"]
+        self.ranking = table.ranking(measure, third_party)
         self.stride = snapshot.total_pairs // _NOMINATING_PAIRS + 1
         self._nominees: dict[frozenset[int], tuple[list[int], list[tuple[int, int]]]] = {}
         self._states: dict[frozenset[int], _State] = {}

@@ -8,6 +8,8 @@ from buildimpact.reports.report import INCLUDE_NAMES, Basis, Include, Notice
 
 Measure = Literal["seconds_spared", "rebuilds_spared", "bytes_saved", "pairs_saved"]
 
+MAX_PLAN_STEPS = 100
+
 
 class Includer(Struct, frozen=True):
     """A file that includes the header: the units that come through it, and through it alone."""

@@ -1,0 +1,142 @@
+"""Cuts, plans and what-if, for people."""
+
+from collections.abc import Sequence
+
+from buildimpact.render.document import Block, Code, Items, Line, Table
+from buildimpact.render.explanation import include_line
+from buildimpact.render.formats import Format, as_csv, render
+from buildimpact.render.numbers import count, counted, duration, location, percent, signed, size
+from buildimpact.render.report import warning_items
+from buildimpact.reports.explanation import Cut, CutReport, Effect, HeaderShift, Measure, Plan
+
+MEASURE_NAMES: dict[Measure, str] = {
+    "seconds_spared": "compile time spared",
+    "rebuilds_spared": "rebuilds spared",
+    "bytes_saved": "bytes that a clean build no longer parses",
+    "pairs_saved": "pairs saved",
+}
+# The cuts whose losers are spelt out. JSON and CSV have those of every row.
+_EXPLAINED = 5
+_NAMED = 3
+
+
+def render_cuts(report: CutReport, form: Format) -> str:
+    """With a plan, its steps take the place of the ranking, but in JSON, which has both."""
+    plan = report.plan
+    rows = plan.steps if plan else report.cuts
+
+    def document() -> list[Block]:
+        if not rows:
+            body: list[Block] = [Line("Found no include that saves anything.", strong=True)]
+        elif plan:
+            body = _plan(plan, _ranked_by(report))
+        else:
+            body = _ranking(report)
+        if rows:
+            body += [_losers(rows), Line(report.caveat)]
+        return [*body, warning_items(report.warnings)] if form == "markdown" else body
+
+    return render(form, report, document, lambda: as_csv(Cut, rows))
+
+
+def render_effect(effect: Effect, form: Format) -> str:
+    def document() -> list[Block]:
+        return [
+            Items("Without", [include_line(each) for each in effect.removed]),
+            Items("With", [include_line(each) for each in effect.added]),
+            _totals("Joint effect", effect),
+            Table(
+                "Files whose readers change",
+                (">Change", ">Units before", ">Units after", "Path"),
+                [_shift(each) for each in effect.headers],
+                effect.total_headers,
+            ),
+            *([Line(effect.caveat)] if effect.removed else []),
+            *([warning_items(effect.warnings)] if form == "markdown" else []),
+        ]
+
+    return render(form, effect, document, lambda: as_csv(HeaderShift, effect.headers))
+
+
+def _ranked_by(report: CutReport) -> str:
+    name = MEASURE_NAMES[report.ranked_by]
+    return f"{name} over {_window(report.recent_commits)}" if "spared" in report.ranked_by else name
+
+
+def _window(commits: int | None) -> str:
+    return "the last commit" if commits == 1 else f"the last {commits or 0:,} commits"
+
+
+def _ranking(report: CutReport) -> list[Block]:
+    headline = (
+        f"Cuts that save something: {report.total_cuts:,}. "
+        f"The build has {counted(report.total_pairs, 'pair')} in {counted(report.total_units, 'unit')}."
+    )
+    return [
+        Line(headline, strong=True),
+        _table(f"Each cut alone, by {_ranked_by(report)}", report.cuts, report.total_cuts),
+        Line("These savings do not add up. ", Code("--plan N"), " finds the best N together."),
+    ]
+
+
+def _plan(plan: Plan, ranked_by: str) -> list[Block]:
+    joint = [f"{n} and {n + 1}" for n, step in enumerate(plan.steps, 1) if step.needs_next]
+    return [
+        Line(f"A plan of {counted(len(plan.steps), 'cut')}, by {ranked_by}.", strong=True),
+        _table("Each cut, on top of those above it", plan.steps),
+        *([Line(f"These cuts pay off together: {'; '.join(joint)}.")] if joint else []),
+        _totals("All together", plan.effect),
+    ]
+
+
+def _table(title: str, cuts: Sequence[Cut], total: int = 0) -> Table:
+    return Table(
+        title,
+        (">#", ">Time", ">Rebuilds", ">Parsed", ">Pairs", ">Units", ">Losers", "Include", "Of"),
+        [
+            (
+                str(rank),
+                duration(cut.seconds_spared),
+                count(cut.rebuilds_spared),
+                size(cut.bytes_saved),
+                count(cut.pairs_saved),
+                count(cut.units),
+                count(cut.total_losers),
+                Code(location(cut.includer, cut.line)),
+                Code(cut.included),
+            )
+            for rank, cut in enumerate(cuts, 1)
+        ],
+        total,
+    )
+
+
+def _losers(cuts: Sequence[Cut]) -> Table:
+    rows: list[tuple[str, ...]] = []
+    for rank, cut in enumerate(cuts[:_EXPLAINED], 1):
+        named = cut.losers[:_NAMED]
+        rows += [(str(rank), count(each.total_headers) or "", Code(each.path)) for each in named]
+        if cut.total_losers > len(named):
+            rows.append((str(rank), "", f"and {cut.total_losers - len(named):,} more"))
+    title = "Losers: files that get headers only through the cut include, nearest first"
+    return Table(title, (">Cut", ">Headers lost", "File"), rows)
+
+
+def _totals(title: str, effect: Effect) -> Items:
+    clean = f"A clean build: {signed(effect.pairs_delta)} of {counted(effect.pairs_before, 'pair')}"
+    if effect.pairs_delta and effect.pairs_before:
+        clean += f" ({percent(abs(effect.pairs_delta) / effect.pairs_before)})"
+    if effect.bytes_delta is not None:
+        clean += f", {'+' * (effect.bytes_delta > 0)}{size(effect.bytes_delta)} parsed"
+    lines = [Line(f"{clean}, in {counted(effect.units, 'unit')}.")]
+    if effect.rebuilds_delta is not None:
+        history = f"Over {_window(effect.recent_commits)}: {signed(effect.rebuilds_delta)} rebuilds"
+        if effect.seconds_delta is not None:
+            history += f", {'+' * (effect.seconds_delta > 0)}{duration(effect.seconds_delta)} of compiling"
+        lines.append(Line(f"{history}."))
+    return Items(title, lines)
+
+
+def _shift(shift: HeaderShift) -> tuple[str | None, ...]:
+    before, after = shift.units_before, shift.units_after
+    return signed(after - before), count(before), count(after), Code(shift.path)
