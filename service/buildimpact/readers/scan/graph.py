@@ -1,14 +1,14 @@
 """The resolved includes of a tree's files, kept current as the tree changes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from buildimpact.readers.scan.guessing import Guesser
+from buildimpact.readers.scan.guessing import Guesser, Resolved
 from buildimpact.readers.scan.lexing import Lexed
 from buildimpact.readers.scan.listed import Plan
 from buildimpact.readers.scan.loading import Loader
-from buildimpact.readers.scan.lookup import Lookup, folded_name
+from buildimpact.readers.scan.lookup import Lookup, folded_name, folder_of
 from buildimpact.readers.scan.notices import Unfollowed
 from buildimpact.readers.scan.searching import Searcher
 from buildimpact.sources.git_objects import Entry
@@ -26,58 +26,88 @@ class Node(NamedTuple):
 
 
 class FileGraph:
-    """A file is lexed once for each content, and resolved again only when a name that it includes comes or
-    goes."""
+    """Every target of a node has a node. A file is lexed once for each content, and resolved again only when
+    a name that it includes comes or goes."""
 
     def __init__(self, plan: Plan, excluded: Callable[[str], bool]) -> None:
         self.lookup = Lookup()
         self.nodes: dict[str, Node] = {}
+        self.includers: dict[str, set[str]] = defaultdict(set)
         self._plan = plan
         self._excluded = excluded
         self._lexed: dict[str, Lexed] = {}
-        self._spellings: set[str] = set()
+        # For every spelling met so far, what it means in each folder.
+        self._meanings: dict[str, dict[str, Resolved]] = {}
         self._spellings_by_name: dict[str, list[str]] = defaultdict(list)
         self._resolver = self._new_resolver()
+        self._linked: set[str | None] = set()
 
     def update(self, changes: Mapping[str, Entry | None]) -> tuple[dict[str, Node], set[str] | None]:
-        """Apply `changes`. Return the nodes that no longer hold, and the names as `Lookup.update` does."""
+        """Apply `changes`. Return the nodes that went, which the caller must `read` again, and the names
+        that `Lookup.update` gives."""
         names = self.lookup.update(changes)
-        stale = self._lexed.keys() & changes.keys()
-        for path in stale:
-            del self._lexed[path]
-        if names is None:
-            stale.update(self.nodes)
-        elif affected := {each for name in names for each in self._spellings_by_name.get(name, ())}:
-            stale.update(
-                path for path, each in self._lexed.items() if not affected.isdisjoint(each.spellings)
-            )
+        stale = {path for path in changes if self._lexed.pop(path, None)}
         if names is None or names:
             self._resolver = self._new_resolver()
-        return {path: self.nodes.pop(path) for path in stale if path in self.nodes}, names
+            self._linked = set(map(self.lookup.find, self.lookup.links))
+            by_name = self._spellings_by_name
+            affected = {
+                each for name in (by_name if names is None else names) for each in by_name.get(name, ())
+            }
+            for spelling in affected:
+                self._meanings[spelling].clear()
+            if affected:
+                stale.update(
+                    path for path, each in self._lexed.items() if not affected.isdisjoint(each.spellings)
+                )
+        gone = {path: self.nodes.pop(path) for path in stale}
+        for path, node in gone.items():
+            for target in node.targets:
+                self.includers[target].remove(path)
+        return gone, names
 
     def read(self, paths: Iterable[str], load: Loader) -> None:
-        """Give each of `paths` its node."""
-        wanted = sorted(path for path in paths if path not in self.nodes)
-        if unread := {path: self.lookup.files[path] for path in wanted if path not in self._lexed}:
-            loaded = load(unread)
-            self._lexed.update(zip(unread, loaded, strict=True))
-            fresh = set[str]().union(*(each.spellings for each in loaded)) - self._spellings
-            self._spellings |= fresh
-            for spelling in fresh:
-                self._spellings_by_name[folded_name(spelling[1:])].append(spelling)
-        for path in wanted:
-            self.nodes[path] = self._node(path, self._lexed[path])
+        """Give a node to those of `paths` that exist, and to all that they lead to."""
+        nodes, files = self.nodes, self.lookup.files
+        while wave := sorted(path for path in paths if path not in nodes and path in files):
+            self._lex([path for path in wave if path not in self._lexed], load)
+            for path in wave:
+                nodes[path] = node = self._node(path, self._lexed[path])
+                for target in node.targets:
+                    self.includers[target].add(path)
+            paths = set[str]().union(*[nodes[path].targets for path in wave])
 
-    def reach(self, starts: Iterable[str], load: Loader) -> set[str]:
-        """Read `starts` and all that they lead to, and return their paths."""
+    def targets(self, path: str) -> tuple[str, ...]:
+        node = self.nodes.get(path)
+        return node.targets if node else ()
+
+    def behind(self, starts: Iterable[str]) -> set[str]:
+        """`starts`, and all that they lead to."""
         reached: set[str] = set()
         wave = set(starts)
-        nodes = self.nodes
         while wave:
-            self.read(wave.difference(nodes), load)
             reached |= wave
-            wave = set[str]().union(*[nodes[path].targets for path in wave]) - reached
+            wave = set[str]().union(*map(self.targets, wave)) - reached
         return reached
+
+    def is_included_from(self, path: str, starts: Container[str]) -> bool:
+        """Whether at least one include leads from any of `starts` to `path`."""
+        seen, pending = {path}, [path]
+        while pending:
+            for includer in self.includers.get(pending.pop(), ()):
+                if includer in starts:
+                    return True
+                if includer not in seen:
+                    seen.add(includer)
+                    pending.append(includer)
+        return False
+
+    def _lex(self, paths: Sequence[str], load: Loader) -> None:
+        loaded = load({path: self.lookup.files[path] for path in paths}) if paths else ()
+        self._lexed.update(zip(paths, loaded, strict=True))
+        for spelling in set[str]().union(*(each.spellings for each in loaded)).difference(self._meanings):
+            self._meanings[spelling] = {}
+            self._spellings_by_name[folded_name(spelling[1:])].append(spelling)
 
     def _new_resolver(self) -> Guesser | Searcher:
         if self._plan.searches:
@@ -89,8 +119,16 @@ class FileGraph:
         lines: dict[str, int] = {}
         limited: dict[str, frozenset[int]] = {}
         unfollowed = []
+        folder = folder_of(path)
+        # A file is never its own target, so its names may mean something else to it than to its neighbours.
+        own_names = (
+            lexed.spellings if path in self._linked else self._spellings_by_name.get(folded_name(path), ())
+        )
         for spelling, line in zip(lexed.spellings, lexed.lines, strict=True):
-            targets, searches, problem = resolve(path, spelling)
+            meanings = {} if spelling in own_names else self._meanings[spelling]
+            if (meaning := meanings.get(folder)) is None:
+                meaning = meanings[folder] = resolve(path, spelling)
+            targets, searches, problem = meaning
             if problem:
                 unfollowed.append(Unfollowed(problem, line, spelling))
             for place, target in enumerate(targets):

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from buildimpact.graph.paths import clean, is_absolute, is_system, suffixes
-from buildimpact.graph.snapshot import units_of
 from buildimpact.readers.builds.layout import Layout, given_folder, joined
 from buildimpact.readers.compilations import Compilation, implied_layout, working_folder
 from buildimpact.readers.reading import ReadOptions
@@ -79,11 +78,6 @@ def make_plan(
         each.include_dirs or each.quote_dirs for each in compilations
     )
     return Plan(layout, include_dirs, units, tuple(searches) if has_commands else ())
-
-
-def unit_keys(listed: Sequence[ListedUnit]) -> list[str]:
-    """Outputs, else sources. Either is numbered if it repeats."""
-    return [unit.key for unit in units_of(each.key or each.source for each in listed)]
 
 
 def _layout(

@@ -50,7 +50,7 @@ class Lookup:
     def __init__(self, tree: Mapping[str, Entry] | None = None) -> None:
         self.files: Tree = {}
         self.submodules: set[str] = set()
-        self._links: dict[str, str] = {}
+        self.links: dict[str, str] = {}
         self._by_name: dict[str, list[str]] = defaultdict(list)
         self._links_by_name: dict[str, list[str]] = defaultdict(list)
         self._build_folders: set[str] = set()
@@ -61,7 +61,7 @@ class Lookup:
         names, relinked = set(), False
         for path, entry in changes.items():
             kind = entry.kind if entry else None
-            if kind == "link" or path in self._links:
+            if kind == "link" or path in self.links:
                 self._relink(path, entry.content if entry and kind == "link" else None)
                 relinked = True
             if kind == "submodule":
@@ -115,7 +115,7 @@ class Lookup:
             for path in self._by_name.get(folded_name(tail), ())
             if ("/" + (path.lower() if fold else path)).endswith(ending)
         }
-        parts = tail.split("/") if self._links else []
+        parts = tail.split("/") if self.links else []
         for depth, part in enumerate(parts, 1):
             for link in self._links_by_name.get(part, ()):
                 spelled = "/".join((link, *parts[depth:]))
@@ -124,7 +124,7 @@ class Lookup:
         return found
 
     def _real(self, path: str) -> str:
-        if not self._links or self._links_by_name.keys().isdisjoint(path.split("/")):
+        if not self.links or self._links_by_name.keys().isdisjoint(path.split("/")):
             return posixpath.normpath(path) if "./" in path or "//" in path else path
         pending, real, hops = path.split("/")[::-1], "", 0
         while pending:
@@ -134,7 +134,7 @@ class Lookup:
                     return ""
                 real = folder_of(real)
             elif part not in ("", "."):
-                target = self._links.get(inner := beneath(real, part))
+                target = self.links.get(inner := beneath(real, part))
                 if target is None:
                     real = inner
                 elif target.startswith("/") or (hops := hops + 1) > _MAX_LINK_HOPS:
@@ -144,10 +144,10 @@ class Lookup:
         return real
 
     def _relink(self, path: str, target: str | None) -> None:
-        if self._links.pop(path, None) is not None:
+        if self.links.pop(path, None) is not None:
             self._links_by_name[base_name(path)].remove(path)
         if target is not None:
-            self._links[path] = target
+            self.links[path] = target
             self._links_by_name[base_name(path)].append(path)
 
     def _holding(self, names: Iterable[str]) -> set[str]:
