@@ -115,7 +115,9 @@ def _keep_recorded(
         readers: FrozenBitMap(map(moved.__getitem__, readers & kept))
         for readers in set(snapshot.readers.values())
     }
-    recorded = {path: new for path, readers in snapshot.readers.items() if (new := renumbered[readers])}
+    recorded = {
+        path: renumbered[readers] for path, readers in snapshot.readers.items() if renumbered[readers]
+    }
     missing = [sources[new] for new in unrecorded]
     keys = _keys([outputs[new] for new in unrecorded], missing, snapshot.positions)
     for new, key, source in zip(unrecorded, keys, missing, strict=True):
@@ -140,17 +142,22 @@ def _match(listed: set[str], known: set[str], snapshot: Snapshot, layout: Layout
             claims[ending].append(path)
     # Whole paths that match as they are show that both sides share a root: an ending is then a namesake.
     same_root = any(file not in snapshot.partial_paths and "/" in file for file in exact.values())
-    votes = Counter(clean(path)[: -len(file)] for file, paths in claims.items() for path in paths)
+    prefixes = {path: clean(path)[: -len(file)] for file, paths in claims.items() for path in paths}
+    votes = Counter(prefixes.values())
+    roots = {prefixes[path] for file, paths in claims.items() if "/" in file for path in paths}
+
+    def is_rooted(path: str) -> bool:
+        if same_root and not is_absolute(layout.relative(clean(path))):
+            return False
+        return not roots or prefixes[path] in roots or votes[prefixes[path]] > 1
+
     matched, taken = dict(exact), set(exact.values())
     for file, paths in claims.items():
-        if file in snapshot.partial_paths:
-            best = paths
-        else:
-            paths = [path for path in paths if not same_root or is_absolute(layout.relative(clean(path)))]
-            most = max((votes[clean(path)[: -len(file)]] for path in paths), default=0)
-            best = [path for path in paths if votes[clean(path)[: -len(file)]] == most]
-        if len(set(map(spell, best))) == 1 and file not in taken:
-            matched.update(dict.fromkeys(best, file))
+        if file not in snapshot.partial_paths:
+            most = max(votes[prefixes[path]] for path in paths)
+            paths = [path for path in paths if votes[prefixes[path]] == most and is_rooted(path)]
+        if len(set(map(spell, paths))) == 1 and file not in taken:
+            matched.update(dict.fromkeys(paths, file))
     return matched or _match_from_below(listed, known)
 
 

@@ -2,8 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from typing import cast
 
 from buildimpact.errors import InputError
+from buildimpact.graph.closure import Includes
 from buildimpact.graph.paths import base_name, is_system
 from buildimpact.graph.snapshot import IncludeKind, Snapshot, default_sources, units_of
 from buildimpact.readers.doxygen.findings import Findings
@@ -25,6 +27,9 @@ def assemble(runs: Sequence[Findings], options: ReadOptions) -> Reading:
     partial = {path for *_, ends in named for path in ends}
     whole = {path for _, _, paths, _ in named for path in paths.values()} - partial
     root = find_root(whole, options)
+    if root is not None and is_absolute(root):
+        # Doxygen left some paths under the root whole, so what it stripped from others is a deeper folder.
+        partial |= {path for path in whole if not is_system(path)}
 
     direct: dict[str, dict[str, None]] = defaultdict(dict)
     reached: dict[str, set[str]] = defaultdict(set)
@@ -34,11 +39,13 @@ def assemble(runs: Sequence[Findings], options: ReadOptions) -> Reading:
         for key, path in paths.items():
             direct[path].update(dict.fromkeys(map(paths.__getitem__, run.direct.get(key, ()))))
             reached[path].update(map(paths.__getitem__, edges[key]))
-    sources = [path for path in default_sources(reached, _as_lists(reached)) if not is_system(path)]
+    candidates = default_sources(reached, cast(Includes, reached))
+    sources = [path for path in candidates if not is_system(path)]
     kind, includes = _includes(direct, reached, keep_system=options.system_files)
 
     troubles = _troubles(runs)
     troubles["doxygen_unresolved"] = _unresolved(runs, includes)
+    troubles["doxygen_outside_root"] = list(filter(is_system, candidates)) if options.root is None else []
     if len(named) > 1:
         troubles["doxygen_several_runs"] = [_describe(run.used) for run, *_ in named]
     if not any(reached.values()) and not any(run.unresolved or run.may_lack_folders for run in runs):
@@ -50,15 +57,11 @@ def assemble(runs: Sequence[Findings], options: ReadOptions) -> Reading:
         include_kind=kind,
         includes=includes,
         partial_paths=frozenset(partial & includes.keys()),
-        root_guessed=options.root is None and root is not None,
+        root_guessed=options.root is None and (root is not None or any(run.root_guessed for run in runs)),
         complete=is_complete(troubles),
         warnings=tuple(warnings),
     )
     return Reading(snapshot, _describe(used), root)
-
-
-def _as_lists(edges: Edges) -> dict[str, list[str]]:
-    return {path: list(targets) for path, targets in edges.items()}
 
 
 def _includes(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from buildimpact.graph.paths import base_name
 from buildimpact.readers.doxygen import names
 from buildimpact.readers.doxygen.findings import DamageError, Findings
 from buildimpact.readers.doxygen.layout import Files
@@ -60,7 +61,8 @@ def _without_bulk(data: bytes) -> bytes:
 
 
 def _key(element: Element, attribute: str) -> str:
-    return names.printable(element.get(attribute, ""))
+    """Under CREATE_SUBDIRS an id starts with its hash folders."""
+    return names.printable(base_name(element.get(attribute, "")))
 
 
 def _add(compound: Element, findings: Findings) -> None:
@@ -71,6 +73,6 @@ def _add(compound: Element, findings: Findings) -> None:
         if other := _key(element, "refid"):
             includer, included = (key, other) if element.tag == "includes" else (other, key)
             findings.add_file(includer, includes=[included])
-            findings.labels.setdefault(other, words(element).rpartition("/")[2])
+            findings.labels.setdefault(other, base_name(words(element)))
         elif element.tag == "includes":
             findings.unresolved.add(words(element))

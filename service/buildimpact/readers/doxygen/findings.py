@@ -20,6 +20,8 @@ class Findings:
     paths: dict[str, str] = field(default_factory=dict)
     # Whether a path with no folder may stand for a file in any folder.
     may_lack_folders: bool = False
+    # Whether the paths start from a folder that Doxygen chose itself.
+    root_guessed: bool = False
     # The end of a path, for files whose key spells no name.
     labels: dict[str, str] = field(default_factory=dict)
     # Every known file has an entry. The inner dicts are ordered sets.

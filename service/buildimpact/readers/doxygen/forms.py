@@ -1,8 +1,9 @@
 """Choose among the forms that one run left: XML, else pages, and graphs for what pages do not say."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 
+from buildimpact.graph.paths import base_name
 from buildimpact.readers.doxygen import names
 from buildimpact.readers.doxygen.compounds import indexed_files, read_compounds
 from buildimpact.readers.doxygen.drawing import Direction, Drawing
@@ -10,7 +11,7 @@ from buildimpact.readers.doxygen.findings import DamageError, Findings
 from buildimpact.readers.doxygen.graphs import graph_stem, join_graphs, parse_graphs
 from buildimpact.readers.doxygen.layout import Files, Run, is_opaque
 from buildimpact.readers.doxygen.maps import MapParser
-from buildimpact.readers.doxygen.pages import Page, parse_file_list, parse_page
+from buildimpact.readers.doxygen.pages import FileList, Page, parse_file_list, parse_page
 from buildimpact.readers.doxygen.placement import place
 from buildimpact.sources.source import Member
 
@@ -41,8 +42,7 @@ def _read_site(run: Run, indexed: Collection[str] | None) -> Findings:
         findings.labels[key] = name
         if not documented and names.is_code(name):
             findings.note("doxygen_undocumented", name)
-    pageless = {key for key in findings.edges() if key not in pages and not key.startswith(names.EXTERNAL)}
-    pageless = {key for key in pageless if key in findings.labels and _may_include(key, findings)}
+    pageless = {key for key, name in findings.labels.items() if key not in pages and _may_include(key, name)}
     shown = {graph.stem: graph for page in pages.values() for graph in page.graphs}
     # SHOW_INCLUDE_FILES=NO leaves the graphs and takes away the lists.
     unlisted = any(
@@ -61,15 +61,12 @@ def _read_site(run: Run, indexed: Collection[str] | None) -> Findings:
     return findings
 
 
-def _may_include(key: str, findings: Findings) -> bool:
+def _may_include(key: str, name: str) -> bool:
     """A file list also names Markdown and scripts, whose pages nobody needs."""
-    name = findings.labels[key]
-    return names.is_code(name) or "." not in name
+    return not key.startswith(names.EXTERNAL) and (names.is_code(name) or "." not in name)
 
 
-def _note_gaps(
-    pageless: set[str], graphs: list[Drawing], listed: dict[str, tuple[str, bool]], findings: Findings
-) -> None:
+def _note_gaps(pageless: set[str], graphs: list[Drawing], listed: FileList, findings: Findings) -> None:
     """Graphs stand in for absent pages if the site came without any, or the file never had one."""
     roots = {graph.root for graph in graphs}
     for key in sorted(pageless - roots):
@@ -78,7 +75,7 @@ def _note_gaps(
             findings.note("doxygen_missing", f"the page of {findings.paths.get(key) or findings.labels[key]}")
 
 
-def _file_list(files: Files, findings: Findings) -> dict[str, tuple[str, bool]] | None:
+def _file_list(files: Files, findings: Findings) -> FileList | None:
     if "files" not in files:
         return None
     try:
@@ -88,39 +85,46 @@ def _file_list(files: Files, findings: Findings) -> dict[str, tuple[str, bool]] 
         return None
 
 
-def _read_pages(
-    files: Files, listed: dict[str, tuple[str, bool]] | None, findings: Findings
-) -> dict[str, Page]:
+def _read_pages(files: Files, listed: FileList | None, findings: Findings) -> dict[str, Page]:
     """Add every file's page, or for its path alone its source listing. Return the pages by key."""
-    maps, pages = MapParser(), {}
-    for stem, member in files.items():
-        key = names.page_key(stem)
-        if listed is None:
-            name, documented = None, key in files
-            if "_8" not in key and not is_opaque(key) and key.isascii() and f"{key}_source" not in files:
-                continue
-        elif key in listed:
-            name, documented = listed[key]
-        else:
-            continue
-        is_page = documented and stem == key
-        # A listing is read only in place of a page, and a page left from an earlier run is not read.
-        if not is_page and (stem == key or (documented and key in files)):
-            continue
+    maps, pages, parsed = MapParser(), {}, {}
+    for key, name, member, is_page in _wanted(files, listed):
         try:
             page = parse_page(member, key, name, maps)
         except DamageError as damage:
             findings.note_damage(member, damage)
             continue
-        if page is None:
-            continue
-        findings.add_file(key, page.path, page.includes if is_page else ())
-        findings.labels |= {key: page.path.rpartition("/")[2]} | page.includes
-        if is_page:
-            pages[key] = page
-            findings.unresolved.update(page.unresolved)
-            findings.used["pages"] += 1
+        if page:
+            parsed[key] = page
+            if is_page:
+                pages[key] = page
+                findings.used["pages"] += 1
+    full_titles = any(page.full_title for page in parsed.values())
+    for key, page in parsed.items():
+        if not full_titles and page.trail.endswith(f"/{page.path}"):
+            page.path, findings.root_guessed = page.trail, True
+        findings.add_file(key, page.path, page.includes)
+        findings.labels |= {key: base_name(page.path)} | page.includes
+        findings.unresolved.update(page.unresolved)
     return pages
+
+
+def _wanted(files: Files, listed: FileList | None) -> Iterator[tuple[str, str | None, Member, bool]]:
+    """Each possible file's key, its name if listed, its page or else its listing, and which that is."""
+    for stem, member in files.items():
+        key = names.page_key(stem)
+        if listed is not None and key in listed:
+            name, documented = listed[key]
+        elif listed is None and (
+            "_8" in key or is_opaque(key) or not key.isascii() or f"{key}_source" in files
+        ):
+            name, documented = None, key in files
+        else:
+            continue
+        # The page of a file that is no longer documented is left from an earlier run.
+        has_page = documented and key in files
+        if has_page == (stem == key):
+            yield key, name, member, has_page
 
 
 def _current_graphs(

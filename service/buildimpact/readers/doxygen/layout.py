@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from posixpath import splitext
 
 from buildimpact.readers.doxygen import names
 from buildimpact.sources.source import Member, Source
@@ -100,6 +101,7 @@ def _by_name(files: list[tuple[str, Member]]) -> Run:
 
 def _by_content(files: list[tuple[str, Member]]) -> Run:
     run = Run()
+    stumps = []
     for name, member in files:
         if not names.is_code(name):
             head = member.read()[:_PEEK_BYTES]
@@ -107,6 +109,11 @@ def _by_content(files: list[tuple[str, Member]]) -> Run:
                 run.xml[name] = member
             elif _GRAPH_MARK.search(head):
                 run.graphs.append((name, member))
+            elif b"<map id=".startswith(head.strip()[:8]) and not name.startswith("."):
+                stumps.append((name, member))
+    # An empty or barely begun file that is named like the maps beside it is one of them, damaged.
+    endings = {splitext(name)[1] for name, _ in run.graphs}
+    run.graphs += [(name, member) for name, member in stumps if splitext(name)[1] in endings]
     return run
 
 

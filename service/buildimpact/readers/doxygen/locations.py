@@ -50,12 +50,14 @@ def _longest_known(key: str, path: str | None, findings: Findings, *, shared: bo
 
 
 def find_root(paths: Collection[str], options: ReadOptions) -> str | None:
-    """The folder to strip from whole paths. Doxygen strips STRIP_FROM_PATH itself, so where some paths
-    are relative, the absolute ones lie outside the project."""
+    """The folder to strip from whole paths. Doxygen strips STRIP_FROM_PATH itself, so absolute paths lie
+    outside the project, unless all the sources have one."""
     absolute = [path for path in paths if is_absolute(path)]
-    all_absolute = bool(absolute) and len(absolute) == sum(not path.startswith("../") for path in paths)
+    relative = [path for path in paths if not is_system(path)]
+    all_absolute = bool(absolute) and not relative
     if options.root is None:
-        return _common_folder(absolute) if all_absolute else None
+        only_headers_stripped = any(map(is_source, absolute)) and not any(map(is_source, relative))
+        return _common_folder(absolute) if all_absolute or only_headers_stripped else None
     for root in (clean(options.root), given_folder(options.root, options)):
         if any(below(root, path) for path in paths):
             return root

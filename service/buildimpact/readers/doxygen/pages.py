@@ -16,10 +16,16 @@ _DIRECTIVE = re.compile(r'#? ?(?:include|import) ?[<"](.+)[>"];?')
 _ENGLISH = re.compile(r"(?: \(.*\))? (?:File Reference|Source File)$")
 _FILE_NAME = re.compile(r"[^\s/]{1,255}\.[A-Za-z+]{1,4}(?![A-Za-z])")
 
+# By key: a file's name, and whether it has a page beside its source listing.
+FileList = dict[str, tuple[str, bool]]
+
 
 @dataclass
 class Page:
     path: str
+    # What the breadcrumbs make of it, and whether the title proves that FULL_PATH_NAMES was set.
+    trail: str
+    full_title: bool
     # Keys, with the name that each is included by.
     includes: dict[str, str] = field(default_factory=dict)
     unresolved: list[str] = field(default_factory=list)
@@ -34,9 +40,9 @@ def parse_document(member: Member) -> Element:
     return parse_html(data)
 
 
-def parse_file_list(member: Member) -> dict[str, tuple[str, bool]]:
-    """From `files.html`: each file's name, and whether it has a page beside its source listing."""
-    listed: dict[str, tuple[str, bool]] = {}
+def parse_file_list(member: Member) -> FileList:
+    """Read `files.html`, which every run rewrites."""
+    listed: FileList = {}
     for row in parse_document(member).iter("tr"):
         # The second cell is the description, which may link anywhere.
         cell = row.find("td")
@@ -55,10 +61,9 @@ def parse_file_list(member: Member) -> dict[str, tuple[str, bool]]:
 def parse_page(member: Member, key: str, name: str | None, maps: MapParser) -> Page | None:
     """`name` is the file's, where the file list gave it. None for the page of anything but a file."""
     document = parse_document(member)
-    path = _path(document, key, name)
-    if path is None:
+    page = _identify(document, key, name)
+    if page is None:
         return None
-    page = Page(path)
     for line in _include_lines(document):
         if directive := _DIRECTIVE.fullmatch(words(line)):
             link = line.find(".//a[@href]")
@@ -113,7 +118,7 @@ def _graphs(document: Element, label: str, key: str, page: Page, maps: MapParser
     return graphs
 
 
-def _path(document: Element, key: str, name: str | None) -> str | None:
+def _identify(document: Element, key: str, name: str | None) -> Page | None:
     """The title holds the path inside translated wording; the heading holds the same wording around the
     name alone. Under FULL_PATH_NAMES=NO only the breadcrumbs hold the folders."""
     headings = document.findall(".//div[@class='title']") or document.findall(".//h1")
@@ -129,12 +134,15 @@ def _path(document: Element, key: str, name: str | None) -> str | None:
         for link in bar.iter("a")
         if base_name(link.get("href", "")).startswith("dir_")
     ]
+    path = name
     for text in (title, heading):
-        # The last word of a wording may itself look like a short name: look for the name after a `/`.
-        start, slash, rest = text.rpartition("/" + name)
-        if slash:
-            return _without_wording(start.rpartition(": ")[2], rest, heading, name, crumbs) + slash
-    return "/".join([*crumbs, name])
+        # The project's name comes first, and the wording may itself hold a short name such as `File`.
+        before, found, after = text.rpartition(f"/{name}" if f"/{name}" in text else name)
+        start = before.rpartition(": ")[2]
+        if found and "/" in start + found:
+            path = _without_wording(start, after, heading, name, crumbs) + found
+            break
+    return Page(path, "/".join([*crumbs, base_name(path)]), "/" in path and path not in heading)
 
 
 def _without_wording(folders: str, after: str, heading: str, name: str, crumbs: list[str]) -> str:
