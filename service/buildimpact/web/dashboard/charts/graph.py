@@ -1,0 +1,93 @@
+"""A header's neighbourhood in columns: includers on the left, what it includes on the right. In pixels."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from buildimpact.graph.paths import base_name
+from buildimpact.reports.explanation import Neighbour, Neighbourhood
+from buildimpact.reports.report import Include
+
+NODE_WIDTH, NODE_HEIGHT = 176, 40
+_COLUMN, _ROW = 228, 48
+_MARGIN = 24
+_LETTERS = 23
+
+
+@dataclass(frozen=True)
+class Node:
+    file: Neighbour
+    label: str
+    x: float
+    y: float
+
+
+@dataclass(frozen=True)
+class Arrow:
+    include: Include
+    # Positions among the nodes.
+    start: int
+    end: int
+    curve: str
+    # It does not lead to the next column.
+    aside: bool
+
+
+@dataclass(frozen=True)
+class Drawing:
+    width: float
+    height: float
+    nodes: Sequence[Node]
+    arrows: Sequence[Arrow]
+    node_width: int = NODE_WIDTH
+    node_height: int = NODE_HEIGHT
+
+
+def draw(near: Neighbourhood) -> Drawing:
+    columns: dict[int, list[Neighbour]] = defaultdict(list)
+    for file in near.files:
+        columns[file.distance].append(file)
+    joined = defaultdict(list)
+    for each in near.includes:
+        joined[each.includer].append(each.included)
+        joined[each.included].append(each.includer)
+    rows = max(map(len, columns.values()))
+    placed: dict[str, Node] = {}
+    # Outwards from the header, each file level with those it is joined to, so that few arrows cross.
+    for distance in sorted(columns, key=abs):
+        level = {
+            file.path: fmean([placed[each].y for each in joined[file.path] if each in placed] or [0])
+            for file in columns[distance]
+        }
+        for row, file in enumerate(sorted(columns[distance], key=lambda each: level[each.path])):
+            x = _MARGIN + (distance - min(columns)) * _COLUMN
+            y = 4 + (row + (rows - len(level)) / 2) * _ROW
+            placed[file.path] = Node(file, _label(file.path), x, y)
+    positions = {path: position for position, path in enumerate(placed)}
+    arrows = [
+        Arrow(
+            each,
+            positions[each.includer],
+            positions[each.included],
+            _curve(placed[each.includer], placed[each.included]),
+            placed[each.included].file.distance != placed[each.includer].file.distance + 1,
+        )
+        for each in near.includes
+        if each.includer != each.included
+    ]
+    width = 2 * _MARGIN + (max(columns) - min(columns)) * _COLUMN + NODE_WIDTH
+    return Drawing(width, rows * _ROW, list(placed.values()), arrows)
+
+
+def _label(path: str) -> str:
+    name = base_name(path)
+    return name if len(name) <= _LETTERS else f"{name[: _LETTERS - 11]}…{name[-10:]}"
+
+
+def _curve(start: Node, end: Node) -> str:
+    from_y, to_y = start.y + NODE_HEIGHT / 2, end.y + NODE_HEIGHT / 2
+    from_x = start.x if end.x < start.x else start.x + NODE_WIDTH
+    to_x = end.x if end.x > start.x else end.x + NODE_WIDTH
+    bend = from_x + _MARGIN if start.x == end.x else (from_x + to_x) / 2
+    return f"M{from_x:g} {from_y:g}C{bend:g} {from_y:g} {bend:g} {to_y:g} {to_x:g} {to_y:g}"

@@ -1,0 +1,53 @@
+"""Headers by how often they are edited, against how many units an edit rebuilds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from buildimpact.graph.paths import base_name
+from buildimpact.reports.history import Hotspot
+from buildimpact.web.dashboard.charts.axes import Axis, Tick
+from buildimpact.web.dashboard.charts.treemap import cost_of
+
+MOST_DOTS = 150
+_MOST_LABELS = 8
+# A label's size in percent of the plot: the height, and the width of each letter.
+_LABEL_HEIGHT, _LETTER_WIDTH = 5.5, 0.65
+
+
+@dataclass(frozen=True)
+class Dot:
+    header: Hotspot
+    x: float
+    y: float
+    radius: float
+    labelled: bool
+
+
+@dataclass(frozen=True)
+class Scatter:
+    across: Sequence[Tick]
+    up: Sequence[Tick]
+    dots: Sequence[Dot]
+
+
+def scatter(headers: Sequence[Hotspot]) -> Scatter | None:
+    """`headers` come costliest first. Those that no unit reads any more are left out."""
+    shown = [each for each in headers if each.units][:MOST_DOTS]
+    if not shown:
+        return None
+    across = Axis(0, max(each.units or 0 for each in shown))
+    up = Axis(0, max(each.edits for each in shown))
+    highest = cost_of(shown[0]) or 1
+    dots = []
+    taken: list[tuple[float, float, float]] = []
+    for place, header in enumerate(shown):
+        x, y = across.at(header.units or 0), round(100 - up.at(header.edits), 2)
+        # A label lies on the side of its dot that faces the middle.
+        length = _LETTER_WIDTH * (len(base_name(header.path)) + 3)
+        left, right = (x - length, x) if x > 50 else (x, x + length)
+        free = all(right < start or left > end or abs(y - at) > _LABEL_HEIGHT for start, end, at in taken)
+        labelled = free and place < _MOST_LABELS
+        if labelled:
+            taken.append((left, right, y))
+        dots.append(Dot(header, x, y, round(3.5 + 8 * (cost_of(header) / highest) ** 0.5, 1), labelled))
+    return Scatter(across.ticks, up.ticks, dots)

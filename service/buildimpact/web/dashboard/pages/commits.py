@@ -1,0 +1,57 @@
+"""The list of commits, one commit's report, and any two compared."""
+
+from flask import Response, redirect
+from flask.typing import ResponseReturnValue
+
+from buildimpact.analysis.paging import Page
+from buildimpact.errors import InputError
+from buildimpact.reports.report import Report
+from buildimpact.web.dashboard import layouts
+from buildimpact.web.dashboard.scope import NothingRecorded, Scope, argument
+from buildimpact.web.dashboard.tables import Table, respond, selected
+from buildimpact.workflows.history import list_commits
+
+
+def commits(scope: Scope) -> Response:
+    if not any(each.name == scope.variant for each in scope.project.variants):
+        raise NothingRecorded
+    found = list_commits(
+        scope.catalog, scope.project.name, scope.variant, argument("branch"), layouts.COMMITS.page()
+    )
+    return respond("commits", commits=layouts.COMMITS.filled(found.total_commits, found.commits, "-time"))
+
+
+def compare(scope: Scope) -> ResponseReturnValue:
+    """Where the form for two commits goes. The comparison itself is a commit's page with another base."""
+    if (base := argument("base")) is None:
+        raise InputError("a comparison needs a base", hint="Give a commit's id, or the start of one.")
+    return redirect(scope.url("commit", commit=scope.stored.commit.id, base=base))
+
+
+def commit(scope: Scope) -> Response:
+    base = argument("base")
+    report, headers = ranked_headers(scope, base and base.lower())
+    return respond(
+        "commit",
+        report=report,
+        headers=headers,
+        changed=selected(scope, layouts.CHANGED, (base,), lambda: report.changed or ()),
+        blamed=selected(scope, layouts.REGRESSIONS, (base,), lambda: report.regressions or ()),
+        removed=selected(scope, layouts.IMPROVEMENTS, (base,), lambda: report.improvements or ()),
+    )
+
+
+def headers(scope: Scope) -> Response:
+    report, table = ranked_headers(scope, None)
+    return respond("headers", report=report, headers=table)
+
+
+def ranked_headers(scope: Scope, base: str | None) -> tuple[Report, Table]:
+    layout = layouts.HEADERS
+
+    def report(page: Page) -> Report:
+        return scope.view.against(base).report(page)
+
+    page = layout.page()
+    found = report(page) if layout.exported else scope.answer(("report", base, page), lambda: report(page))
+    return found, layout.filled(found.total_headers, found.headers, "rank")

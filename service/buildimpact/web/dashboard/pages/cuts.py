@@ -1,0 +1,134 @@
+"""The includes to cut, and what ticking or typing some would do."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from flask import Response, request
+
+from buildimpact.analysis.matching import find_file
+from buildimpact.analysis.paging import Page
+from buildimpact.analysis.routes import Edge, require_direct_includes
+from buildimpact.errors import InputError, LimitError, NotFoundError
+from buildimpact.graph.snapshot import Snapshot
+from buildimpact.reports.explanation import CutReport, Effect
+from buildimpact.reports.report import Report
+from buildimpact.web.dashboard import layouts
+from buildimpact.web.dashboard.pages.projects import TOP_ROWS
+from buildimpact.web.dashboard.scope import Scope, argument, number
+from buildimpact.web.dashboard.tables import respond, selected
+from buildimpact.workflows import questions
+
+MOST_PLANNED = 20
+MOST_LINES = 200
+# Past this, an export would take minutes: each row names the files to check.
+MOST_EXPORTED = 5000
+
+
+def cuts(scope: Scope) -> Response:
+    if lacking := _lacking(scope):
+        return respond("cuts", lacking=lacking)
+    layout = layouts.CUTS
+    page = layout.page()
+    # Every saving sorts one way only.
+    asked = Page(page.limit or MOST_EXPORTED, page.offset, page.search, page.sort and page.sort.lstrip("-"))
+    report = _ranked(scope, asked, number("plan", 0, MOST_PLANNED))
+    ticked = _lines("remove")
+    effect = report.plan.effect if report.plan and not ticked else _effect(scope, ticked, ())
+    return respond(
+        "cuts",
+        report=report,
+        cuts=layout.filled(report.total_cuts, report.cuts, f"-{report.ranked_by}"),
+        plan=layouts.PLAN.excerpt(report.plan.steps) if report.plan and not ticked else None,
+        ticked=ticked,
+        effect=effect,
+    )
+
+
+def top_cuts(scope: Scope) -> Response:
+    """A panel that the project's page loads by itself, because it may take long."""
+    if lacking := _lacking(scope):
+        return respond("top_cuts", lacking=lacking)
+    report = _ranked(scope, Page(TOP_ROWS), 0)
+    columns = [each for each in layouts.PLAN.columns if each.field in ("includer", report.ranked_by)]
+    layout = replace(layouts.CUTS, columns=[replace(each, minor=False) for each in columns])
+    return respond("top_cuts", cuts=layout.excerpt(report.cuts))
+
+
+def what_if(scope: Scope) -> Response:
+    lacking = _lacking(scope)
+    effect = estimate = problem = None
+    try:
+        estimate = _estimate(scope, _lines("changed"))
+        effect = _effect(scope, _lines("remove"), _lines("add"))
+    except (InputError, NotFoundError) as error:
+        problem = error
+    asked = tuple(tuple(request.args.getlist(name)) for name in ("remove", "add"))
+    return respond(
+        "what_if",
+        422 if problem else 200,
+        lacking=lacking,
+        problem=problem,
+        estimate=estimate,
+        effect=effect,
+        changed=layouts.CHANGED.of(estimate.changed or ()) if estimate else None,
+        shifts=selected(scope, layouts.SHIFTS, asked, lambda: effect.headers) if effect else None,
+    )
+
+
+def _lacking(scope: Scope) -> InputError | None:
+    try:
+        require_direct_includes(scope.view.snapshot)
+    except InputError as error:
+        return error
+    return None
+
+
+def _ranked(scope: Scope, page: Page, plan: int) -> CutReport:
+    third_party = argument("third-party") is not None
+    return scope.answer(
+        ("cuts", page, plan, third_party),
+        lambda: questions.cuts(scope.catalog, scope.view, page, third_party=third_party, plan=plan),
+    )
+
+
+def _lines(name: str) -> tuple[str, ...]:
+    """Ticks send one value each, and a text area one line each."""
+    lines = (line.strip("\ufeff \t") for text in request.args.getlist(name) for line in text.splitlines())
+    found = tuple(dict.fromkeys(filter(None, lines)))
+    if len(found) > MOST_LINES:
+        raise LimitError(f"a form takes at most {MOST_LINES} lines", hint="Use the command line for more.")
+    return found
+
+
+def _estimate(scope: Scope, changed: Sequence[str]) -> Report | None:
+    def compute() -> Report:
+        # A path that no unit reads would count as 0, and here it is more likely a slip of the keyboard.
+        paths = [find_file(scope.view.snapshot, each) for each in changed]
+        return scope.view.estimate(paths).report(Page(1))
+
+    return scope.answer(("estimate", changed), compute) if changed else None
+
+
+def _effect(scope: Scope, remove: Sequence[str], add: Sequence[str]) -> Effect | None:
+    def compute() -> Effect:
+        removed, added = ([_include(scope.view.snapshot, each) for each in lines] for lines in (remove, add))
+        return questions.effect(scope.catalog, scope.view, removed, added, limit=0)
+
+    return scope.answer(("effect", remove, add), compute) if remove or add else None
+
+
+def _include(snapshot: Snapshot, typed: str) -> Edge:
+    """`a.h -> b.h` or, as on the command line, `a.h:b.h` and `a.h:12` for the include on that line."""
+    if located := re.fullmatch(r"(.+):(\d{1,9})", typed):
+        path = find_file(snapshot, located[1])
+        for included in snapshot.includes.get(path, ()):
+            if snapshot.line(path, included) == int(located[2]):
+                return path, included
+        raise NotFoundError(f"no include is known at {typed}", hint="Write it as includer -> included.")
+    for separator in (" -> ", "->", "→", ":", None):
+        if len(parts := typed.split(separator)) == 2:
+            return parts[0].strip(), parts[1].strip()
+    raise InputError(
+        f"{typed[:200]} names no include", hint="Write each on its own line, as includer -> included."
+    )

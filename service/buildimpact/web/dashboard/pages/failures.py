@@ -1,0 +1,13 @@
+"""Pages for what cannot be shown."""
+
+from flask import render_template
+
+from buildimpact.web.problems import Problem
+
+
+def problem_page(problem: Problem) -> str:
+    return render_template("dashboard/error.html", problem=problem)
+
+
+def nothing_recorded(_error: Exception) -> str:
+    return render_template("dashboard/empty.html")

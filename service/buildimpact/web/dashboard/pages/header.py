@@ -1,0 +1,115 @@
+"""One header: its two costs, its history, its neighbours, and the units that read it."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from flask import Response, request
+
+from buildimpact.analysis.paging import Page
+from buildimpact.analysis.why import neighbourhood
+from buildimpact.errors import InputError, NotFoundError
+from buildimpact.graph.snapshot import Snapshot
+from buildimpact.render.numbers import counted, signed
+from buildimpact.reports.explanation import HeaderReport, UnitRow
+from buildimpact.web.dashboard import layouts
+from buildimpact.web.dashboard.charts.axes import COUNTS
+from buildimpact.web.dashboard.charts.graph import draw
+from buildimpact.web.dashboard.charts.timeline import Sample, Timeline, line_chart, moment
+from buildimpact.web.dashboard.folders import child_of, is_below, shared_folder
+from buildimpact.web.dashboard.scope import Scope, argument
+from buildimpact.web.dashboard.tables import respond, selected
+from buildimpact.web.dashboard.trend import MOST_JUMPS, caption
+from buildimpact.workflows.history import header_history
+from buildimpact.workflows.questions import explain
+
+GRAPH_FILES = 25
+
+
+def header(scope: Scope) -> Response:
+    # The path is an argument, because a browser would rewrite `..` and `//` in a URL's own path.
+    if not (typed := request.args.get("path")):
+        raise InputError("no header was named", hint="Choose one from the list of headers.")
+    report = scope.answer(("header", typed), lambda: explain(scope.view, typed, page=Page()))
+    path, folder = report.path, request.args.get("folder", "")
+    near = scope.answer(("near", path), lambda: neighbourhood(scope.view.snapshot, path, GRAPH_FILES))
+    chart, moves, commits = scope.answer(("moves", path, scope.window), lambda: _history(scope, path))
+    chain, problem = report.chain, None
+    if unit := argument("unit"):
+        try:
+            chain = scope.answer(
+                ("chain", path, unit), lambda: explain(scope.view, path, unit=unit, page=Page(1)).chain
+            )
+        except (InputError, NotFoundError) as error:
+            chain, problem = None, error
+    return respond(
+        "header",
+        report=report,
+        near=near,
+        drawing=draw(near) if near else None,
+        chart=chart,
+        commits=commits,
+        chain=chain,
+        problem=problem,
+        folder=folder,
+        moves=layouts.MOVES.of(moves),
+        includers=selected(scope, layouts.INCLUDERS, (path,), lambda: report.includers or ()),
+        folders=selected(
+            scope,
+            layouts.UNIT_FOLDERS,
+            (path, folder),
+            lambda: _by_folder(scope.view.snapshot, report, folder),
+        ),
+        units=selected(scope, layouts.UNITS, (path, folder), lambda: _units_below(report, folder)),
+    )
+
+
+def _history(scope: Scope, path: str) -> tuple[Timeline | None, Sequence[layouts.Move], int]:
+    """The chart, the commits that moved the header with the largest first, and how many commits there are."""
+    points = header_history(scope.catalog, scope.view, path, scope.window)
+    moves = [
+        layouts.Move(row.commit, row.subject or "", moment(row), point.units_delta, point.units)
+        for point in points
+        for row in [point.commit]
+        if point.units_delta
+    ]
+    moves.sort(key=lambda move: -abs(move.units_delta))
+    deltas = {move.commit: move.units_delta for move in moves}
+    marks = {move.commit: mark for mark, move in enumerate(moves[:MOST_JUMPS], 1)}
+    samples = [
+        Sample(row, point.units if row.complete else None, abs(delta), marks.get(row.commit), delta > 0)
+        for point in reversed(points)
+        for row, delta in [(point.commit, point.units_delta or 0)]
+    ]
+
+    def describe(sample: Sample) -> str:
+        delta = deltas.get(sample.commit.commit)
+        change = f" ({signed(delta)})" if delta else ""
+        return caption(f"{counted(sample.value or 0, 'unit')}{change}", sample.commit)
+
+    return line_chart(samples, COUNTS, describe) if len(samples) > 1 else None, moves, len(points)
+
+
+def _units_below(report: HeaderReport, folder: str) -> Sequence[UnitRow]:
+    return [unit for unit in report.units if is_below(folder, unit.source)]
+
+
+def _by_folder(snapshot: Snapshot, report: HeaderReport, folder: str) -> list[layouts.FolderRow]:
+    """One row for each subfolder, at the first level below `folder` where the units part."""
+    units = _units_below(report, folder)
+    top = shared_folder(unit.source for unit in units)
+    members = defaultdict(list)
+    for unit in units:
+        members[child_of(top, unit.source)].append(unit.compile_seconds)
+    totals = Counter(child_of(top, unit.source) for unit in snapshot.units if is_below(top, unit.source))
+    rows = [
+        layouts.FolderRow(
+            # The files right in the folder are told from the folder as a whole.
+            f"{name}/*".lstrip("/") if name == top else name,
+            len(seconds),
+            len(seconds) / totals[name],
+            None if None in seconds else round(math.fsum(each or 0 for each in seconds), 3),
+        )
+        for name, seconds in members.items()
+    ]
+    return sorted(rows, key=lambda row: (-row.units, row.path))

@@ -1,0 +1,163 @@
+"""What a page is about, read from its URL, and the links that stay within it."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import cached_property, wraps
+from typing import Any, TypeVar
+from urllib.parse import urlencode
+
+from flask import g, request, url_for
+
+from buildimpact.errors import InputError
+from buildimpact.graph.commit import Stored
+from buildimpact.graph.names import checked_name
+from buildimpact.render.numbers import counted
+from buildimpact.reports.history import Project
+from buildimpact.web.access import require_read
+from buildimpact.web.context import current_catalog
+from buildimpact.web.dashboard.forge import Forge, forge_of
+from buildimpact.workflows import history
+from buildimpact.workflows.catalog import Catalog
+from buildimpact.workflows.commit_view import CommitView
+
+Value = TypeVar("Value")
+
+WINDOWS = (50, 200, history.DEFAULT_WINDOW, 2000, 10_000)
+_MOST_BRANCHES = 200
+
+
+class NothingRecorded(Exception):
+    """The variant or branch has no commit to show."""
+
+
+def argument(name: str) -> str | None:
+    """A form sends its empty fields too."""
+    return request.args.get(name, "").strip() or None
+
+
+def number(name: str, default: int, most: int) -> int:
+    if (text := argument(name)) is None:
+        return default
+    if not (text.isdecimal() and len(text) < 12 and 1 <= int(text) <= most):
+        raise InputError(f"{name} cannot be {text[:40]!r}", hint=f"Give a whole number from 1 to {most:,}.")
+    return int(text)
+
+
+def arguments_without(*names: str) -> list[tuple[str, str]]:
+    return [(name, value) for name, value in request.args.items(multi=True) if value and name not in names]
+
+
+def here(changes: dict[str, object], anchor: str = "") -> str:
+    """This page with some arguments changed. None removes one."""
+    kept = arguments_without(*changes) + [(name, str(value)) for name, value in changes.items() if value]
+    return f"?{urlencode(kept, safe='/')}{'#' if anchor else ''}{anchor}"
+
+
+@dataclass(frozen=True)
+class Scope:
+    catalog: Catalog
+    project: Project
+    variant: str
+    # The variant's revision before anything was read. What a write overtakes is never served again.
+    seen: str | None
+    window: int
+    # The commit that the URL names, as typed. Without one, a page shows the branch's newest.
+    pinned: str | None
+
+    @cached_property
+    def branch(self) -> str | None:
+        return argument("branch") or self._branches[0]
+
+    @cached_property
+    def _branches(self) -> tuple[str | None, list[str]]:
+        """The default branch, and the fullest ones."""
+        catalog, project, variant = self.catalog, self.project.name, self.variant
+
+        def compute() -> tuple[str | None, list[str]]:
+            named = [name for name, _ in catalog.store.branches(project, variant) if name]
+            return history.default_branch(catalog, project, variant), named[:_MOST_BRANCHES]
+
+        return self.remember(("branches", self.project.default_branch), compute)
+
+    @property
+    def branch_choices(self) -> list[tuple[str, str]]:
+        default, fullest = self._branches
+        return [(name, name) for name in dict.fromkeys((default, *fullest, self.branch)) if name]
+
+    @property
+    def variant_choices(self) -> list[tuple[str, str]]:
+        names = {self.variant, *(each.name for each in self.project.variants)}
+        return [(name, name) for name in sorted(names)]
+
+    @property
+    def window_choices(self) -> list[tuple[int, str]]:
+        return [(size, counted(size, "commit")) for size in sorted({self.window, *WINDOWS})]
+
+    @cached_property
+    def stored(self) -> Stored:
+        name, branch = self.project.name, self.branch
+        if self.pinned:
+            return self.catalog.store.find(name, self.variant, self.pinned.lower())
+        tip = self.remember(
+            ("tip", branch), lambda: history.branch_tip(self.catalog, name, self.variant, branch)
+        )
+        if tip is None:
+            raise NothingRecorded
+        return tip
+
+    @cached_property
+    def view(self) -> CommitView:
+        return self.catalog.view(self.project.name, self.variant, self.stored.commit.id)
+
+    @cached_property
+    def forge(self) -> Forge | None:
+        return forge_of(self.project.repository_url)
+
+    def remember(self, question: Hashable, compute: Callable[[], Value]) -> Value:
+        return self.catalog.remember(self.project.name, self.variant, (self.seen, question), compute)
+
+    def answer(self, question: Hashable, compute: Callable[[], Value]) -> Value:
+        """As `remember`, for a question about the page's commit."""
+        return self.remember((self.stored.commit.id, question), compute)
+
+    def url(self, page: str, **values: Any) -> str:
+        """Another page of this project, with the same variant, branch and window."""
+        return url_for(f"dashboard.{page}", project=self.project.name, **(self._carried | values))
+
+    def at(self, page: str, **values: Any) -> str:
+        """As `url`, and at the same commit if this page names one."""
+        return self.url(page, commit=self.stored.commit.id if self.pinned else None, **values)
+
+    def commit_url(self, commit: str) -> str:
+        # Charts hold hundreds of these.
+        return f"{self._commits[0]}/{commit[:16]}?{self._commits[2]}"
+
+    def source_url(self, path: str, line: int | None = None) -> str | None:
+        return self.forge.file(self.view.snapshot, self.stored.commit.id, path, line) if self.forge else None
+
+    @cached_property
+    def _commits(self) -> tuple[str, str, str]:
+        return self.url("commits").partition("?")
+
+    @cached_property
+    def _carried(self) -> dict[str, Any]:
+        return {"variant": self.variant, "branch": argument("branch"), "window": argument("window")}
+
+
+def in_scope(view: Callable[[Scope], Value]) -> Callable[..., Value]:
+    """Make a route of a view that takes the scope which the URL names."""
+
+    @wraps(view)
+    def route(project: str, commit: str | None = None) -> Value:
+        catalog, found = current_catalog(), require_read(project)
+        variant = checked_name(argument("variant") or history.variant_with_data(found), "variant")
+        window = number("window", history.DEFAULT_WINDOW, WINDOWS[-1])
+
+        def attempt() -> Value:
+            seen = catalog.store.revision(project, variant)
+            g.scope = Scope(catalog, found, variant, seen, window, commit or argument("commit"))
+            return view(g.scope)
+
+        return catalog.despite_deletions(project, variant, attempt)
+
+    return route

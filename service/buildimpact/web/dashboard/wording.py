@@ -1,0 +1,67 @@
+"""What the templates may call: the command line's own sentences and number formats, and link builders."""
+
+import shlex
+from collections.abc import Iterable
+
+from flask import g, request, url_for
+from jinja2 import Environment
+from werkzeug.local import LocalProxy
+
+from buildimpact.analysis.timing import DEFAULT_JOBS
+from buildimpact.graph.paths import base_name
+from buildimpact.render import hotspots, numbers, report
+from buildimpact.reports.explanation import Cut
+from buildimpact.reports.report import Include
+from buildimpact.web.access import CSRF_FIELD, csrf_token
+from buildimpact.web.dashboard.folders import trail
+from buildimpact.web.dashboard.scope import arguments_without, here
+
+# Lists that are not tables have no pages, so they stop here.
+_MOST_LISTED = 50
+
+
+def install(environment: Environment) -> None:
+    environment.trim_blocks = environment.lstrip_blocks = True
+    environment.filters.update(
+        thousands=numbers.count,
+        counted=numbers.counted,
+        signed=numbers.signed,
+        percent=numbers.percent,
+        duration=numbers.duration,
+        size=numbers.size,
+        base_name=base_name,
+        shell_word=shlex.quote,
+    )
+    environment.globals.update(
+        bases=report.BASES,
+        headline=report.headline,
+        context=report.context,
+        verdict_sentence=report.verdict_sentence,
+        hotspots_headline=hotspots.headline,
+        jobs=DEFAULT_JOBS,
+        most_listed=_MOST_LISTED,
+        scope=LocalProxy(lambda: g.get("scope")),
+        csrf_field=CSRF_FIELD,
+        csrf_token=csrf_token,
+        here=here,
+        arguments_without=arguments_without,
+        trail=trail,
+        folder_url=_folder_url,
+        sign_in_url=_sign_in_url,
+        typed_includes=_typed_includes,
+    )
+
+
+def _folder_url(folder: str, anchor: str) -> str:
+    """This page within another folder, with its tables back on their first pages."""
+    paged = [name for name in request.args if name.endswith("-page")]
+    return here({**dict.fromkeys(paged), "folder": folder}, anchor)
+
+
+def _sign_in_url() -> str:
+    return url_for("dashboard.sign_in", next=request.url.removeprefix(request.host_url.rstrip("/")))
+
+
+def _typed_includes(includes: Iterable[Include | Cut]) -> list[str]:
+    """As the what-if form takes them."""
+    return [f"{each.includer} -> {each.included}" for each in includes]
