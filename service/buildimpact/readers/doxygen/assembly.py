@@ -6,7 +6,7 @@ from typing import cast
 
 from buildimpact.errors import InputError
 from buildimpact.graph.closure import Includes
-from buildimpact.graph.paths import base_name, is_system
+from buildimpact.graph.paths import base_name, is_absolute, is_system
 from buildimpact.graph.snapshot import IncludeKind, Snapshot, default_sources, units_of
 from buildimpact.readers.doxygen.findings import Findings
 from buildimpact.readers.doxygen.locations import find_root, locate, name_files

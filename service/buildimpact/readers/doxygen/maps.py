@@ -21,9 +21,6 @@ from buildimpact.readers.doxygen.findings import DamageError
 from buildimpact.readers.doxygen.layout import GRAPH_NAME
 from buildimpact.readers.doxygen.markup import Element, parse_html
 
-_MAP_START = re.compile(rb"<map[\s>]", re.IGNORECASE)
-_MAP_END = re.compile(rb"</map\s*>", re.IGNORECASE)
-_AREA = re.compile(rb"<area\s", re.IGNORECASE)
 _SERVER_SIDE_START = re.compile(rb"^base referer\b", re.IGNORECASE | re.MULTILINE)
 _SERVER_SIDE_AREA = re.compile(r"rect\s+(\S+)\s+-?\d+,-?\d+\s+-?\d+,-?\d+", re.IGNORECASE)
 _EDGE_ID = re.compile(r"edge\d+_(node\d+)_(node\d+)")
@@ -45,47 +42,49 @@ class MapParser:
 
     def parse(self, label: str, stem: str, data: bytes) -> list[Drawing]:
         """The maps in a file: one, unless someone pasted several together."""
-        if _MAP_START.search(data):
-            return list(self._wrapped(label, stem, data))
-        if area := _AREA.search(data):
-            if not data.endswith(b">") or _MAP_END.search(data):
+        lower = data.lower()
+        if b"<map" in lower:
+            return list(self._wrapped(label, stem, data, lower))
+        if (area := lower.find(b"<area")) >= 0:
+            if not data.endswith(b">") or b"</map" in lower:
                 raise DamageError("cut off")
             self.saw_bare_areas = True
-            drawing = Drawing(label, _stem_above(data[: area.start()], stem))
-            return [self.fill(drawing, parse_html(data[area.start() :]))]
+            return [self.fill(Drawing(label, _stem_above(data[:area], stem)), parse_html(data[area:]))]
         if start := _SERVER_SIDE_START.search(data):
             drawing = Drawing(label, _stem_above(data[: start.start()], stem))
             self._link(drawing, _server_side_links(data[start.end() :]))
             return [drawing]
         raise DamageError("not an image map" if data else "empty")
 
-    def _wrapped(self, label: str, stem: str, data: bytes) -> Iterator[Drawing]:
-        *parts, rest = _MAP_END.split(data)
-        if _MAP_START.search(rest) or _AREA.search(rest):
-            raise DamageError("cut off")
-        for part in parts:
-            starts = list(_MAP_START.finditer(part))
-            element = parse_html(part[starts[0].start() :]).find(".//map") if len(starts) == 1 else None
-            if element is None:
+    def _wrapped(self, label: str, stem: str, data: bytes, lower: bytes) -> Iterator[Drawing]:
+        done, start = 0, lower.find(b"<map")
+        while start >= 0:
+            end, following = lower.find(b"</map", start), lower.find(b"<map", start + 1)
+            element = parse_html(data[start:end]).find(".//map") if end >= 0 else None
+            if element is None or 0 <= following < end or b"<area" in lower[done:start]:
                 raise DamageError("cut off")
-            drawing = Drawing(label, _stem_above(part[: starts[0].start()], stem if len(parts) == 1 else ""))
+            alone = not done and following < 0
+            drawing = Drawing(label, _stem_above(data[done:start], stem if alone else ""))
             if (name := element.get("id") or element.get("name")) != "G":
                 drawing.root_path = name
-            yield self.fill(drawing, element, has_edges=b"poly" in part or b"POLY" in part)
+            yield self.fill(drawing, element, has_edges=lower.find(b"poly", start, end) >= 0)
+            done, start = end, following
+        if b"<area" in lower[done:]:
+            raise DamageError("cut off")
 
     def fill(self, drawing: Drawing, element: Element, *, has_edges: bool = False) -> Drawing:
         """Add the areas below `element`. Only what the file name leaves open is looked at one by one."""
         hrefs = cast(list[str], self._hrefs(element))
         self._link(drawing, hrefs)
-        if len(element) > len(hrefs) and element.tag == "map":
-            drawing.size = len(element)
+        if element.tag == "map" and (size := len(element)) > len(hrefs):
+            drawing.size = size
         named = drawing.stem.endswith("__incl")
         if has_edges or not named:
             areas = {area.get("id", "").lower(): area for area in element.iter("area")}
             self._add_edges(drawing, areas, measure=not named)
             if not named:
                 drawing.foreign = _shows_other_things(hrefs, areas)
-        if not named or any(map(names.is_hashed, filter(_is_long, drawing.links))):
+        if not named or max(map(len, drawing.links), default=0) > names.HASH_PREFIX:
             for area in element.iterfind(".//area[@href]"):
                 drawing.tooltips[self._keys[area.get("href", "")]] = area.get("title", "").replace("\\l", "")
         return drawing
@@ -113,10 +112,6 @@ class MapParser:
             drawing.size = len(nodes)
             # From 1.9.7 nodes are numbered before they are cut. No gap proves nothing.
             drawing.truncated = max(numbers) > len(nodes) or None
-
-
-def _is_long(key: str) -> bool:
-    return len(key) > names.HASH_PREFIX
 
 
 def _stem_above(text: bytes, stem: str) -> str:

@@ -149,7 +149,7 @@ def _without_wording(folders: str, after: str, heading: str, name: str, crumbs: 
     if _ENGLISH.search(after):
         return folders
     before, found, rest = heading.partition(name)
-    if found and "/" not in before and (before or rest) and rest == after:
+    if found and "/" not in before and (before or rest) and rest == after and folders.startswith(before):
         return folders.removeprefix(before)
     first, slash, deeper = folders.partition("/")
     known = [crumb for crumb in crumbs if first.endswith(crumb)]
