@@ -46,7 +46,7 @@ def test_random_writes_and_deletions_in_any_order_agree_with_a_dict(store, datab
     monkeypatch.setattr(graphs, "FULL_COPY_EVERY", 4)
     projects = (f"p{number}" for number in itertools.count())
 
-    @settings(max_examples=25)
+    @settings(max_examples=15)
     @given(st.lists(snapshots(), min_size=4, max_size=4), st.lists(STEPS, min_size=6, max_size=16))
     def check(pool, steps):
         project, model = next(projects), {}

@@ -47,3 +47,29 @@ def snapshots(draw):
         complete=draw(st.sampled_from([True, True, False])),
         warnings=draw(st.sampled_from([(), (Notice("maps_truncated", "Raise the limit."),)])),
     )
+
+
+EVERY_FIELD = Snapshot(
+    basis="compiler",
+    units=(Unit("z.o", "src/z.c"), Unit("a.o", "src/a.c", ("pch.h",)), Unit("a2.o", "src/a.c")),
+    recorded={
+        "src/z.c": FrozenBitMap([0]),
+        "src/a.c": FrozenBitMap([1, 2]),
+        "pch.h": FrozenBitMap([1]),
+        "include/é.h": FrozenBitMap([0, 2]),
+        "build/version.h": FrozenBitMap([1, 2]),
+    },
+    include_kind="direct",
+    includes={"src/a.c": ("include/é.h", "build/version.h"), "src/z.c": ("include/é.h",)},
+    lines={"src/a.c": (3, 70_000)},
+    size_bytes={"src/a.c": 1200, "pch.h": 0},
+    seconds={"z.o": 3.612, "a.o": 1 / 3},
+    command_hashes={"z.o": "0a1b", "a.o": "ffff"},
+    generated={"build/version.h": "c0de", "build/other.h": ""},
+    third_party=("vendor/**",),
+    partial_paths=frozenset({"pch.h"}),
+    root_guessed=True,
+    ignore_case=True,
+    complete=False,
+    warnings=(Notice("build_failed", "Upload a whole build."),),
+)

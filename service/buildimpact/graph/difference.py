@@ -8,7 +8,8 @@ packed little-endian arrays, so that decoding cannot blow a few bytes up into ma
 import sys
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain
+from itertools import chain, compress
+from operator import is_not
 from typing import Annotated, TypeVar
 
 import msgspec
@@ -191,16 +192,18 @@ def _unit_changes(
     moves = [-1] * len(old)
     runs: list[list[int]] = []
     fresh = []
+    continuing = None
     for position, unit in enumerate(new):
         was = unused.pop(unit, FRESH)
         if was == FRESH:
             fresh.append(unit)
         else:
             moves[was] = position
-        if runs and was == min(sum(runs[-1]), FRESH):
+        if was == continuing:
             runs[-1][1] += 1
         else:
             runs.append([was, 1])
+        continuing = FRESH if was == FRESH else was + 1
     units = Units(
         pack_numbers(chain.from_iterable(runs)),
         names.pack(unit.key for unit in fresh),
@@ -215,8 +218,9 @@ def _compare(old: Mapping[str, V], new: Mapping[str, V]) -> tuple[list[str], lis
     """The keys dropped and the keys set, sorted."""
     if old is new:
         return [], []
-    get = old.get
-    changed = [key for key, value in new.items() if (was := get(key)) is not value and was != value]
+    # The pass over all keys runs in C, and only values that are other objects are compared.
+    others = compress(new, map(is_not, map(old.get, new), new.values()))
+    changed = [key for key in others if old.get(key) != new[key]]
     added = sum(key not in old for key in changed)
     dropped = [key for key in old if key not in new] if len(old) + added != len(new) else []
     return sorted(dropped), sorted(changed)

@@ -23,7 +23,7 @@ from buildimpact.settings import Limits
 # As in PNG, the first byte is no text, and the line end shows a transfer that rewrote line ends.
 MAGIC = b"\x89BISNAP\n"
 
-# Real snapshots unpack to about ten times their size.
+# A real snapshot unpacks to some six times its size.
 _MAX_RATIO = 100
 _ALWAYS_ALLOWED_BYTES = 32 << 20
 # Far above anything real, and low enough that a sum over every pair fits 64 bits.
@@ -34,7 +34,7 @@ _MAX_SECONDS = 1e9
 class _Whole(msgspec.Struct, frozen=True, array_like=True):
     graph: Difference
     timed_keys: bytes
-    # Left undecoded until its length has been checked.
+    # MessagePack again, so that its length can be checked before it is decoded.
     seconds: bytes
 
 
@@ -98,6 +98,8 @@ def _check_counts(whole: _Whole, limits: Limits, name: str) -> None:
         raise _past_limit(name, limits.path_length, "characters in a path", "path_length")
     if any(len(each.keys) > 4 * names for each in keyed) or len(graph.bitmap_sizes) > 4 * names:
         raise DamagedError("it has more entries than names")
+    if graph.units and len(graph.units.runs) > 2 * len(graph.units.keys):
+        raise DamagedError("it has more runs of units than units")
     if graph.lines and len(graph.lines.values) > len(graph.includes.values if graph.includes else b""):
         raise DamagedError("it has more line numbers than includes")
     if graph.includes and max(unpack_numbers(graph.includes.counts), default=0) > names:

@@ -76,22 +76,35 @@ def _chain_query() -> Any:
 
 _CHAIN = _chain_query()
 _DATA = select(graphs.c.id, graphs.c.data).where(graphs.c.id.in_(bindparam("ids", expanding=True)))
+_ROW = select(graphs.c.base_id, graphs.c.data).where(graphs.c.id == bindparam("graph_id"))
 
 
 def load_graph(connection: Connection, cache: SnapshotCache, graph_id: int) -> Snapshot:
     """Start from the nearest cached graph of the chain. The caller's transaction keeps the chain still."""
     if found := cache.get(graph_id):
         return found
-    start, needed = None, []
+    base_id, data = connection.execute(_ROW, {"graph_id": graph_id}).one()
+    start, blobs = _way_to(connection, cache, base_id)
+    return cache.add(graph_id, patched(start, (_DECODER.decode(unpack(blob)) for blob in (*blobs, data))))
+
+
+def _way_to(
+    connection: Connection, cache: SnapshotCache, graph_id: int | None
+) -> tuple[Snapshot, list[bytes]]:
+    """A graph at hand, and the differences that lead from it to this one."""
+
+    def at_hand(wanted: int | None) -> Snapshot | None:
+        return EMPTY if wanted is None else cache.get(wanted)
+
+    if start := at_hand(graph_id):
+        return start, []
+    needed = []
     for row_id, base_id in connection.execute(_CHAIN, {"graph_id": graph_id}).all():
         needed.append(row_id)
-        if start := EMPTY if base_id is None else cache.get(base_id):
-            break
-    if start is None:
-        raise DamagedError("a chain of differences does not end in a full copy")
-    data = {row.id: row.data for row in connection.execute(_DATA, {"ids": needed})}
-    steps = (_DECODER.decode(unpack(data[row_id])) for row_id in reversed(needed))
-    return cache.add(graph_id, patched(start, steps))
+        if start := at_hand(base_id):
+            data = {row.id: row.data for row in connection.execute(_DATA, {"ids": needed})}
+            return start, [data[each] for each in reversed(needed)]
+    raise DamagedError("a chain of differences does not end in a full copy")
 
 
 def load_node(connection: Connection, cache: SnapshotCache, graph_id: int) -> Node:

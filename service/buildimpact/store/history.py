@@ -22,6 +22,9 @@ SORTS = ("time", *figures.SORTABLE)
 _COMMIT = msgspec.json.Decoder(Commit)
 _FIELDS = ("basis", "complete", "received_at", "revision", "has_timings", "details", "figures")
 _STORED = select(*(commits.c[name] for name in _FIELDS))
+_CONTENT = select(commits.c.graph_id, commits.c.revision, commits.c.has_timings).where(
+    commits.c.variant_id == bindparam("variant_id"), commits.c.name == bindparam("name")
+)
 _NEWEST_FIRST = commits.c.time.desc(), commits.c.id.desc()
 # A cycle of parents is walked for no more than this many steps before it is noticed.
 _CHAIN_PAGE = 2000
@@ -119,8 +122,7 @@ class History:
             yield from self._select(_STORED.where(commits.c.id.in_(batch)).order_by(commits.c.id))
 
     def load(self, cache: SnapshotCache, name: str) -> Snapshot:
-        query = select(commits.c.graph_id, commits.c.revision, commits.c.has_timings)
-        row = self.connection.execute(query.where(self.mine, commits.c.name == name)).first()
+        row = self.connection.execute(_CONTENT, {"variant_id": self.variant_id, "name": name}).first()
         if row is None:
             raise self.not_found(name)
         snapshot = load_graph(self.connection, cache, row.graph_id)

@@ -61,7 +61,7 @@ class Writer:
             if old and self._same(old, arrival):
                 repeated.append(arrival)
                 continue
-            if old and (refusal := _refusal(old, arrival, replace)):
+            if old and (refusal := _refusal(self.history, old, arrival, replace)):
                 raise Refused(*refusal, number)
             changed.append(arrival)
         if changed:
@@ -156,11 +156,11 @@ class Writer:
             self.connection.execute(commits.update().where(*lacking), rows)
 
 
-def _refusal(old: Row[Any], arrival: Arrival, replace: Replace) -> tuple[str, str] | None:
+def _refusal(history: History, old: Row[Any], arrival: Arrival, replace: Replace) -> tuple[str, str] | None:
     """Why `arrival` may not replace `old`, and the way past that."""
     if replace == "anything":
         return None
-    start = f"commit {old.name} already has"
+    start = f"commit {old.name} of project {history.project}, variant {history.variant}, already has"
     if replace == "nothing":
         return f"{start} a different snapshot", "Pass --replace to overwrite it."
     way = "overwrite it with --replace (over HTTP, ?replace=true)."
