@@ -1,0 +1,3 @@
+from buildimpact.cli import main
+
+main()
