@@ -15,8 +15,8 @@ BUILD_MARKERS = frozenset({"CMakeCache.txt", ".ninja_log", ".ninja_deps", "confi
 BUILD_SCRIPTS = frozenset({"CMakeLists.txt", "meson.build", "configure"})
 
 
-def folder_tree(folder: Path) -> Tree:
-    """Everything below `folder`."""
+def folder_tree(folder: Path, *, strict: bool = True) -> Tree:
+    """Everything below `folder`. Unless `strict`, folders that cannot be listed are passed over."""
     tree = {}
     pending = [(os.fspath(folder), "")]
     while pending:
@@ -33,7 +33,8 @@ def folder_tree(folder: Path) -> Tree:
                     elif item.is_file() and not item.name.startswith("._"):
                         tree[path] = Entry("file", item.path)
         except OSError as error:
-            raise InputError(f"{location}: {error.strerror}", hint="Give a readable folder.") from error
+            if strict:
+                raise InputError(f"{location}: {error.strerror}", hint="Give a readable folder.") from error
     return tree
 
 

@@ -59,7 +59,9 @@ def random_text(chance):
 
 def assert_same(walked, fresh):
     assert walked == fresh
-    assert (walked.readers, walked.entries) == (fresh.readers, fresh.entries)
+    assert walked.readers == fresh.readers
+    # Records do not say at which of its files a unit enters a cycle.
+    assert walked.recorded is not None or walked.entries == fresh.entries
     assert (set(walked.headers), walked.total_pairs) == (set(fresh.headers), fresh.total_pairs)
 
 

@@ -238,3 +238,50 @@ def test_a_large_tree_gives_the_same_counts_from_disk_and_from_git(tmp_path):
 
     assert header_counts(from_git) == {"h0.h": 1500, "h1.h": 1500}
     assert scan.read_folder(tmp_path, OPTIONS, None).snapshot == from_git
+
+
+def test_what_an_excluded_header_includes_still_counts():
+    files = {"a.c": '#include "v.h"', "vendor/v.h": '#include "config.h"\n#include "gone.h"', "config.h": ""}
+    snapshot = scanned(files, exclude=("vendor",))
+
+    assert (header_counts(snapshot), snapshot.warnings) == ({"config.h": 1}, ())
+
+
+def test_a_misspelt_include_folder_is_named():
+    snapshot = scanned({"a.c": "", "include/a.h": ""}, include_dirs=("include", "inclde"))
+
+    assert "1, such as inclde." in warnings(snapshot)["include_dirs_missing"]
+
+
+def test_a_source_deleted_since_it_was_listed_is_whole_at_the_base(tmp_path):
+    base = Checkout.create(tmp_path).commit({"a.c": '#include "a.h"', "a.h": "", "b.c": ""})
+    write_files(tmp_path, {"a.c": None})
+
+    snapshot = scan.Scanner(tmp_path, OPTIONS, [Compilation("a.c"), Compilation("b.c")]).commit(base)
+
+    assert (header_counts(snapshot), snapshot.complete) == ({"a.h": 1}, True)
+
+
+def test_a_builds_absolute_link_leads_back_into_the_tree(tmp_path):
+    write_files(tmp_path, {"a.c": "#include <lib/x.h>\n", "src/x.h": "", "out/CMakeCache.txt": ""})
+    (tmp_path / "out/lib").symlink_to(tmp_path / "src")
+
+    snapshot = scan.read_folder(tmp_path, OPTIONS, database(tmp_path, [("a.c", "-Iout")])).snapshot
+
+    assert reads_of(snapshot) == [gcc_reads(tmp_path, "a.c", "-Iout")]
+
+
+def test_a_projects_header_off_every_search_path_is_reported(tmp_path):
+    write_files(tmp_path, {"a.c": "#include <x.h>\n#include <zlib.h>\n", "src/x.h": ""})
+
+    snapshot = scan.read_folder(tmp_path, OPTIONS, database(tmp_path, [("a.c", "-Icopies")])).snapshot
+
+    assert "1, such as <x.h> at a.c:1" in warnings(snapshot)["includes_unresolved"]
+
+
+def test_commands_with_an_unread_response_file_fall_back_on_the_nearest_file(tmp_path):
+    write_files(tmp_path, {"a.c": "#include <x.h>\n", "src/x.h": ""})
+
+    snapshot = scan.read_folder(tmp_path, OPTIONS, database(tmp_path, [("a.c", "@gone.rsp")])).snapshot
+
+    assert snapshot.headers == ["src/x.h"]

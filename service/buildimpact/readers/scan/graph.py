@@ -30,7 +30,7 @@ class FileGraph:
     a name that it includes comes or goes."""
 
     def __init__(self, plan: Plan, excluded: Callable[[str], bool]) -> None:
-        self.lookup = Lookup()
+        self.lookup = Lookup(relative=plan.layout.relative)
         self.nodes: dict[str, Node] = {}
         self.includers: dict[str, set[str]] = defaultdict(set)
         self._plan = plan
@@ -115,7 +115,7 @@ class FileGraph:
         return Guesser(self.lookup, self._plan.include_dirs, self._excluded)
 
     def _node(self, path: str, lexed: Lexed) -> Node:
-        resolve, excluded = self._resolver.resolve, self._excluded
+        resolve = self._resolver.resolve
         lines: dict[str, int] = {}
         limited: dict[str, frozenset[int]] = {}
         unfollowed = []
@@ -129,11 +129,11 @@ class FileGraph:
             if (meaning := meanings.get(folder)) is None:
                 meaning = meanings[folder] = resolve(path, spelling)
             targets, searches, problem = meaning
-            if problem:
+            if problem and not self._excluded(path):
                 unfollowed.append(Unfollowed(problem, line, spelling))
             for place, target in enumerate(targets):
                 if target not in lines:
-                    if target != path and not excluded(target):
+                    if target != path:
                         lines[target] = line
                         if searches:
                             limited[target] = searches[place]

@@ -96,14 +96,13 @@ class Guesser:
             near = [each for each in below.get(folder, ())[: len(passed) + 2] if each[1] not in passed]
             if not near:
                 continue
-            if self._excluded(near[0][1]):
-                return Resolved((near[0][1],))
-            rivals = [each for each in near[1:] if not self._excluded(each[1])]
+            excluded = self._excluded(near[0][1])
+            rivals = [each for each in near[1:] if self._excluded(each[1]) == excluded]
             # A search folder that is this folder or its child, such as `include`, beats deeper ones.
             shallow = folder.count("/") + bool(folder) + 1
             if not rivals or near[0][0] < min(rivals[0][0], shallow + 1):
                 return Resolved((near[0][1],))
-            return Resolved(problem="ambiguous")
+            return SYSTEM if excluded else Resolved(problem="ambiguous")
         return None
 
     def _below_each_folder(self, tail: str, fold: bool) -> dict[str, list[tuple[int, str]]]:

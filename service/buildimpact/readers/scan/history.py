@@ -12,7 +12,7 @@ from buildimpact.readers.scan.lexing import Lexed
 from buildimpact.readers.scan.listed import make_plan
 from buildimpact.readers.scan.loading import in_processes, lex_entries, load
 from buildimpact.readers.scan.lookup import Lookup, is_c_family
-from buildimpact.readers.scan.scanner import differences
+from buildimpact.readers.scan.scanner import differences, planning_tree
 from buildimpact.readers.scan.snapshots import Scan
 from buildimpact.sources.git import Repository
 from buildimpact.sources.git_log import (
@@ -21,7 +21,6 @@ from buildimpact.sources.git_log import (
     Logged,
     commit_changes,
     first_parents,
-    resolve_commit,
 )
 from buildimpact.sources.git_objects import Entry, Tree, commit_tree, entries_of
 
@@ -29,11 +28,6 @@ _BATCH_COMMITS = 100
 
 # For some commits: what each changed, and the C-family blobs that they wrote, lexed.
 _Batch = tuple[list[list[Change]], dict[Entry, Lexed]]
-
-
-def history_ids(repository: Repository, *, ref: str = "HEAD", max_commits: int | None = None) -> list[str]:
-    """The commits that `walk_history` visits, in its order."""
-    return [each.id for each in first_parents(repository, ref, max_commits)]
 
 
 def walk_history(
@@ -73,7 +67,7 @@ def walk_history(
 def _new_scan(
     repository: Repository, ref: str, options: ReadOptions, compilations: Sequence[Compilation] | None
 ) -> Scan:
-    newest = commit_tree(repository, resolve_commit(repository, ref)) if compilations else {}
+    newest = planning_tree(repository, ref, options, compilations)
     plan = make_plan(options, compilations, newest, repository.folder)
     lookup = Lookup(newest)
     if plan.units and not any(

@@ -1,7 +1,7 @@
 """Place a list of compilations in the scanned tree, which may lie elsewhere than where they were made."""
 
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Collection, Container, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -30,6 +30,8 @@ class Plan:
 
     layout: Layout
     include_dirs: tuple[str, ...]
+    # The given include folders that cannot lead to any file.
+    absent_dirs: tuple[str, ...]
     # None without a list of units.
     units: tuple[ListedUnit, ...] | None = None
     # Empty without compiler commands.
@@ -39,7 +41,7 @@ class Plan:
 def make_plan(
     options: ReadOptions,
     compilations: Sequence[Compilation] | None,
-    files: Container[str],
+    files: Collection[str],
     folder: Path | None,
 ) -> Plan:
     """`files` are the tree's; `folder` is where it lies on this disk, if it does."""
@@ -53,8 +55,13 @@ def make_plan(
         )
 
     include_dirs = inside(options.rules.include_dirs)
+    absent = tuple(
+        each
+        for each in options.rules.include_dirs
+        if not any(_holds_any(inner, files) for inner in inside([each]))
+    )
     if compilations is None:
-        return Plan(layout, include_dirs)
+        return Plan(layout, include_dirs, absent)
     searches: dict[SearchPath, int] = {}
 
     @cache
@@ -74,10 +81,17 @@ def make_plan(
         )
         for each in compilations
     )
-    has_commands = any(each.flags and each.flags.text != "" for each in compilations) or any(
-        each.include_dirs or each.quote_dirs for each in compilations
+    # Without every command whole, as when a response file is not at hand, a guess finds more.
+    has_commands = all(
+        each.flags.text if each.flags else each.include_dirs or each.quote_dirs for each in compilations
     )
-    return Plan(layout, include_dirs, units, tuple(searches) if has_commands else ())
+    return Plan(layout, include_dirs, absent, units, tuple(searches) if has_commands else ())
+
+
+def _holds_any(folder: str, files: Collection[str]) -> bool:
+    """A link to a folder is listed as one file."""
+    prefix = folder + "/"
+    return not folder or any(path.startswith(prefix) or prefix.startswith(path + "/") for path in files)
 
 
 def _layout(

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from buildimpact.graph.paths import SOURCE_EXTENSIONS, base_name
 from buildimpact.sources.git_objects import Entry, Tree
@@ -47,7 +47,9 @@ def name_tail(name: str) -> str:
 class Lookup:
     """Links lead to their targets, so each file has one path. Nothing here touches the disk."""
 
-    def __init__(self, tree: Mapping[str, Entry] | None = None) -> None:
+    def __init__(self, tree: Mapping[str, Entry] | None = None, relative: Callable[[str], str] = str) -> None:
+        """`relative` spells a link's absolute target as the tree does, if it lies there."""
+        self._relative = relative
         self.files: Tree = {}
         self.submodules: set[str] = set()
         self.links: dict[str, str] = {}
@@ -137,10 +139,12 @@ class Lookup:
                 target = self.links.get(inner := beneath(real, part))
                 if target is None:
                     real = inner
-                elif target.startswith("/") or (hops := hops + 1) > _MAX_LINK_HOPS:
+                    continue
+                if target.startswith("/"):
+                    real, target = "", self._relative(posixpath.normpath(target))
+                if target.startswith("/") or (hops := hops + 1) > _MAX_LINK_HOPS:
                     return ""
-                else:
-                    pending.extend(target.split("/")[::-1])
+                pending.extend(target.split("/")[::-1])
         return real
 
     def _relink(self, path: str, target: str | None) -> None:

@@ -12,9 +12,9 @@ from buildimpact.reports.report import Notice
 _EXAMPLES = 3
 _TEXTS: dict[Problem, tuple[str, str]] = {
     "unresolved": (
-        "Quoted includes that name no file in the tree",
-        "If they are generated or outside the project, the counts of other headers hold unless those include"
-        " them; else add their folder with --include-dir.",
+        "Includes that lead to no file in the tree",
+        "Add their folder with --include-dir. If they are generated or another project's, counts miss only"
+        " what they include.",
     ),
     "ambiguous": (
         "Includes left out because several files are equally near",
@@ -49,7 +49,12 @@ def include_notices(unfollowed: Mapping[str, Sequence[Unfollowed]]) -> Iterator[
 
 
 def tree_notices(
-    *, has_units: bool, missing: Collection[str], unforced: Collection[str], submodules: Collection[str]
+    *,
+    has_units: bool,
+    missing: Collection[str],
+    unforced: Collection[str],
+    absent_dirs: Collection[str],
+    submodules: Collection[str],
 ) -> Iterator[Notice]:
     if not has_units:
         yield Notice(
@@ -68,6 +73,12 @@ def tree_notices(
             "Forced includes that are not in the tree",
             unforced,
             "Configure the build so that they exist, or give the build folder instead.",
+        ),
+        (
+            "include_dirs_missing",
+            "Include folders that hold no file of the tree",
+            absent_dirs,
+            "Spell each --include-dir from the source root.",
         ),
         (
             "submodules_skipped",

@@ -75,16 +75,17 @@ def read_commit(
 ) -> Snapshot:
     """Scan a commit from git's objects alone. Listed sources that it lacks are left out."""
     tree = commit_tree(repository, resolve_commit(repository, commit))
-    scan = Scan(options, plan_at(repository, repository.resolve("HEAD") or commit, options, compilations))
+    newest = planning_tree(repository, repository.resolve("HEAD") or commit, options, compilations)
+    scan = Scan(options, make_plan(options, compilations, newest, repository.folder))
     return scan.advance(tree, partial(load, repository), past=True)
 
 
-def plan_at(
-    repository: Repository, commit: str, options: ReadOptions, compilations: Sequence[Compilation] | None
-) -> Plan:
-    """`compilations` describe `commit`, so its files tell where their root lies."""
-    files = commit_tree(repository, commit) if compilations else {}
-    return make_plan(options, compilations, files, repository.folder)
+def planning_tree(
+    repository: Repository, ref: str, options: ReadOptions, compilations: Sequence[Compilation] | None
+) -> Tree:
+    """The tree that `compilations` and the include folders describe, if there are any to place in it."""
+    needed = compilations or options.rules.include_dirs
+    return commit_tree(repository, resolve_commit(repository, ref)) if needed else {}
 
 
 def differences(before: Tree, after: Tree) -> Mapping[str, Entry | None]:
@@ -108,12 +109,15 @@ def _borrowed(folder: Path, tree: Tree, plan: Plan, *, in_git: bool) -> Tree:
             for path, location in locations.items()
             if in_git and path not in tree and not path.startswith(("/", "../")) and os.path.isfile(location)
         }
-    found = folder_tree(folder) if in_git else {}
+    found = folder_tree(folder, strict=False) if in_git else {}
     root, build_dir = plan.layout.root, plan.layout.private_build_dir
     # A database that was made elsewhere names a build folder that is not this tree's.
     made_here = root and os.path.isdir(root) and os.path.samefile(root, folder)
     if root and made_here and build_dir and not contains(root, build_dir) and os.path.isdir(build_dir):
-        found |= {f"{OUTSIDE_BUILD}/{path}": entry for path, entry in folder_tree(Path(build_dir)).items()}
+        found |= {
+            f"{OUTSIDE_BUILD}/{path}": entry
+            for path, entry in folder_tree(Path(build_dir), strict=False).items()
+        }
     return {path: entry for path, entry in found.items() if path not in tree}
 
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from buildimpact.graph.paths import clean, is_absolute
 from buildimpact.readers.scan.guessing import Resolved, may_fold, not_found
-from buildimpact.readers.scan.lexing import COMPUTED, NEXT, QUOTED
+from buildimpact.readers.scan.lexing import ANGLED, COMPUTED, NEXT, QUOTED
 from buildimpact.readers.scan.lookup import Lookup, beneath, folder_of, name_tail
+from buildimpact.readers.scan.standard import is_standard
 
 
 class SearchPath(NamedTuple):
@@ -48,6 +49,9 @@ class Searcher:
                     self._answers[question] = self._search(*question)
                 if found := self._answers[question]:
                     return found
+        # The project has such a file off every search path: the build may copy headers to where it looks.
+        if mark == ANGLED and not is_standard(name) and self._lookup.ending_in(name_tail(name)):
+            return Resolved(problem="unresolved")
         return not_found(spelling)
 
     def _search(self, spelling: str, fold: bool, after: str) -> Resolved | None:

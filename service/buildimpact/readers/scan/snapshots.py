@@ -11,6 +11,7 @@ from buildimpact.graph.closure import UnitSets, iter_readers, union
 from buildimpact.graph.paths import glob_matcher
 from buildimpact.graph.snapshot import Snapshot, Unit
 from buildimpact.readers.reading import ReadOptions
+from buildimpact.readers.rules import apply_rules
 from buildimpact.readers.scan.gated import followed, gated_readers
 from buildimpact.readers.scan.graph import FileGraph, Node
 from buildimpact.readers.scan.listed import Plan
@@ -33,6 +34,7 @@ class Scan:
 
     def __init__(self, options: ReadOptions, plan: Plan) -> None:
         self._limits = options.limits
+        self._rules = options.rules
         self._plan = plan
         exclude = options.rules.exclude
         self._excluded = cache(glob_matcher(exclude)) if exclude else frozenset[str]().__contains__
@@ -47,7 +49,7 @@ class Scan:
         self._include_notices: tuple[Notice, ...] = ()
         self._alone = cache(lambda position: FrozenBitMap((position,)))
         self._empty = Snapshot("scan", (), include_kind="direct", third_party=options.rules.third_party)
-        self._last = self._empty
+        self._last = self._shown = self._empty
 
     def advance(self, changes: Mapping[str, Entry | None], load: Loader, *, past: bool = False) -> Snapshot:
         """The snapshot after `changes`, where None deletes. In the `past`, listed sources may be absent."""
@@ -62,16 +64,23 @@ class Scan:
         units = last.units if self._found.units == last.units else self._found.units
         former = {path: targets for path, targets in former.items() if path in last.readers}
 
-        by_search = len(self._plan.searches) > 1
-        if by_search:
-            redo = units is not last.units or former or any(stale[path].searches for path in stale)
+        if len(self._plan.searches) > 1:
+            redo = bool(former) or units is not last.units
         else:
-            redo = len(former) > _FEW_CHANGES or (
-                units is not last.units and len(set(units) ^ set(last.units)) > _FEW_CHANGES
-            )
-        snapshot = self._whole(units) if redo or last is self._empty else self._edited(units, stale, former)
-        self._last = self._finished(snapshot)
-        return self._last
+            new_units = () if units is last.units else set(units) ^ set(last.units)
+            redo = max(len(former), len(new_units)) > _FEW_CHANGES
+        # A missing source has no node to go stale when it comes back.
+        redo = redo or last is self._empty or not last.complete
+        self._last = self._finished(self._whole(units) if redo else self._edited(units, stale, former))
+        return self._without_excluded(last) if self._rules.exclude else self._last
+
+    def _without_excluded(self, before: Snapshot) -> Snapshot:
+        """Excluded headers are followed, since what they include is still read, but are not counted."""
+        if self._last.readers is before.readers:
+            self._shown = _deriving(replace(self._last, recorded=self._shown.recorded), self._shown)
+        else:
+            self._shown = apply_rules(self._last, self._rules)
+        return self._shown
 
     def _whole(self, units: tuple[Unit, ...]) -> Snapshot:
         graph = self._graph
@@ -107,7 +116,12 @@ class Scan:
                 field.pop(path, None)
             if path in readers and (node := nodes.get(path)):
                 size_bytes[path] = node.size_bytes
-                if node.targets:
+                if node.searches:
+                    # Which of these includes units follow has not changed, or this would be no edit.
+                    if taken := last.includes.get(path):
+                        includes[path] = taken
+                        lines[path] = tuple(node.lines[node.targets.index(each)] for each in taken)
+                elif node.targets:
                     includes[path], lines[path] = node.targets, node.lines
                 if node.unfollowed:
                     unfollowed[path] = node.unfollowed
@@ -146,6 +160,7 @@ class Scan:
             has_units=bool(found.units),
             missing=found.missing,
             unforced=found.unforced,
+            absent_dirs=self._plan.absent_dirs,
             submodules=[path for path in submodules if not self._excluded(path)],
         )
         same = {
@@ -156,11 +171,14 @@ class Scan:
         result = replace(
             snapshot, complete=not found.missing, warnings=(*notices, *self._include_notices), **same
         )
-        for known in (snapshot, last) if same.keys() >= set(_GRAPH_FIELDS) else (snapshot,):
-            result.__dict__.update(
-                {name: known.__dict__[name] for name in _DERIVED if name in known.__dict__}
-            )
-        return result
+        _deriving(result, snapshot)
+        return _deriving(result, last) if same.keys() >= set(_GRAPH_FIELDS) else result
+
+
+def _deriving(snapshot: Snapshot, alike: Snapshot) -> Snapshot:
+    """Give `snapshot` what has been derived for `alike`, which has the same graph."""
+    snapshot.__dict__.update({name: alike.__dict__[name] for name in _DERIVED if name in alike.__dict__})
+    return snapshot
 
 
 def _same_edges(before: Node, after: Node | None) -> bool:

@@ -56,7 +56,6 @@ class ListedUnits:
         self, graph: FileGraph, excluded: Callable[[str], bool], listed: Collection[ListedUnit]
     ) -> None:
         self._graph = graph
-        self._excluded = excluded
         self._listed = [each for each in listed if not excluded(each.source)]
         self._names = {
             folded_name(path)
@@ -89,7 +88,7 @@ class ListedUnits:
         numbered = units_of(each.key or source for each, source in placed)
         units = []
         for unit, (each, source) in zip(numbered, placed, strict=True):
-            forced = [path for path in map(first, each.forced) if path and not self._excluded(path)]
+            forced = filter(None, map(first, each.forced))
             units.append(Unit(unit.key, source, tuple(dict.fromkeys(forced))))
         return Found(
             tuple(units),
