@@ -45,6 +45,8 @@ A, B = 'href="$a_8h.html"', 'href="$b_8h.html"'
         .replace("</map", "</MAP")
         .replace("area", "AREA")
         .replace("href", "HREF"),
+        MAIN.replace("href", "HREF"),
+        MAIN.replace('title=" "', 'title="a&nbsp;& b"'),
         f"Copied from the docs:\n\n{MAIN}\n\n",
         MAIN.replace("$", "$d1/d0a/").replace(".html", ".xhtml"),
     ],

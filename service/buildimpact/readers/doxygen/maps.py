@@ -11,6 +11,7 @@ from 1.9.7   so have edges: polygons with ids like `edge3_Node000001_Node000004`
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import cast
 
 from lxml import etree
@@ -19,7 +20,7 @@ from buildimpact.readers.doxygen import names
 from buildimpact.readers.doxygen.drawing import ROOT, Direction, Drawing, majority
 from buildimpact.readers.doxygen.findings import DamageError
 from buildimpact.readers.doxygen.layout import GRAPH_NAME
-from buildimpact.readers.doxygen.markup import Element, parse_html
+from buildimpact.readers.doxygen.markup import Element, parse_html, parse_xml
 
 _SERVER_SIDE_START = re.compile(rb"^base referer\b", re.IGNORECASE | re.MULTILINE)
 _SERVER_SIDE_AREA = re.compile(r"rect\s+(\S+)\s+-?\d+,-?\d+\s+-?\d+,-?\d+", re.IGNORECASE)
@@ -60,7 +61,7 @@ class MapParser:
         done, start = 0, lower.find(b"<map")
         while start >= 0:
             end, following = lower.find(b"</map", start), lower.find(b"<map", start + 1)
-            element = parse_html(data[start:end]).find(".//map") if end >= 0 else None
+            element = _parse_map(data[start:end], lower[start:end]) if end >= 0 else None
             if element is None or 0 <= following < end or b"<area" in lower[done:start]:
                 raise DamageError("cut off")
             alone = not done and following < 0
@@ -112,6 +113,15 @@ class MapParser:
             drawing.size = len(nodes)
             # From 1.9.7 nodes are numbered before they are cut. No gap proves nothing.
             drawing.truncated = max(numbers) > len(nodes) or None
+
+
+def _parse_map(unclosed: bytes, lower: bytes) -> Element | None:
+    """A map as Graphviz wrote it is XML, which lxml reads twice as fast as HTML."""
+    same_case = all(unclosed.count(word) == lower.count(word) for word in (b"<area", b"href="))
+    if same_case and unclosed.startswith(b"<map id="):
+        with suppress(DamageError):
+            return parse_xml(unclosed + b"</map>")
+    return parse_html(unclosed).find(".//map")
 
 
 def _stem_above(text: bytes, stem: str) -> str:
