@@ -13,7 +13,7 @@ import msgspec
 
 from buildimpact.errors import InputError
 from buildimpact.graph.paths import is_source
-from buildimpact.readers.builds.commands import CommandParser, Flags
+from buildimpact.readers.builds.commands import CommandParser, Flags, hash_commands
 from buildimpact.readers.builds.files import NamedFiles
 from buildimpact.readers.builds.layout import Layout, common_folder, find_layout, joined
 from buildimpact.readers.reading import ReadOptions
@@ -64,12 +64,7 @@ class _Entry(msgspec.Struct, gc=False):
 def read_compilations(member: Member, source: Source, options: ReadOptions) -> list[Compilation]:
     """Every compilation that `member` lists, in its order. Response files are looked for in `source`."""
     listed = list_compilations(member, source, options)
-    layout = implied_layout(listed, options)
-    hashes = {
-        flags: layout.fingerprint(flags.text)
-        for flags in {each.flags for each in listed}
-        if flags and flags.text
-    }
+    hashes = hash_commands((each.flags for each in listed), implied_layout(listed, options))
     return [
         msgspec.structs.replace(each, command_hash=hashes.get(each.flags)) if each.flags else each
         for each in listed

@@ -1,7 +1,7 @@
 """The records that a compiler or build tool leaves behind.
 
 discovery finds build folders; loading reads each one's records and plan; units joins those two;
-indirect adds what a unit depends on without listing it; reader makes the snapshot.
+indirect adds what a unit depends on without listing it; snapshots and reader make the snapshot.
 """
 
 from buildimpact.readers.reading import Reading, ReadOptions

@@ -2,12 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 from buildimpact.graph.paths import base_name
-from buildimpact.readers.builds.layout import is_windows, joined
+from buildimpact.readers.builds.layout import Layout, is_windows, joined
 
 _POSIX_WORD = re.compile(r"""(?:[^\s"'\\]++|\\.|"(?:[^"\\]++|\\.)*+"?|'[^']*+'?)++""", re.DOTALL)
 _POSIX_QUOTING = re.compile(r"""\\(.)|"((?:[^"\\]++|\\.)*+)"?|'([^']*+)'?""", re.DOTALL)
@@ -49,6 +49,11 @@ class Flags:
     uses_pch: str | None
     # What to hash. None if a response file was not at hand.
     text: str | None
+
+
+def hash_commands(commands: Iterable[Flags | None], layout: Layout) -> dict[Flags | None, str]:
+    """A hash for each command that is wholly known."""
+    return {flags: layout.fingerprint(flags.text) for flags in set(commands) if flags and flags.text}
 
 
 def split_command(command: str, *, windows: bool) -> list[str]:

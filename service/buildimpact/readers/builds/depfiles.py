@@ -44,7 +44,7 @@ def read_depfiles(folder: Folder, records: Records, findings: Findings) -> None:
         if name.endswith(AUTOMAKE_ENDINGS):
             records.steps += automake.unbuilt(place)
         elif name.endswith((".o.d", ".obj.d")):
-            records.steps.append(Record(place.removesuffix(".d"), NO_IDS, origin=name))
+            records.steps.append(_unbuilt(place.removesuffix(".d"), name))
         elif not text.strip() and any(name[:-1] + ending in folder.source for ending in ("o", "obj")):
             findings.add("records_damaged", member.label)
 
@@ -145,9 +145,7 @@ class _Automake:
         owners = list(self._owners(place))
         if owners and not any(_object_stem(path) in objects for path, _, objects in owners):
             return []
-        return [
-            Record(_object_stem(place) + (".lo" if place.endswith(".Plo") else ".o"), NO_IDS, origin=place)
-        ]
+        return [_unbuilt(_object_stem(place) + (".lo" if place.endswith(".Plo") else ".o"), place)]
 
     def _owners(self, place: str) -> Iterator[tuple[str, set[str], set[str]]]:
         """For each Makefile above `place`: that path as it would spell it, and what it lists."""
@@ -159,6 +157,10 @@ class _Automake:
                 self._makefiles[name] = automake_objects(member) if member else None
             if listed := self._makefiles[name]:
                 yield "/".join(parts[depth:]), *listed
+
+
+def _unbuilt(output: str, origin: str) -> Record:
+    return Record(base_name(output), NO_IDS, output_directory=parent(output) or ".", origin=origin)
 
 
 def _object_stem(place: str) -> str:

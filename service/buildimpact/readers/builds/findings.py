@@ -3,9 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from buildimpact.reports.report import Notice
-
-_EXAMPLES = 3
+from buildimpact.reports.report import Notice, examples
 
 
 @dataclass(frozen=True)
@@ -93,9 +91,9 @@ _KINDS = {
 class Findings:
     _examples: dict[str, list[str]] = field(default_factory=dict)
 
-    def add(self, code: str, *examples: str) -> None:
-        if examples:
-            self._examples.setdefault(code, []).extend(examples)
+    def add(self, code: str, *names: str) -> None:
+        if names:
+            self._examples.setdefault(code, []).extend(names)
 
     @property
     def complete(self) -> bool:
@@ -110,7 +108,6 @@ class Findings:
         )
 
 
-def _some(examples: Iterable[str]) -> str:
-    distinct = sorted(set(examples))
-    more = ", ..." if len(distinct) > _EXAMPLES else ""
-    return f"({len(distinct):,}): {', '.join(name[-200:] for name in distinct[:_EXAMPLES])}{more}"
+def _some(names: Iterable[str]) -> str:
+    distinct = sorted(set(names))
+    return f"({len(distinct):,}): {examples(distinct)}"

@@ -4,10 +4,12 @@ whatever generates a file that it reads."""
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from operator import itemgetter
 
 import numpy as np
 from pyroaring import BitMap, FrozenBitMap
 
+from buildimpact.graph.closure import iter_readers
 from buildimpact.graph.paths import base_name
 from buildimpact.readers.builds.findings import Findings
 from buildimpact.readers.builds.layout import is_windows, joined, parent
@@ -105,8 +107,7 @@ def hidden_inputs(
     pch_makers: dict[int, int],
     paths: list[str],
     listed: dict[int, FrozenBitMap],
-    findings: Findings,
-) -> dict[str, BitMap]:
+) -> dict[str, FrozenBitMap]:
     """Further files, by absolute path, with the units that they rebuild.
 
     `paths` are the records' names, made absolute; `listed` holds the units that list each, by position.
@@ -127,35 +128,31 @@ def hidden_inputs(
     for at, readers in listed.items():
         if paths[at] in graph:
             users[paths[at]] |= readers
-    if not any(name.endswith((".pcm", ".gcm", ".ifc")) for name in users) and not build.folder.records.get(
-        "msvc"
-    ):
-        findings.add(
-            "modules_not_followed", *(each.source for each in units if each.source.endswith(_MODULE_SOURCES))
-        )
+    steps: dict[str, tuple[str, ...]] = {}
+    read: set[str] = set()
 
-    def inputs_of(path: str) -> list[str]:
-        own = [sources[path]] if path in sources else []
-        return [
-            *own,
-            *graph.get(path, ()),
-            *(map(paths.__getitem__, recorded[path].tolist()) if path in recorded else ()),
-        ]
+    def inputs_of(path: str) -> tuple[str, ...]:
+        own = [paths[at] for at in recorded[path].tolist()] if path in recorded else []
+        if path in sources:
+            own.append(sources[path])
+            read.update(own)
+        steps[path] = tuple({*own, *graph.get(path, ())})
+        return steps[path]
 
-    # Many generated files share their readers and their generator, so walk once for each set of readers.
-    starts = defaultdict(list)
-    for path, rebuilt in users.items():
-        starts[FrozenBitMap(rebuilt)].append(path)
-    hidden: dict[str, BitMap] = defaultdict(BitMap)
-    for frozen, names in starts.items():
-        for path in reachable(names, inputs_of):
-            if path not in graph and path not in sources and not path.endswith(OBJECT_ENDINGS):
-                hidden[path] |= frozen
-    # A generated header inside a precompiled one is a file that its users read.
-    made_by = defaultdict(list)
-    for position, maker in pch_makers.items():
-        made_by[maker].append(position)
-    for maker, positions in made_by.items():
-        for path in graph.keys() & map(paths.__getitem__, units[maker].inputs.tolist()):
-            hidden[path].update(positions)
-    return hidden
+    reachable(users, inputs_of)
+    rebuilt = iter_readers(steps, {path: FrozenBitMap(each) for path, each in users.items()})
+    # Of what the build writes, only the files that a compiler reads are of interest: not tools or objects.
+    return {
+        path: readers
+        for path, readers in sorted(rebuilt, key=itemgetter(0))
+        if (path in read or path not in graph) and path not in sources and not path.endswith(OBJECT_ENDINGS)
+    }
+
+
+def check_modules(units: Sequence[BuiltUnit], build: Build, findings: Findings) -> None:
+    """Importers' records omit what a module's interface reads. MSVC's JSON and Ninja's dyndep files tell."""
+    interfaces = [unit.source for unit in units if unit.source.endswith(_MODULE_SOURCES)]
+    if interfaces and not build.folder.records.get("msvc"):
+        written = build.plan.inputs or ()
+        if not any(path.endswith((".pcm", ".gcm", ".ifc")) for path in written):
+            findings.add("modules_not_followed", *interfaces)

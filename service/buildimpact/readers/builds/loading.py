@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from buildimpact.errors import InputError
-from buildimpact.graph.paths import is_absolute
+from buildimpact.graph.paths import base_name, is_absolute
 from buildimpact.readers.builds import depfiles, json_records, ninja_deps, places
 from buildimpact.readers.builds.discovery import LOG_NAME, Folder, Format
 from buildimpact.readers.builds.files import NamedFiles
@@ -38,7 +38,7 @@ class Build:
     directory: str
     # The folder that the build writes to.
     build_dir: str
-    # As the build tool states it.
+    # As the build tool or the user states it.
     root: str | None
     records: Records
     plan: Plan
@@ -55,7 +55,7 @@ def load_build(
     manifest = load_manifest(folder, {step.output or "" for step in records.steps}, findings)
     _add_other_records(folder, records, manifest, findings)
     if not folder.marked:
-        _move_home(folder, records)
+        _move_home(folder, records, build_dir)
 
     @cache
     def database() -> list[Compilation]:
@@ -75,7 +75,9 @@ def load_build(
     log = folder.find(LOG_NAME)
     seconds = {joined(directory, name): each for name, each in read_log(log, findings).items()} if log else {}
     described = next((text for format_, text in _DESCRIPTIONS.items() if folder.records.get(format_)), "")
-    return Build(folder, directory, build_dir or directory, stated_root, records, plan, seconds, described)
+    return Build(
+        folder, directory, build_dir or directory, stated_root or root, records, plan, seconds, described
+    )
 
 
 def _ninja_records(folder: Folder, findings: Findings) -> Records:
@@ -118,7 +120,7 @@ def _add_other_records(
         depfiles.read_merged(folder, records, findings)
 
 
-def _move_home(folder: Folder, records: Records) -> None:
+def _move_home(folder: Folder, records: Records, build_dir: str | None) -> None:
     """Nothing marks the build folder, so take the one from which the depfiles' targets are spelled."""
     starts = {step.output_directory for step in records.steps if step.output_directory}
     starts = {"" if start == "." else start for start in starts if not is_absolute(start)}
@@ -128,6 +130,11 @@ def _move_home(folder: Folder, records: Records) -> None:
         starts = {parent(name) for name in (*folder.records["depfile"], *folder.records["merged"])}
         starts = {f"/{start}".partition("/CMakeFiles/")[0][1:] for start in starts}
     home = common_folder(f"/{start}" for start in sorted(starts))[1:]
+    if build_dir:
+        # All compilers may have run in one subfolder of the build folder that the user named.
+        above, name, _ = f"/{home}/".rpartition(f"/{base_name(build_dir)}/")
+        if name or base_name(places.folder_on_disk(folder) or "") == base_name(build_dir):
+            home = (above + name).strip("/")
     if not home:
         return
     folder.home = home + "/"

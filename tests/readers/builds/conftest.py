@@ -1,0 +1,57 @@
+import json
+import struct
+
+import pytest
+
+from buildimpact.readers import builds
+from buildimpact.readers.reading import ReadOptions
+from buildimpact.sources.source import bytes_member
+
+
+def _source(files):
+    def encoded(content):
+        text = content if isinstance(content, str | bytes) else json.dumps(content)
+        return text if isinstance(text, bytes) else text.encode()
+
+    return {name: bytes_member(name, encoded(content)) for name, content in files.items()}
+
+
+class Read:
+    """A reading, in the terms that tests compare."""
+
+    def __init__(self, files, **options):
+        reading = builds.read(_source(files), ReadOptions(**options))
+        self.root, self.snapshot = reading.root, reading.snapshot
+        self.keys = [unit.key for unit in self.snapshot.units]
+        self.sources = [unit.source for unit in self.snapshot.units]
+        self.counts = {path: len(self.snapshot.readers[path]) for path in self.snapshot.headers}
+        self.codes = [notice.code for notice in self.snapshot.warnings]
+
+
+@pytest.fixture(scope="session")
+def read():
+    return Read
+
+
+@pytest.fixture(scope="session")
+def source_of():
+    return _source
+
+
+@pytest.fixture(scope="session")
+def ninja_deps():
+    """Write a .ninja_deps of (output, inputs) pairs."""
+
+    def write(*steps, version=4):
+        data, ids = b"# ninjadeps\n" + struct.pack("<i", version), {}
+        for output, inputs in steps:
+            for name in (output, *inputs):
+                if name not in ids:
+                    padded = name.encode() + b"\0" * (-len(name.encode()) % 4)
+                    data += struct.pack("<I", len(padded) + 4) + padded + struct.pack("<i", ~len(ids))
+                    ids[name] = len(ids)
+            words = [ids[output], 1, *[0] * (version > 3), *(ids[name] for name in inputs)]
+            data += struct.pack(f"<{len(words) + 1}I", 1 << 31 | 4 * len(words), *words)
+        return data
+
+    return write
