@@ -102,6 +102,11 @@ class Server(Process):
         headers = {**({"Authorization": f"Bearer {token}"} if token else {}), **(headers or {})}
         return self._http.request(method, self.url + path, headers=headers, redirect=False, **options)
 
+    def workers(self, count=2):
+        """The ids of gunicorn's worker processes."""
+        wait_for(lambda: self.log.count("Booting worker") >= count)
+        return [int(pid) for pid in re.findall(r"Booting worker with pid: (\d+)", self.log)]
+
     def events(self):
         """The log's JSON lines."""
         return [json.loads(line) for line in self.log.splitlines() if line.startswith("{")]

@@ -43,7 +43,7 @@ def offer(task: UploadTask | CutsTask, upload: Upload | None = None) -> Response
 
 
 @operation(
-    routes, "GET", f"{PROJECT}/jobs/<job>", "read", {202: Pending, 201: Report, 200: Report | CutReport}
+    routes, "GET", f"{PROJECT}/jobs/<job>", "read", {202: Pending, 201: Report, 200: (Report, CutReport)}
 )
 def get_job(project: str, job: str) -> Response:
     """A request that was answered with 202.

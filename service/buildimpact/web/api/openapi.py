@@ -108,11 +108,12 @@ class _Schemas:
         self.components: Json = {}
 
     def of(self, model: Any) -> Json:
-        [schema], components = msgspec.json.schema_components(
-            [model], ref_template="#/components/schemas/{name}"
+        """A tuple of models stands for any one of them."""
+        schemas, components = msgspec.json.schema_components(
+            model if isinstance(model, tuple) else [model], ref_template="#/components/schemas/{name}"
         )
         self.components |= components
-        return schema
+        return schemas[0] if len(schemas) == 1 else {"anyOf": schemas}
 
 
 def _parameters(path: str, declared: Operation, schemas: _Schemas) -> Iterator[Json]:

@@ -15,7 +15,9 @@ from buildimpact.web.context import current_catalog
 routes = Blueprint("projects", __name__)
 
 # The address goes into links, so it must be http(s), and must not carry a clone URL's credentials.
-_WEB_ADDRESS = r"^https?://[^\x00-\x20\x7f/\\@?#]+(/[^\x00-\x20\x7f]*)?$(?!\n)"
+_WEB_ADDRESS = (
+    r"^https?://([A-Za-z0-9._-]+|\[[0-9A-Fa-f]*:[0-9A-Fa-f:]+\])(:[0-9]{1,5})?(/[^\x00-\x20\x7f]*)?$(?!\n)"
+)
 
 
 class ProjectList(Struct, frozen=True):

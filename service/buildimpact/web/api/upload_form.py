@@ -1,6 +1,7 @@
 """The fields of an upload. Each may come as a value or as a file."""
 
 import difflib
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -104,11 +105,23 @@ class _Form:
         parts = self._parts["file"]
         if not parts:
             raise InputError("the upload has no `file` part", hint="Add one: curl -F file=@maps.tar.gz.")
+        for part in parts:
+            if part.filename is None and part.size_bytes < 256:
+                value = part.content.read()
+                part.content.seek(0)
+                if re.fullmatch(rb"[\w./~-]+", value):
+                    raise InputError(
+                        f"file: got the name {value.decode()}, not the file", hint="Use file=@NAME."
+                    )
         names = [_path(part.filename or "file", "a file's name", self._limits) for part in parts]
         return [(name, part.content) for name, part in zip(names, parts, strict=True)]
 
     def content(self, name: str) -> bytes | None:
-        return self._parts[name][0].content.read() if self._parts[name] else None
+        """For a text that its reader decodes."""
+        content = self._parts[name][0].content.read() if self._parts[name] else None
+        if content and b"\0" in content:
+            raise _holds_nul(name)
+        return content
 
     def texts(self, name: str) -> list[str]:
         return [bytes_member(name, part.content.read()).text() for part in self._parts[name]]
@@ -185,5 +198,9 @@ def _path(path: str, field: str, limits: Limits) -> str:
 
 def _without_nul(text: str, field: str) -> str:
     if "\0" in text:
-        raise InputError(f"{field}: the text holds a NUL character", hint="Send it as plain UTF-8 text.")
+        raise _holds_nul(field)
     return text
+
+
+def _holds_nul(field: str) -> InputError:
+    return InputError(f"{field}: the text holds a NUL character", hint="Send it as plain UTF-8 text.")

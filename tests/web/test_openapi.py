@@ -1,0 +1,86 @@
+import re
+
+import hypothesis
+import pytest
+import schemathesis
+from schemathesis.checks import not_a_server_error
+from schemathesis.specs.openapi import checks
+
+from buildimpact.web.api.openapi import describe
+from tests.support.tools import PROJECT_ROOT
+from tests.support.uploads import SOURCES, archive, commit_id
+
+CHECKS = (
+    not_a_server_error,
+    checks.status_code_conformance,
+    checks.content_type_conformance,
+    checks.response_schema_conformance,
+)
+# Random names find nothing, so half of the cases are given these.
+KNOWN = {"project": "engine", "commit": commit_id(2), "path": "include/types.h"}
+
+
+def test_the_document_is_valid_and_lists_every_route_of_the_api(service):
+    document = service.get("/api/openapi.json", None).json
+    schemathesis.openapi.from_dict(document).validate()
+
+    rules = [rule for rule in service.app.url_map.iter_rules() if rule.rule.startswith("/api/v1")]
+    assert {
+        (method.lower(), re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", rule.rule))
+        for rule in rules
+        for method in rule.methods - {"HEAD"}
+    } == {(method, path) for path, each in document["paths"].items() for method in each if "/api" in path}
+
+
+def test_the_manual_names_every_route_parameter_and_field(service):
+    manual, names = (PROJECT_ROOT / "docs/api.md").read_text(), set()
+    for path, methods in describe(service.app)["paths"].items():
+        names.add(path.removeprefix("/api/v1/projects/{project}"))
+        for operation in methods.values():
+            names |= {each["name"] for each in operation["parameters"]}
+            form = operation.get("requestBody", {}).get("content", {}).get("multipart/form-data")
+            names |= set(form["schema"]["properties"]) if form else set()
+
+    assert [name for name in names if name not in manual] == []
+
+
+def test_the_docs_page_loads_only_what_the_service_itself_serves(service):
+    page = service.get("/api/docs", None)
+
+    links = re.findall(r'(?:src|href)="(?!data:)([^"]+)"', page.text)
+
+    assert [service.get(f"/api/{link}", None).status_code for link in links] == [200] * 4
+    assert "default-src 'self'" in page.headers["Content-Security-Policy"]
+
+
+@pytest.mark.parametrize("mode", list(schemathesis.GenerationMode), ids=lambda mode: mode.value)
+def test_generated_requests_get_only_the_answers_that_the_document_describes(engine, mode):
+    schema = schemathesis.openapi.from_wsgi("/api/openapi.json", engine.app)
+    # Deleting comes last, so that the others find the commit.
+    operations = sorted(
+        (each.ok() for each in schema.get_all_operations()), key=lambda each: each.method == "delete"
+    )
+    answered = set()
+    for operation in operations:
+        if not operation.path_parameters and mode.is_negative:
+            continue
+
+        @hypothesis.settings(max_examples=12, phases=[hypothesis.Phase.generate])
+        @hypothesis.given(operation.as_strategy(generation_mode=mode), hypothesis.strategies.booleans())
+        def check(case, invented):
+            if not invented:
+                case.path_parameters = {
+                    name: KNOWN.get(name, value) for name, value in case.path_parameters.items()
+                }
+                if case.method == "PUT" and isinstance(case.body, dict):
+                    case.path_parameters["commit"] = commit_id(3)
+                    case.body = case.body | {"file": [archive(SOURCES)]}
+            response = case.call(headers={"Authorization": f"Bearer {engine.admin}"})
+            case.validate_response(response, checks=CHECKS)
+            if response.status_code < 300:
+                answered.add(case.operation.label)
+
+        check()
+
+    # All but a job, which needs a broker, and a what-if, which needs real paths.
+    assert mode.is_negative or len(answered) >= len(operations) - 2, answered

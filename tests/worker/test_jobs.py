@@ -1,0 +1,65 @@
+import io
+from types import SimpleNamespace
+
+import pytest
+
+from buildimpact.analysis.paging import Page
+from buildimpact.errors import BuildImpactError
+from buildimpact.graph.commit import Commit
+from buildimpact.settings import Settings
+from buildimpact.store.store import Store
+from buildimpact.workflows import jobs
+from buildimpact.workflows.catalog import Catalog
+from buildimpact.workflows.recording import Upload, record
+from buildimpact.workflows.tasks import UploadTask
+from tests.support.uploads import GROWN, SOURCES, archive, commit_id
+
+SETTINGS = Settings()
+
+
+def upload_of(files):
+    parts = [("input", io.BytesIO(archive(files)))]
+    return Upload(project="engine", variant="default", commit=Commit(id=commit_id(1)), files=parts)
+
+
+@pytest.fixture
+def queued(sqlite_url):
+    """A catalog, and the id of an upload that nobody has started."""
+    with Store(sqlite_url) as store:
+        store.upgrade()
+        catalog, unheard = Catalog(store), SimpleNamespace(announce=lambda _job: None)
+        task = UploadTask(
+            project="engine", variant="default", commit=commit_id(1), page=Page(), form="json", jobs=1
+        )
+        yield catalog, jobs.submit(catalog, unheard, SETTINGS, task, upload_of(SOURCES))
+
+
+def test_a_repeated_message_does_not_undo_a_later_upload(queued):
+    catalog, job = queued
+    jobs.run(catalog, SETTINGS, job)
+    record(catalog, upload_of(GROWN), SETTINGS.limits)
+
+    jobs.run(catalog, SETTINGS, job)
+
+    assert catalog.view("engine", "default", commit_id(1)).snapshot.total_pairs == 11
+
+
+def test_a_commit_is_still_new_if_a_killed_attempt_had_stored_it(queued):
+    catalog, job = queued
+    catalog.store.jobs.claim(job, 0)
+    record(catalog, upload_of(SOURCES), SETTINGS.limits)
+
+    jobs.run(catalog, SETTINGS, job)
+
+    assert jobs.outcome(catalog.store.jobs.get(job)).created
+
+
+def test_a_job_that_keeps_killing_its_worker_is_given_up(queued):
+    catalog, job = queued
+    for _ in range(jobs.MOST_ATTEMPTS):
+        catalog.store.jobs.claim(job, 0)
+
+    jobs.run(catalog, SETTINGS, job)
+
+    with pytest.raises(BuildImpactError, match="never finished"):
+        jobs.outcome(catalog.store.jobs.get(job))
