@@ -46,3 +46,10 @@ def test_compiler_records_show_a_move_by_its_readers():
     base, head = (recorded_snapshot({"a.c": [f"{top}/x.h"]}) for top in ("old", "new"))
 
     assert infer_renames(base, head, {}) == {"old/x.h": "new/x.h"}
+
+
+def test_a_header_renamed_while_an_includer_drops_it_is_followed():
+    base = {"a.c": ["cpu.h"], "b.c": ["cpu.h"], "c.c": ["cpu.h"], "cpu.h": ["log.h"]}
+    head = {"a.c": ["handle.h"], "b.c": ["handle.h"], "c.c": [], "handle.h": ["log.h"]}
+
+    assert inferred(base, head) == {"cpu.h": "handle.h"}

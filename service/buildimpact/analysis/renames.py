@@ -1,15 +1,17 @@
 """Which files moved between two snapshots. A list made with `git diff --no-renames` does not say."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from itertools import chain
 
 from buildimpact.graph.paths import base_name
 from buildimpact.graph.snapshot import Snapshot
 
-# A rename usually rewrites the include guard and a comment, so the size shifts a little.
+# A rename usually rewrites the include guard, and often the names inside, so the size shifts.
 _SIZE_SLACK_BYTES = 64
-_SIZE_SLACK_SHARE = 0.1
+_SIZE_SLACK_SHARE = 0.25
+# A file that gained more new headers than this says little about which replaced which.
+_MAX_CHOICES = 20
 
 
 def infer_renames(base: Snapshot, head: Snapshot, known: Mapping[str, str]) -> dict[str, str]:
@@ -39,6 +41,7 @@ def infer_renames(base: Snapshot, head: Snapshot, known: Mapping[str, str]) -> d
     for _ in range(2):
         pairs = _unique_pairs(old.by_place(lambda path: renames.get(path, path)), new.by_place(str))
         settle(pair for pair in pairs if _same_content(base, head, *pair))
+        settle(pair for pair in _successors(old, new, renames) if _same_content(base, head, *pair))
     return renames
 
 
@@ -101,6 +104,27 @@ def _unique_pairs(old: Mapping[str, Hashable], new: Mapping[str, Hashable]) -> l
         for path, key in keys.items():
             groups[key][side].append(path)
     return sorted((olds[0], news[0]) for olds, news in groups.values() if len(olds) == len(news) == 1)
+
+
+def _successors(old: _Unmatched, new: _Unmatched, renames: Mapping[str, str]) -> list[tuple[str, str]]:
+    """Headers renamed among other edits: most of their includers and includes are still the same."""
+    offered: dict[str, list[str]] = defaultdict(list)
+    for target in new.paths:
+        for includer in new.includers[target]:
+            offered[includer].append(target)
+    fitting = []
+    for source in old.paths:
+        users = {renames.get(path, path) for path in old.includers[source]}
+        included = {renames.get(path, path) for path in old.snapshot.includes.get(source, ())} - old.paths
+        choices = (offered[user] for user in users if len(offered[user]) <= _MAX_CHOICES)
+        fitting += [
+            (source, target)
+            for target in set(chain.from_iterable(choices))
+            if _mostly_shared(users, set(new.includers[target]))
+            and _mostly_shared(included, set(new.snapshot.includes.get(target, ())) - new.paths)
+        ]
+    claims = Counter(chain.from_iterable(fitting))
+    return sorted(pair for pair in fitting if claims[pair[0]] == claims[pair[1]] == 1)
 
 
 def _moved(old: _Unmatched, new: _Unmatched, source: str, target: str) -> bool:
