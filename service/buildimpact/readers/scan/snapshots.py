@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
+from itertools import filterfalse
 
 from pyroaring import FrozenBitMap
 
@@ -70,7 +71,7 @@ class Scan:
             new_units = () if units is last.units else set(units) ^ set(last.units)
             redo = max(len(former), len(new_units)) > _FEW_CHANGES
         # A missing source has no node to go stale when it comes back.
-        redo = redo or last is self._empty or not last.complete
+        redo = redo or last is self._empty or not last.complete or bool(self._found.missing)
         self._last = self._finished(self._whole(units) if redo else self._edited(units, stale, former))
         return self._without_excluded(last) if self._rules.exclude else self._last
 
@@ -128,6 +129,11 @@ class Scan:
         self._note(unfollowed)
         snapshot = replace(last, units=units, includes=includes, lines=lines, size_bytes=size_bytes)
         snapshot.__dict__.update(readers=readers, entries=entries)
+        if readers is not last.readers:
+            # No source is missing, so every path is the project's; and without a list, no unit is included.
+            snapshot.__dict__["total_pairs"] = sum(map(len, readers.values()))
+            if self._plan.units is None:
+                snapshot.__dict__["headers"] = list(filterfalse(entries.__contains__, readers))
         return snapshot
 
     def _entries(self, units: tuple[Unit, ...]) -> UnitSets:
