@@ -63,8 +63,9 @@ def judge(
             doubts.append(("inconclusive", f"{rule} needs {need}."))
     if violations:
         return Verdict("fail", tuple(violations), not (budget.informational or override), override)
-    status, reason = doubts[0] if doubts else ("pass", None)
-    return Verdict(status, enforced=not budget.informational, reason=reason)
+    if doubts:
+        return Verdict(doubts[0][0], enforced=not budget.informational, reason=doubts[0][1])
+    return Verdict("pass", enforced=not budget.informational)
 
 
 def _rebuild_rule(rule: str, limit: float, rebuild: Rebuild | None, complete: bool) -> Iterator[Violation]:

@@ -19,6 +19,8 @@ from buildimpact.graph.snapshot import Snapshot
 from buildimpact.repo_config import Budget
 from buildimpact.reports.report import Base, HeaderRow, Notice, Report, Verdict
 
+_BLIND_STAND_IN: Obstacle = ("inconclusive", "The base is an older stand-in, and no changed files are named.")
+
 
 @dataclass(frozen=True)
 class Baseline:
@@ -155,9 +157,9 @@ class Assessment:
         if self.budget is None:
             return Verdict()
         rebuild = self._impact.rebuild(self.prices, 1) if self._impact else None
-        comparison: Comparison | Obstacle | None = self._obstacle or self._comparison
-        if comparison is None or (self._comparison and not self._adjacent and rebuild is None):
-            comparison = ("inconclusive", "The base is an older stand-in, and the changed files are unknown.")
+        comparison: Comparison | Obstacle = self._obstacle or _BLIND_STAND_IN
+        if self._comparison and (self._adjacent or rebuild):
+            comparison = self._comparison
         return judge(self.budget, rebuild, comparison, complete=self.head.complete, override=self.override)
 
     def _warnings(self) -> tuple[Notice, ...]:

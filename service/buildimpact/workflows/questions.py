@@ -63,8 +63,10 @@ def cuts(
     chosen = catalog.remember(
         view.stored.project,
         view.stored.variant,
-        ("plan", view.stored.revision, plan, third_party, window),
-        lambda: plan_cuts(snapshot, table, plan, seconds=seconds, recent=recent, third_party=third_party),
+        ("plan", view.stored.revision, plan, third_party, window, page.sort),
+        lambda: plan_cuts(
+            snapshot, table, plan, seconds=seconds, recent=recent, third_party=third_party, sort=page.sort
+        ),
     )
     return msgspec.structs.replace(report, plan=chosen)
 
