@@ -1,18 +1,17 @@
 """Time `report` on a generated Ninja build against `ninja -t deps | awk`, and at ten times the size.
 
-usage: python benchmarks/builds.py [--units 5000] [--keep FOLDER]
+usage: python benchmarks/builds.py [--units 5000] [--rounds 5] [--keep FOLDER]
 """
 
 import argparse
 import json
-import random
 import struct
 import subprocess
 import sys
 import tempfile
-from array import array
 from pathlib import Path
 
+import numpy as np
 from measure import PROGRAM, show, side_by_side
 
 ROOT = "/home/ci/project"
@@ -44,7 +43,7 @@ def path_record(name: str, number: int) -> bytes:
 
 def generate(folder: Path, units: int) -> None:
     """A folder as CMake and Ninja leave it: the manifest, both logs, and no objects."""
-    chance = random.Random(1)
+    chance = np.random.default_rng(1)
     folder.mkdir(parents=True, exist_ok=True)
     headers = [f"/usr/include/c++/12/bits/system_{number}.h" for number in range(SYSTEM_HEADERS)]
     headers += [f"{ROOT}/include/part_{number % 97}/header_{number}.h" for number in range(units)]
@@ -65,11 +64,12 @@ def generate(folder: Path, units: int) -> None:
             source = f"{ROOT}/src/t{target}/unit_{unit}.cpp"
             output = f"CMakeFiles/t{target}.dir/src/t{target}/unit_{unit}.cpp.o"
             own = len(headers) + 2 * unit
-            inputs = array("I", [own, 1, 0, own + 1, *chance.sample(range(SYSTEM_HEADERS), SYSTEM_READS)])
-            inputs.extend(chance.sample(range(SYSTEM_HEADERS, len(headers)), PROJECT_READS))
+            system = chance.choice(SYSTEM_HEADERS, SYSTEM_READS, replace=False)
+            project = SYSTEM_HEADERS + chance.choice(units, PROJECT_READS, replace=False)
+            inputs = np.concatenate([[own, 1, 0, own + 1], system, project]).astype("<u4")
             deps.write(path_record(output, own) + path_record(source, own + 1))
             deps.write(struct.pack("<I", 1 << 31 | 4 * len(inputs)) + inputs.tobytes())
-            log.write(f"0\t{chance.randint(500, 20_000)}\t1\t{output}\t{unit:x}\n")
+            log.write(f"0\t{chance.integers(500, 20_000)}\t1\t{output}\t{unit:x}\n")
             if unit % UNITS_PER_TARGET == 0:
                 manifest.write(RULE.format(target))
             manifest.write(EDGE.format(output=output, source=source, target=target, root=ROOT))
@@ -92,14 +92,17 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--units", type=int, default=5000)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--keep", type=Path, help="generate the builds here, and leave them")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         small, large = ((options.keep or Path(scratch)) / name for name in ("small", "large"))
         generate(small, options.units)
         generate(large, options.units * 10)
-        ours, theirs = side_by_side([PROGRAM, "report", "."], ["sh", "-c", COUNT], cwd=small, rounds=9)
-        (tenfold,) = side_by_side([PROGRAM, "report", "."], cwd=large, rounds=3)
+        ours, theirs = side_by_side(
+            [PROGRAM, "report", "."], ["sh", "-c", COUNT], cwd=small, rounds=options.rounds
+        )
+        (tenfold,) = side_by_side([PROGRAM, "report", "."], cwd=large, rounds=options.rounds)
         check_counts(small)
     note = f"{ours.seconds:.2f} s against {theirs.seconds:.2f} s"
     show("report against ninja -t deps | awk", theirs.seconds / ours.seconds, "x", at_least=2, note=note)

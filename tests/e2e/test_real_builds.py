@@ -20,9 +20,9 @@ def codes(report):
     return [warning["code"] for warning in report["warnings"]]
 
 
-def project(folder, lists, files, *settings, **options):
-    write_files(folder, {"CMakeLists.txt": START + lists, **files})
-    return CMakeBuild(folder, *settings, **options)
+def project(source, lists, files, *settings, **options):
+    write_files(source, {"CMakeLists.txt": START + lists, **files})
+    return CMakeBuild(source, *settings, **options)
 
 
 @each_generator
@@ -67,6 +67,11 @@ add_library(extra EXCLUDE_FROM_ALL b.c)
     assert reran == {"tool.h": 2, "tool.c": 2, "table.txt": 1, "inner.h": 3}
     assert reran.items() <= counts(report).items()
     assert (report["total_units"], codes(report)) == (6, [])
+
+    build.build("--target", "extra")
+    build.rebuilt_by("b.c")
+    report = answer("report", build.folder)
+    assert (report["total_units"], codes(report)) == (7, [])
 
 
 @each_generator

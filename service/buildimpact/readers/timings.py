@@ -9,7 +9,7 @@ from buildimpact.graph.snapshot import Snapshot
 from buildimpact.readers.builds.discovery import LOG_NAME, Folder
 from buildimpact.readers.builds.files import NamedFiles
 from buildimpact.readers.builds.findings import Findings
-from buildimpact.readers.builds.layout import CMAKE_OBJECT, OUTSIDE_BUILD, joined
+from buildimpact.readers.builds.layout import CMAKE_OBJECT, UNKNOWN_BUILD, joined
 from buildimpact.readers.builds.ninja_log import read_log
 from buildimpact.readers.builds.ninja_plan import load_manifest, plan_of
 from buildimpact.readers.builds.places import stated_folders
@@ -44,7 +44,7 @@ def _compilations(
     folder: Folder, logged: Mapping[str, float], options: ReadOptions, findings: Findings
 ) -> list[Compilation]:
     if manifest := load_manifest(folder, logged, findings):
-        build_dir = stated_folders(folder, manifest)[1] or f"/{OUTSIDE_BUILD}"
+        build_dir = stated_folders(folder, manifest)[1] or UNKNOWN_BUILD
         files = NamedFiles(folder.source, local=options.local)
         return plan_of(manifest, folder, build_dir, files).compilations
     member = folder.find(DATABASE_NAME) or options.units

@@ -252,3 +252,7 @@ def test_units_past_one_sorting_batch_keep_their_positions(built):
     found = built("", *((f"{unit:05}.o", [f"/p/{unit}.c", f"/p/{unit % 3}.h"]) for unit in range(4200)))
 
     assert list(found.snapshot.readers["1.h"]) == list(range(1, 4200, 3))
+
+
+def test_reused_log_without_a_manifest_warns_of_removed_targets(built):
+    assert built("", A, B, A).codes == ["removed_targets_unknown"]

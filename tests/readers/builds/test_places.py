@@ -82,3 +82,13 @@ def test_upload_never_reaches_the_disk(read, tmp_path, monkeypatch):
     snapshot = read(files).snapshot
 
     assert (asked, snapshot.command_hashes, snapshot.generated) == ([], {}, {"b/gen.h": ""})
+
+
+def test_file_spelled_both_ways_places_the_build_folder(read):
+    files = {"a.d": "a.o: ../src/a.c ../inc/x.h\n", "b.d": "b.o: /ci/p/src/b.c /ci/p/inc/x.h\n"}
+
+    assert read(files).counts == {"inc/x.h": 2}
+
+
+def test_relative_header_from_an_unknown_folder_is_warned_of(read):
+    assert read({"a.d": "a.o: /ci/p/src/a.c ../inc/x.h\n"}).codes == ["root_unknown"]

@@ -34,6 +34,9 @@ _KINDS = {
         "Records left out, as their units seem to be gone from the build",
         "If they are still built, update compile_commands.json; if not, clean the build folder.",
     ),
+    "removed_targets_unknown": _Kind(
+        "Logs of several builds, which may still hold removed targets", "Supply build.ninja too."
+    ),
     "records_lag": _Kind(
         "Targets known only from CMake's merged lists, which lag one build behind",
         "Supply the *.o.d files, or run make once more.",

@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 from pyroaring import FrozenBitMap
 
 from buildimpact.readers.builds.findings import Findings
@@ -53,10 +55,18 @@ def check_times(
     # A fresh checkout beside a restored build folder makes every file new.
     if not any(0 < when <= newest for when in edited.values()):
         return
+
+    @cache
+    def expected() -> NDArray[np.bool_]:
+        """A plain build leaves optional targets behind without having failed."""
+        optional = build.plan.optional()
+        return known & np.array([unit.output not in optional for unit in units])
+
     for at, when in edited.items():
         if when > oldest:
             readers = np.array(listed[at].to_array())
-            behind = readers[known[readers] & (built_at[readers] < when)]
+            behind = readers[built_at[readers] < when]
+            behind = behind[expected()[behind]] if len(behind) else behind
             if len(behind):
                 # Even a failed compilation writes a depfile beside its object.
                 tried = when < newest or when < _modified(parent(units[behind[0]].output or ""))

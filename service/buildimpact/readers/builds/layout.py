@@ -17,6 +17,8 @@ OUTSIDE_BUILD = "<build>"
 
 # Stands for the root when an input has only relative paths.
 UNKNOWN_ROOT = "/<root>"
+# Stands for the build folder when nothing says where that lay.
+UNKNOWN_BUILD = "/<build>"
 
 # What CMake puts between a target's folder and a source's path, in the name of an object.
 CMAKE_OBJECT = re.compile(r"(?:^|/)CMakeFiles/[^/]+\.dir/(?:(?:Debug|Release|RelWithDebInfo|MinSizeRel)/)?")

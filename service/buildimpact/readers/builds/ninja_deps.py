@@ -41,6 +41,7 @@ def read_binary(member: Member, findings: Findings) -> Records:
     for output, (start, stop) in {view[span[0]]: span for span in spans}.items():
         built_at = view[start + 1] | view[start + 2] << 32 if mtime_words == 2 else 0
         records.steps.append(Record(names[output], words[start + 1 + mtime_words : stop], built_at=built_at))
+    records.superseded = len(records.steps) < len(spans)
     return records
 
 

@@ -4,12 +4,21 @@ import os
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import islice
 from typing import TYPE_CHECKING
 
-from buildimpact.graph.paths import base_name, clean, is_absolute, is_source
+from buildimpact.graph.paths import base_name, clean, is_absolute, is_source, suffixes
 from buildimpact.readers.builds.discovery import LOG_NAME, Folder
 from buildimpact.readers.builds.files import text_of
-from buildimpact.readers.builds.layout import OUTSIDE_BUILD, UNKNOWN_ROOT, below, joined, parent
+from buildimpact.readers.builds.layout import (
+    INSTALLED,
+    OUTSIDE_BUILD,
+    UNKNOWN_BUILD,
+    UNKNOWN_ROOT,
+    below,
+    joined,
+    parent,
+)
 from buildimpact.readers.builds.manifest import Manifest
 from buildimpact.readers.compilations import Compilation, working_folder
 
@@ -98,7 +107,8 @@ def guessed_folder(folder: Folder, records: "Records", root: str | None, *, loca
     if found := _by_known_files(folder, names):
         return found
     if not relative:
-        return "/" + OUTSIDE_BUILD
+        return here if here and _holds_inputs(here, records, names) else UNKNOWN_BUILD
+    root = root or _root_by_twins(names)
     start = max((record.directory or "" for record in records.steps), key=lambda each: each.count(".."))
     shallowest = min((record.directory or "" for record in records.steps), key=len)
     base = start if ".." in start else shallowest
@@ -107,6 +117,28 @@ def guessed_folder(folder: Folder, records: "Records", root: str | None, *, loca
     # The last folders are named by the input itself, or by targets that start above it.
     known = [part for part in (here or folder.home).split("/") if part] if depth else []
     return "/".join([root or UNKNOWN_ROOT, *([OUTSIDE_BUILD] * depth + known)[len(known) :]])
+
+
+def _holds_inputs(here: str, records: "Records", names: list[str]) -> bool:
+    """Whether relative headers lead to files from `here`. The sources are absolute, and so cannot tell."""
+    relative = (
+        joined(record.directory, names[at])
+        for record in records.steps[:_SAMPLE]
+        for at in record.inputs.tolist()
+        if names[at].startswith("../")
+    )
+    return any(os.path.isfile(joined(here, name)) for name in islice(relative, _SAMPLE))
+
+
+def _root_by_twins(names: list[str]) -> str | None:
+    """The folder that `../inc/a.h` climbs to, if another record calls that file `/p/inc/a.h`."""
+    endings = {name.rpartition("../")[2] for name in names if name.startswith("../")}
+    for name in names:
+        if is_absolute(name) and not INSTALLED.match(name):
+            twin = next((each for each in suffixes(name) if "/" in each and each in endings), None)
+            if twin:
+                return name.removesuffix("/" + twin)
+    return None
 
 
 def _by_known_files(folder: Folder, names: list[str]) -> str | None:

@@ -39,6 +39,8 @@ class Records:
     def __init__(self, names: list[str] | None = None) -> None:
         self.names = names or []
         self.steps: list[Record] = []
+        # Some were replaced by later ones, so the folder has seen more than one build.
+        self.superseded = False
         self._ids: dict[str, int] = defaultdict(count(len(self.names)).__next__)
         self._named = 0
 

@@ -13,7 +13,7 @@ from buildimpact.readers.builds.files import NamedFiles
 from buildimpact.readers.builds.findings import Findings
 from buildimpact.readers.builds.generated import generated_files
 from buildimpact.readers.builds.indirect import check_modules, hidden_inputs, precompiled_headers, search_path
-from buildimpact.readers.builds.layout import INSTALLED, UNKNOWN_ROOT, Layout, joined
+from buildimpact.readers.builds.layout import INSTALLED, UNKNOWN_BUILD, UNKNOWN_ROOT, Layout, joined
 from buildimpact.readers.builds.loading import Build
 from buildimpact.readers.builds.readers_of import readers_by_id
 from buildimpact.readers.builds.spelling import Speller
@@ -111,7 +111,14 @@ def _readers(
             findings.add("root_unknown", path)
 
     for at, readers in listed.items():
-        add(spell(names[at]), readers)
+        add(path := spell(names[at]), readers)
+        if (
+            build.directory == UNKNOWN_BUILD
+            and "../" in names[at]
+            and is_system(path)
+            and not INSTALLED.match(path)
+        ):
+            findings.add("root_unknown", names[at].removeprefix(UNKNOWN_BUILD + "/"))
     for path, readers in hidden_inputs(units, build, pch_makers, paths, listed).items():
         add(spell(path), readers)
     for position, unit in enumerate(units):

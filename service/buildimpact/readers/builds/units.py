@@ -58,6 +58,8 @@ def find_units(build: Build, findings: Findings, *, local: bool) -> list[BuiltUn
     units += matched
     if plan.authority == "none":
         units += _still_built(others, build, findings, local)
+        if build.records.superseded:
+            findings.add("removed_targets_unknown", build.folder.home + ".ninja_deps")
         findings.add("sources_unknown", *(each.source for each in others if _lacks_source(each, build)))
     else:
         if plan.authority == "database":
