@@ -73,6 +73,10 @@ class Catalog:
         for stored in reversed(commits):
             figures = stored.figures or CommitView(self.store, stored).assessment.figures()
             if stored.figures is None and seen is not None:
-                self.store.save_figures(stored, figures, seen=seen)
+                try:
+                    self.store.save_figures(stored, figures, seen=seen)
+                except UnavailableError:
+                    # They can be computed again, so a full or locked database must not fail a read.
+                    seen = None
             found[stored.commit.id] = figures
         return [found[each.commit.id] for each in commits]
