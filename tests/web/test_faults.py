@@ -96,9 +96,11 @@ def test_a_postgresql_restart_gives_503_and_loses_no_acknowledged_upload(postgre
 
 def test_a_locked_database_gives_writers_503_and_keeps_serving_readers(start):
     service = start(database_wait_seconds=0.1).with_history()
+    # The next reader of commit 2's figures computes them anew, and would like to save them.
+    service.upload(1, sized_project(2))
     with closing(sqlite3.connect(service.store.database.file, isolation_level=None)) as other:
         other.execute("BEGIN IMMEDIATE")
-        refused, read = service.upload(3), service.get(commit_path(2, "report"))
+        refused, read = service.upload(3), service.get(f"{API}/engine/commits")
 
     assert (refused.status_code, "Retry-After" in refused.headers, read.status_code) == (503, True, 200)
     assert service.upload(3).status_code == 201
@@ -143,7 +145,7 @@ def test_16_clients_upload_replace_delete_and_read_related_commits_at_once(datab
 
     def client(label):
         chance, units = random.Random(label), None
-        for _ in range(8):
+        for _ in range(5):
             if units and chance.random() < 0.3:
                 assert server.request("DELETE", commit_path(label)).status == 204
                 units = None

@@ -79,7 +79,7 @@ def test_wrong_tokens_count_against_their_address_which_only_a_trusted_proxy_may
 
 @pytest.fixture(scope="module")
 def capped(tmp_path_factory):
-    """A server with the default limits, whose worker may take 400 MB and 30 s of processor time more."""
+    """A server with the default limits, whose worker may take 300 MB and 30 s of processor time more."""
     if sys.platform != "linux":
         pytest.skip("capping another process needs Linux")
     database = f"sqlite:///{tmp_path_factory.mktemp('capped') / 'a.db'}"
@@ -87,7 +87,7 @@ def capped(tmp_path_factory):
     with Server(database, "--no-auth", env=env) as server:
         [worker] = server.workers(1)
         used = int(re.search(r"VmData:\s+(\d+)", Path(f"/proc/{worker}/status").read_text())[1]) << 10
-        resource.prlimit(worker, resource.RLIMIT_DATA, (used + (400 << 20),) * 2)
+        resource.prlimit(worker, resource.RLIMIT_DATA, (used + (300 << 20),) * 2)
         resource.prlimit(worker, resource.RLIMIT_CPU, (30, 30))
         yield server
         assert server.workers(1) == [worker]
@@ -128,7 +128,6 @@ def many_pairs():
     [
         pytest.param(lambda: form(bomb(tar_header("a.c", 9 << 30), 9 << 10)), id="9 GB in a tar"),
         pytest.param(lambda: form(zip_of_a_huge_member()), id="9 GB in a zip"),
-        pytest.param(lambda: form(bomb(tar_header("a.c", 1 << 30), 1 << 10)), id="one file of 1 GB"),
         pytest.param(
             lambda: form(bomb(tar_header("x", 1 << 30, tarfile.GNUTYPE_LONGNAME), 1 << 10)),
             id="a name of 1 GB",

@@ -1,3 +1,4 @@
+import json
 import re
 
 import hypothesis
@@ -55,7 +56,12 @@ def test_the_docs_page_loads_only_what_the_service_itself_serves(service):
 
 @pytest.mark.parametrize("mode", list(schemathesis.GenerationMode), ids=lambda mode: mode.value)
 def test_generated_requests_get_only_the_answers_that_the_document_describes(engine, mode):
-    schema = schemathesis.openapi.from_wsgi("/api/openapi.json", engine.app)
+    document = engine.get("/api/openapi.json").text
+    if mode.is_negative:
+        # schemathesis raises an error of its own when it mutates an array of binary strings.
+        document = document.replace('"format": "binary"', '"title": "binary"')
+    schema = schemathesis.openapi.from_dict(json.loads(document))
+    schema.app = engine.app
     # Deleting comes last, so that the others find the commit.
     operations = sorted(
         (each.ok() for each in schema.get_all_operations()), key=lambda each: each.method == "delete"
@@ -75,7 +81,9 @@ def test_generated_requests_get_only_the_answers_that_the_document_describes(eng
                 if case.method == "PUT" and isinstance(case.body, dict):
                     case.path_parameters["commit"] = commit_id(3)
                     case.body = case.body | {"file": [archive(SOURCES)]}
-            response = case.call(headers={"Authorization": f"Bearer {engine.admin}"})
+            response = case.call(
+                headers={"Authorization": f"Bearer {engine.admin}", "Accept-Encoding": "identity"}
+            )
             case.validate_response(response, checks=CHECKS)
             if response.status_code < 300:
                 answered.add(case.operation.label)

@@ -168,8 +168,11 @@ def test_nuls_lone_surrogates_and_endless_text_are_refused_in_every_field(on_bot
     cases = [(name, bad) for name in [*names.split(), "include_dir"] for bad in ("a\0b", surrogate, endless)]
     cases += [("changed", surrogate), ("changed", endless), ("changed", '"a\\000b.h"')]
     cases += [("renames", f'{{"a": "{bad}"}}') for bad in ("\\u0000", "\\ud800", endless)]
-    cases += [("units", surrogate), ("units", endless), ("units", "a\0b.c")]
-    cases += [("units", f'[{{"directory": "/", "file": "{bad}.c", "command": "cc"}}]') for bad in ["\\ud800"]]
+    cases += [("units", surrogate), ("units", endless)]
+    cases += [
+        ("units", f'[{{"directory": "/", "file": "{bad}.c", "command": "cc"}}]')
+        for bad in ("\\ud800", "a\\u0000")
+    ]
 
     statuses = {(name, bad[:12]): on_both.upload(1, **{name: bad}).status_code for name, bad in cases}
 

@@ -18,6 +18,7 @@ from buildimpact.errors import (
     NotFoundError,
     UnavailableError,
 )
+from buildimpact.workflows.tasks import out_of_memory
 
 MEDIA_TYPE = "application/problem+json"
 RETRY_SECONDS = 2
@@ -100,6 +101,8 @@ def _as_http(error: Exception) -> HttpError:
     if isinstance(error, HTTPException):
         return _of_flask(error)
     _log.error("a request failed", exc_info=error, extra=fields)
+    if isinstance(error, MemoryError):
+        return _as_http(out_of_memory())
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return HttpError(503, "the service's disk is full", hint="Try again once there is room on it.")
     return HttpError(500, "the service failed unexpectedly", hint="Its log has the cause, under request_id.")

@@ -18,7 +18,14 @@ from buildimpact.store.jobs import Job, Jobs
 from buildimpact.workflows.broker import Broker
 from buildimpact.workflows.catalog import Catalog
 from buildimpact.workflows.recording import Upload
-from buildimpact.workflows.tasks import CutsTask, Recorded, UploadTask, rank_cuts, record_upload
+from buildimpact.workflows.tasks import (
+    CutsTask,
+    Recorded,
+    UploadTask,
+    out_of_memory,
+    rank_cuts,
+    record_upload,
+)
 
 # A job that kills its worker, as by running out of memory, must not go round for ever.
 MOST_ATTEMPTS = 5
@@ -93,6 +100,9 @@ def run(catalog: Catalog, settings: Settings, job_id: str) -> None:
     except BuildImpactError as error:
         _log.info("job refused: %s", error, extra=fields)
         jobs.fail(job, _encoded(error))
+    except MemoryError:
+        _log.exception("job ran out of memory", extra=fields)
+        jobs.fail(job, _encoded(out_of_memory()))
     except Exception:
         _log.exception("job failed", extra=fields)
         hint = f"A worker's log has the cause, under job {job_id}."

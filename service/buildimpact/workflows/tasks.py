@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from buildimpact.analysis.paging import Page
+from buildimpact.errors import LimitError
 from buildimpact.render.formats import Format
 from buildimpact.reports.explanation import CutReport
 from buildimpact.reports.report import Report
@@ -34,6 +35,14 @@ class CutsTask(Task, frozen=True, kw_only=True, tag="cuts"):
 class Recorded(Struct, frozen=True):
     report: Report
     created: bool
+
+
+def out_of_memory() -> LimitError:
+    """For a process under a cap on memory, which input below every limit may still reach."""
+    return LimitError(
+        "the request needs more memory than the service has",
+        hint="Pack only the records, or send them with `buildimpact push`, which reads them where they are.",
+    )
 
 
 def record_upload(catalog: Catalog, task: UploadTask, upload: Upload, limits: Limits) -> Recorded:

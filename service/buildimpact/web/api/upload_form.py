@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from itertools import islice
 from typing import IO, Any
 
 import msgspec
@@ -21,6 +22,9 @@ from buildimpact.settings import Limits
 from buildimpact.sources.source import bytes_member
 from buildimpact.web.api.multipart import Part
 from buildimpact.workflows.recording import Upload
+
+_STARTS_AS_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*[\[{]")
+_LINE_WITH_A_FILE = re.compile(rb"(?:^|[\r\n\0])[^#.\r\n\0]*+\.")
 
 
 @dataclass(frozen=True)
@@ -68,7 +72,7 @@ def read_upload(
         variant=variant,
         commit=_commit(form, commit, limits),
         files=form.files(),
-        units=form.content("units"),
+        units=form.units(),
         root=form.text("root"),
         build_dir=form.text("build_dir"),
         include_dirs=[line.strip() for line in (form.text("include_dir") or "").splitlines() if line.strip()],
@@ -116,11 +120,17 @@ class _Form:
         names = [_path(part.filename or "file", "a file's name", self._limits) for part in parts]
         return [(name, part.content) for name, part in zip(names, parts, strict=True)]
 
-    def content(self, name: str) -> bytes | None:
-        """For a text that its reader decodes."""
-        content = self._parts[name][0].content.read() if self._parts[name] else None
-        if content and b"\0" in content:
-            raise _holds_nul(name)
+    def units(self) -> bytes | None:
+        if not self._parts["units"]:
+            return None
+        content = self._parts["units"][0].content.read()
+        # Counting a plain list's lines is far cheaper than reading them.
+        plain, most = not _STARTS_AS_JSON.match(content), self._limits.units
+        if plain and next(islice(_LINE_WITH_A_FILE.finditer(content), most, None), None):
+            raise LimitError(
+                f"units: more than {most:,} are listed",
+                hint="Raise limits.units in the settings if the build is really that large.",
+            )
         return content
 
     def texts(self, name: str) -> list[str]:
@@ -198,9 +208,5 @@ def _path(path: str, field: str, limits: Limits) -> str:
 
 def _without_nul(text: str, field: str) -> str:
     if "\0" in text:
-        raise _holds_nul(field)
+        raise InputError(f"{field}: the text holds a NUL character", hint="Send it as plain UTF-8 text.")
     return text
-
-
-def _holds_nul(field: str) -> InputError:
-    return InputError(f"{field}: the text holds a NUL character", hint="Send it as plain UTF-8 text.")
