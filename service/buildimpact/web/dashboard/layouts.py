@@ -23,6 +23,7 @@ class FolderRow(Struct, frozen=True):
 class Move(Struct, frozen=True):
     """A commit that changed how many units read a header."""
 
+    rank: int
     commit: str
     subject: str
     committed_at: datetime
@@ -142,6 +143,7 @@ MOVES = Layout(
     "Commits that moved it",
     Move,
     (
+        replace(_RANK, minor=False),
         Column("commit", "Commit", "commit", sort_as="subject"),
         Column("committed_at", "Date", "date", minor=True),
         Column("units_delta", "Change", "delta"),

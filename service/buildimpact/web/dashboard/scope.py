@@ -79,10 +79,12 @@ class Scope:
 
         return self.remember(("branches", self.project.default_branch), compute)
 
-    @property
-    def branch_choices(self) -> list[tuple[str, str]]:
+    def branch_choices(self, any_branch: bool) -> list[tuple[str, str]]:
+        """The first choice names no branch, so that it follows the default of another variant."""
         default, fullest = self._branches
-        return [(name, name) for name in dict.fromkeys((default, *fullest, self.branch)) if name]
+        unnamed = None if any_branch else default
+        names = dict.fromkeys((default, *fullest, self.branch))
+        return [("", unnamed or "All"), *((name, name) for name in names if name and name != unnamed)]
 
     @property
     def variant_choices(self) -> list[tuple[str, str]]:

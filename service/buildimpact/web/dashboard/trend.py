@@ -28,7 +28,7 @@ class Weight:
 WEIGHTS: Mapping[str, Weight] = {
     "pairs": Weight(
         "Pairs",
-        "Pairs in a clean build: each unit, times the project files that it reads.",
+        "Pairs in a clean build: the project files that each unit reads, summed over all units.",
         lambda row: row.total_pairs,
         COUNTS,
         lambda value: counted(value, "pair"),

@@ -11,8 +11,9 @@ from buildimpact.reports.report import Include
 
 NODE_WIDTH, NODE_HEIGHT = 176, 40
 _COLUMN, _ROW = 228, 48
-_MARGIN = 24
-_LETTERS = 23
+MOST_ROWS = 8
+_MARGIN = 20
+_LETTERS = 22
 
 
 @dataclass(frozen=True)
@@ -40,18 +41,19 @@ class Drawing:
     height: float
     nodes: Sequence[Node]
     arrows: Sequence[Arrow]
+    # Files that are as near, but not drawn.
+    omitted: int
+    implied: bool
     node_width: int = NODE_WIDTH
     node_height: int = NODE_HEIGHT
 
 
 def draw(near: Neighbourhood) -> Drawing:
-    columns: dict[int, list[Neighbour]] = defaultdict(list)
-    for file in near.files:
-        columns[file.distance].append(file)
     joined = defaultdict(list)
     for each in near.includes:
         joined[each.includer].append(each.included)
         joined[each.included].append(each.includer)
+    columns = _columns(near)
     rows = max(map(len, columns.values()))
     placed: dict[str, Node] = {}
     # Outwards from the header, each file level with those it is joined to, so that few arrows cross.
@@ -74,10 +76,27 @@ def draw(near: Neighbourhood) -> Drawing:
             placed[each.included].file.distance != placed[each.includer].file.distance + 1,
         )
         for each in near.includes
-        if each.includer != each.included
+        if each.includer != each.included and each.includer in placed and each.included in placed
     ]
     width = 2 * _MARGIN + (max(columns) - min(columns)) * _COLUMN + NODE_WIDTH
-    return Drawing(width, rows * _ROW, list(placed.values()), arrows)
+    omitted = near.omitted + len(near.files) - len(placed)
+    return Drawing(width, rows * _ROW, list(placed.values()), arrows, omitted, near.implied)
+
+
+def _columns(near: Neighbourhood) -> dict[int, list[Neighbour]]:
+    """By distance, the most read files that are joined to a file in the column before."""
+    includes = {(each.includer, each.included) for each in near.includes}
+    columns: dict[int, list[Neighbour]] = {}
+    for file in sorted(near.files, key=lambda each: (abs(each.distance), -each.units)):
+        if file.distance < 0:
+            ways = [(file.path, each.path) for each in columns.get(file.distance + 1, ())]
+        else:
+            ways = [(each.path, file.path) for each in columns.get(file.distance - 1, ())]
+        if (not file.distance or includes.intersection(ways)) and len(
+            columns.get(file.distance, ())
+        ) < MOST_ROWS:
+            columns.setdefault(file.distance, []).append(file)
+    return columns
 
 
 def _label(path: str) -> str:

@@ -125,6 +125,6 @@ def _points(samples: Sequence[Sample], axis: Axis, describe: Callable[[Sample], 
 
 def _dates(samples: Sequence[Sample]) -> list[Tick]:
     span = abs(moment(samples[-1].commit) - moment(samples[0].commit))
-    form = "%b %Y" if span.days > 300 else "%d %b" if span.days > 2 else "%d %b %H:%M"
+    form = "%b %Y" if span.days > 300 else "%d %b %Y" if span.days > 2 else "%d %b %H:%M"
     positions = sorted({round(n * (len(samples) - 1) / (_DATES - 1)) for n in range(_DATES)})
     return [Tick(_x(n + 0.5, samples), f"{moment(samples[n].commit):{form}}".lstrip("0")) for n in positions]

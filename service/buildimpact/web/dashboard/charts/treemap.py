@@ -9,12 +9,13 @@ from buildimpact.web.dashboard.folders import child_of
 
 # Tiles are made square for a plot of this size in pixels, and stretch with the real one.
 _WIDTH, _HEIGHT = 1100, 440
-_TITLE_HEIGHT, _LETTER_WIDTH = 24, 6.4
-_MOST_GROUPS = 24
+_TITLE_HEIGHT, _LETTER_WIDTH, _BOLD_WIDTH = 24, 6.2, 6.9
+_MOST_GROUPS = 16
+_LARGE_SHARE = 0.25
 # What would be smaller than this, in square pixels, is gathered in one tile.
-_LEAST_AREA = 700
+_LEAST_AREA = 600
 # A tile's shade goes by the share of all units that editing it rebuilds.
-SHADES = (0.1, 0.25, 0.5)
+SHADES = (0.1, 0.4, 0.75)
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ class Group:
     folder: str | None
     box: Box
     cost: float
-    titled: bool
+    # As much of its name as fits. Empty if there is no room.
+    title: str
     tiles: Sequence[Tile]
 
 
@@ -52,11 +54,9 @@ def cost_of(header: Hotspot) -> float:
 
 
 def treemap(headers: Sequence[Hotspot], folder: str, total_units: int) -> list[Group]:
-    """`headers` lie below `folder`, the costliest first. They are grouped by the next level of folders."""
-    members: dict[str | None, list[Hotspot]] = defaultdict(list)
-    for header in headers:
-        if cost_of(header) > 0:
-            members[child_of(folder, header.path)].append(header)
+    """`headers` lie below `folder`, the costliest first."""
+    members: dict[str | None, list[Hotspot]] = {}
+    members.update(_grouped([each for each in headers if cost_of(each) > 0], folder))
     costs = {name: sum(map(cost_of, each)) for name, each in members.items()}
     ranked = sorted(costs, key=costs.__getitem__, reverse=True)
     if len(ranked) > _MOST_GROUPS:
@@ -69,8 +69,32 @@ def treemap(headers: Sequence[Hotspot], folder: str, total_units: int) -> list[G
         titled = box.height > 2 * _TITLE_HEIGHT and box.width > 2 * _TITLE_HEIGHT
         top = _TITLE_HEIGHT if titled else 0
         tiles = _tiles(members[name], Box(box.x, box.y + top, box.width, box.height - top), total_units)
-        groups.append(Group(name, _in_percent(box), costs[name], titled, list(tiles)))
+        groups.append(
+            Group(name, _in_percent(box), costs[name], _title(name, box) if titled else "", list(tiles))
+        )
     return groups
+
+
+def _title(folder: str | None, box: Box) -> str:
+    title = "Others" if folder is None else f"{folder or '.'}/"
+    letters = int((box.width - 8) / _BOLD_WIDTH)
+    return title if len(title) <= letters else f"…{title[1 - letters :]}"
+
+
+def _grouped(headers: Sequence[Hotspot], top: str) -> Iterator[tuple[str, list[Hotspot]]]:
+    """By subfolder. One that holds much of the cost gives way to its own subfolders."""
+    large = _LARGE_SHARE * sum(map(cost_of, headers))
+    pending = [(top, headers)]
+    while pending:
+        folder, inside = pending.pop()
+        children = defaultdict(list)
+        for header in inside:
+            children[child_of(folder, header.path)].append(header)
+        for child, below in children.items():
+            if child != folder and sum(map(cost_of, below)) > large:
+                pending.append((child, below))
+            else:
+                yield child, below
 
 
 def _tiles(headers: Sequence[Hotspot], box: Box, total_units: int) -> Iterator[Tile]:

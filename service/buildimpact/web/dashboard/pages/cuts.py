@@ -14,11 +14,11 @@ from buildimpact.graph.snapshot import Snapshot
 from buildimpact.reports.explanation import CutReport, Effect
 from buildimpact.reports.report import Report
 from buildimpact.web.dashboard import layouts
-from buildimpact.web.dashboard.pages.projects import TOP_ROWS
 from buildimpact.web.dashboard.scope import Scope, argument, number
 from buildimpact.web.dashboard.tables import respond, selected
 from buildimpact.workflows import questions
 
+TOP_ROWS = 5
 MOST_PLANNED = 20
 MOST_LINES = 200
 # Past this, an export would take minutes: each row names the files to check.

@@ -12,18 +12,20 @@ from buildimpact.errors import InputError, NotFoundError
 from buildimpact.graph.snapshot import Snapshot
 from buildimpact.render.numbers import counted, signed
 from buildimpact.reports.explanation import HeaderReport, UnitRow
+from buildimpact.reports.history import Hotspot
 from buildimpact.web.dashboard import layouts
 from buildimpact.web.dashboard.charts.axes import COUNTS
-from buildimpact.web.dashboard.charts.graph import draw
+from buildimpact.web.dashboard.charts.graph import Drawing, draw
 from buildimpact.web.dashboard.charts.timeline import Sample, Timeline, line_chart, moment
 from buildimpact.web.dashboard.folders import child_of, is_below, shared_folder
 from buildimpact.web.dashboard.scope import Scope, argument
 from buildimpact.web.dashboard.tables import respond, selected
 from buildimpact.web.dashboard.trend import MOST_JUMPS, caption
-from buildimpact.workflows.history import header_history
+from buildimpact.workflows.history import header_history, hotspots
 from buildimpact.workflows.questions import explain
 
-GRAPH_FILES = 25
+# The drawing chooses among this many.
+_NEAR_FILES = 2000
 
 
 def header(scope: Scope) -> Response:
@@ -32,7 +34,6 @@ def header(scope: Scope) -> Response:
         raise InputError("no header was named", hint="Choose one from the list of headers.")
     report = scope.answer(("header", typed), lambda: explain(scope.view, typed, page=Page()))
     path, folder = report.path, request.args.get("folder", "")
-    near = scope.answer(("near", path), lambda: neighbourhood(scope.view.snapshot, path, GRAPH_FILES))
     chart, moves, commits = scope.answer(("moves", path, scope.window), lambda: _history(scope, path))
     chain, problem = report.chain, None
     if unit := argument("unit"):
@@ -45,14 +46,16 @@ def header(scope: Scope) -> Response:
     return respond(
         "header",
         report=report,
-        near=near,
-        drawing=draw(near) if near else None,
+        drawing=scope.answer(("graph", path), lambda: _drawing(scope.view.snapshot, path)),
+        hotspot=None
+        if scope.pinned
+        else scope.answer(("hot", path, scope.window), lambda: _hotspot(scope, path)),
         chart=chart,
         commits=commits,
         chain=chain,
         problem=problem,
         folder=folder,
-        moves=layouts.MOVES.of(moves),
+        moves=layouts.MOVES.of(moves, "rank"),
         includers=selected(scope, layouts.INCLUDERS, (path,), lambda: report.includers or ()),
         folders=selected(
             scope,
@@ -64,18 +67,29 @@ def header(scope: Scope) -> Response:
     )
 
 
+def _drawing(snapshot: Snapshot, path: str) -> Drawing | None:
+    near = neighbourhood(snapshot, path, _NEAR_FILES)
+    return draw(near) if near else None
+
+
+def _hotspot(scope: Scope, path: str) -> Hotspot | None:
+    report = hotspots(scope.catalog, scope.project.name, scope.variant, scope.branch, scope.window)
+    return next((each for each in report.headers if each.path == path), None)
+
+
 def _history(scope: Scope, path: str) -> tuple[Timeline | None, Sequence[layouts.Move], int]:
     """The chart, the commits that moved the header with the largest first, and how many commits there are."""
     points = header_history(scope.catalog, scope.view, path, scope.window)
+    moved = sorted(
+        (each for each in points if each.units_delta), key=lambda each: -abs(each.units_delta or 0)
+    )
     moves = [
-        layouts.Move(row.commit, row.subject or "", moment(row), point.units_delta, point.units)
-        for point in points
+        layouts.Move(rank, row.commit, row.subject or "", moment(row), point.units_delta or 0, point.units)
+        for rank, point in enumerate(moved, 1)
         for row in [point.commit]
-        if point.units_delta
     ]
-    moves.sort(key=lambda move: -abs(move.units_delta))
     deltas = {move.commit: move.units_delta for move in moves}
-    marks = {move.commit: mark for mark, move in enumerate(moves[:MOST_JUMPS], 1)}
+    marks = {move.commit: move.rank for move in moves[:MOST_JUMPS]}
     samples = [
         Sample(row, point.units if row.complete else None, abs(delta), marks.get(row.commit), delta > 0)
         for point in reversed(points)

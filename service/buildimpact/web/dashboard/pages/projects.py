@@ -13,8 +13,7 @@ from buildimpact.web.dashboard.tables import respond
 from buildimpact.web.dashboard.trend import WEIGHTS, Trend, summarize
 from buildimpact.workflows import history
 
-TOP_ROWS = 5
-_RECENT_ROWS = 8
+_ROWS = 8
 
 
 def index() -> Response:
@@ -31,10 +30,10 @@ def overview(scope: Scope) -> Response:
     weight = argument("weight") or "pairs"
     if weight not in WEIGHTS:
         raise InputError(f"a build has no weight {weight[:40]!r}", hint=f"Use {', '.join(WEIGHTS)}.")
-    trend = trend_of(scope, weight)
-    recent = scope.answer("recent", lambda: history.trend(scope.catalog, scope.stored, _RECENT_ROWS))
+    trend = _trend(scope, weight)
+    recent = scope.answer("recent", lambda: history.trend(scope.catalog, scope.stored, _ROWS))
     hot = history.hotspots(scope.catalog, scope.project.name, scope.variant, scope.branch, scope.window)
-    top = [each for each in hot.headers[:TOP_ROWS] if each.rebuilds]
+    top = [each for each in hot.headers[:_ROWS] if each.rebuilds]
     # A hotspot that is gone cannot be fixed. Without any, the widest header is the best guess.
     first = next((each for each in hot.headers if each.units and each.rebuilds), None)
     widest = (
@@ -53,7 +52,7 @@ def overview(scope: Scope) -> Response:
     )
 
 
-def trend_of(scope: Scope, weight: str = "pairs") -> Trend:
+def _trend(scope: Scope, weight: str) -> Trend:
     return scope.answer(
         ("trend", scope.window, weight),
         lambda: summarize(history.trend(scope.catalog, scope.stored, scope.window), WEIGHTS[weight]),
