@@ -60,7 +60,7 @@ def check_times(
     def expected() -> NDArray[np.bool_]:
         """A plain build leaves optional targets behind without having failed."""
         optional = build.plan.optional()
-        return known & np.array([unit.output not in optional for unit in units])
+        return np.array(known & [unit.output not in optional for unit in units], np.bool_)
 
     for at, when in edited.items():
         if when > oldest:
