@@ -157,7 +157,7 @@ def test_an_upload_that_declares_too_many_bytes_is_refused_before_it_sends_any(c
 def test_clients_that_fall_silent_do_not_keep_the_threads(capped):
     with raw_upload(capped, 100) as one, raw_upload(capped, 100) as other:
         assert (one.recv(12), other.recv(12)) == (b"HTTP/1.1 400",) * 2
-        assert capped.request("GET", "/healthz").status == 200
+    assert capped.request("GET", "/healthz").status == 200
 
 
 def test_a_body_of_undeclared_length_is_cut_at_the_limit(start):

@@ -242,7 +242,9 @@ def test_a_patch_creates_no_project(service):
 def test_a_second_process_notices_a_replaced_snapshot(database_url, start):
     one, other = start(database_url), start(database_url)
     addresses = [commit_path(1, rest) for rest in ("report", "cuts", "headers/common.h")]
-    for units in (3, 5):
+    for units, delete_first in ((3, False), (4, True), (5, False)):
+        if delete_first:
+            one.request("DELETE", commit_path(1))
         one.upload(1, sized_project(units))
 
         assert [other.get(each).json["total_units"] for each in addresses] == [units] * 3

@@ -3,18 +3,20 @@ import http.client
 import re
 import signal
 import socket
+import sys
 import tomllib
 from concurrent.futures import ThreadPoolExecutor
 
 import msgspec
 import pytest
+import urllib3
 from prometheus_client.parser import text_string_to_metric_families
 from urllib3 import encode_multipart_formdata
 
 from buildimpact.errors import InputError
 from buildimpact.settings import Limits, Settings, load_settings
 from buildimpact.web import access
-from tests.support.server import Server, wait_for
+from tests.support.server import Process, Server, wait_for
 from tests.support.tools import PROJECT_ROOT, buildimpact
 from tests.support.uploads import API, GROWN, commit_path, form
 
@@ -120,6 +122,20 @@ def test_serve_leaves_migrating_postgresql_to_the_operator(postgres_url):
     done = buildimpact("serve", "--port", 0, env={"DATABASE_URL": postgres_url})
 
     assert (done.returncode, "db upgrade" in done.stderr) == (2, True)
+
+
+def test_the_wsgi_entry_point_runs_under_a_gunicorn_of_ones_own(sqlite_url):
+    flags = [
+        "-c",
+        PROJECT_ROOT / "config/gunicorn.conf.py",
+        "-b",
+        "127.0.0.1:0",
+        "buildimpact.web.wsgi:create()",
+    ]
+    with Process([sys.executable, "-m", "gunicorn", *flags], {"DATABASE_URL": sqlite_url}) as gunicorn:
+        url = gunicorn.wait_for_log(r"Listening at: (\S+)")[1]
+
+        assert urllib3.request("GET", f"{url}/readyz", timeout=60).status == 200
 
 
 @pytest.fixture(scope="module")

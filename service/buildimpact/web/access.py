@@ -93,13 +93,16 @@ def _identify() -> Viewer:
         return Viewer("no_auth", scope="admin")
     tokens = service.catalog.store.tokens
     scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
-    if scheme.lower() == "bearer":
-        token = tokens.verify(secret.strip())
-        return _holder(token, "token", token.scope) if token else Viewer("wrong_token")
+    bearer = scheme.lower() == "bearer"
+    if bearer and (token := tokens.verify(secret.strip())):
+        return _holder(token, "token", token.scope)
+    # A proxy may pass on a bearer token of its own.
     header = service.settings.proxy_user_header
     if header and (user := request.headers.get(header)) and from_trusted_proxy():
         return Viewer("proxy", user[:200], "read")
-    # A browser sends these two unasked, so neither may ever write.
+    if bearer:
+        return Viewer("wrong_token")
+    # A browser sends its cookies unasked, to us and to a proxy, so neither kind of user may ever write.
     if (token_id := read_cookie(_SESSION_COOKIE)) and (token := tokens.by_id(token_id)):
         return _holder(token, "session", "read")
     return _NOBODY
@@ -147,7 +150,7 @@ def unauthorized() -> HttpError:
     wrong = current_viewer().via == "wrong_token"
     return HttpError(
         401,
-        "the token is unknown or revoked" if wrong else "this needs a token",
+        "the token is empty, unknown or revoked" if wrong else "this needs a token",
         hint="Send `Authorization: Bearer TOKEN`, or sign in. `buildimpact token create` makes a token.",
         headers={"WWW-Authenticate": 'Bearer error="invalid_token"' if wrong else "Bearer"},
     )

@@ -51,7 +51,10 @@ def record_upload(catalog: Catalog, task: UploadTask, upload: Upload, limits: Li
 
 
 def rank_cuts(catalog: Catalog, task: CutsTask) -> CutReport:
-    view = catalog.view(task.project, task.variant, task.commit)
-    return questions.cuts(
-        catalog, view, task.page, third_party=task.third_party, plan=task.plan, window=task.window
-    )
+    def rank() -> CutReport:
+        view = catalog.view(task.project, task.variant, task.commit)
+        return questions.cuts(
+            catalog, view, task.page, third_party=task.third_party, plan=task.plan, window=task.window
+        )
+
+    return catalog.despite_deletions(task.project, task.variant, rank)
