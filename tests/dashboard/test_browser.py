@@ -112,7 +112,10 @@ def test_no_page_has_a_serious_accessibility_finding_in_light_or_dark(open_tab):
 
     for address in every_page(tab):
         # The schemes differ only in their colours.
-        for scheme, options in (("dark", {"runOnly": ["cat.color"]}), ("light", {})):
+        for scheme, options in (
+            ("dark", {"runOnly": ["color-contrast", "link-in-text-block"]}),
+            ("light", {}),
+        ):
             tab.emulate_media(color_scheme=scheme)
             findings += [f"{address} in {scheme}: {each}" for each in tab.evaluate(SERIOUS_FINDINGS, options)]
 

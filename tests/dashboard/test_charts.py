@@ -82,7 +82,7 @@ def test_a_treemap_leaves_out_no_header_and_no_cost(costs):
         Hotspot(rank=1, path=path, edits=1, rebuilds=costs[path], share=None, compile_seconds=None, units=1)
         for path in sorted(costs, key=costs.get, reverse=True)
     ]
-    tiles = [tile for group in treemap(headers, "", 10) for tile in group.tiles]
+    tiles = [tile for group in treemap(headers, 10) for tile in group.tiles]
 
     assert (sum(tile.count for tile in tiles), sum(tile.cost for tile in tiles)) == (
         len(costs),

@@ -134,7 +134,7 @@ def test_a_header_names_the_commit_that_moved_it(visit):
 def test_a_header_counts_its_units_by_folder(visit):
     found = rows(visit(f"{ENGINE}/header?path=core/types.h"), "folders")
 
-    assert [(row["Folder"], row["Units"]) for row in found] == [("ui/", "30"), ("*", "1"), ("gpu/", "1")]
+    assert [(row["Folder"], row["Units"]) for row in found] == [("ui/*", "30"), ("*", "1"), ("gpu/", "1")]
 
 
 def test_a_header_traces_the_chain_from_any_unit(visit):
@@ -307,7 +307,7 @@ def test_a_name_that_looks_like_markup_is_shown_in_tables_and_charts(visit):
 
     assert MARKUP in [row["Header"] for row in rows(hotspots, "hotspots")]
     assert sum(MARKUP in each for each in hotspots.xpath("//svg//title/text()")) == 2
-    assert "<script>.h" in visit(f"{ENGINE}/header?path=gpu/shader.h").xpath("//svg//text/text()")
+    assert MARKUP in visit(f"{ENGINE}/header?path=gpu/shader.h").xpath("//svg//text/text()")
     assert any(SUBJECT in each for each in visit(ENGINE).xpath("//svg//title/text()"))
 
 

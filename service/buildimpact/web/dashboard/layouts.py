@@ -46,7 +46,13 @@ COMMITS = Layout(
         Column("commit", "Commit", "commit", sorts="never"),
         Column("received_at", "Date", "date", minor=True, sort_as="time"),
         Column("budget_status", "Budget", "budget", sorts="never"),
-        Column("rebuild_units", "Rebuilds", "bar", "Units that the commit rebuilds"),
+        Column(
+            "rebuild_units",
+            "Rebuilds",
+            "bar",
+            "Units that the commit rebuilds",
+            fills=lambda row: row.rebuild_units / (row.total_units or 1),
+        ),
         Column("rebuild_seconds", "Compile time", "duration", minor=True),
         Column("total_pairs", "Pairs", "count", _PAIRS, minor=True),
         Column("pairs_delta", "Change", "delta", "Pairs gained or lost against its base"),
@@ -60,7 +66,7 @@ HEADERS = Layout(
     (
         _RANK,
         Column("path", "Header", "path"),
-        Column("units", "Units", "bar", "Units that an edit rebuilds"),
+        Column("units", "Units", "bar", "Units that an edit rebuilds", fills=lambda row: row.share),
         Column("share", "Share", "share", "Of all units", minor=True),
         Column("units_delta", "Change", "delta", "Units gained or lost against the base"),
         _COMPILE,

@@ -12,7 +12,7 @@ from buildimpact.errors import InputError
 from buildimpact.graph.commit import Stored
 from buildimpact.graph.names import checked_name
 from buildimpact.render.numbers import counted
-from buildimpact.reports.history import Project
+from buildimpact.reports.history import HotspotReport, Project
 from buildimpact.web.access import require_read
 from buildimpact.web.context import current_catalog
 from buildimpact.web.dashboard.forge import Forge, forge_of
@@ -110,6 +110,10 @@ class Scope:
     @cached_property
     def view(self) -> CommitView:
         return self.catalog.view(self.project.name, self.variant, self.stored.commit.id)
+
+    @cached_property
+    def hotspots(self) -> HotspotReport:
+        return history.hotspots(self.catalog, self.project.name, self.variant, self.branch, self.window)
 
     @cached_property
     def forge(self) -> Forge | None:

@@ -32,6 +32,8 @@ class Column:
     sorts: Literal["both", "largest", "never"] = "both"
     # The name to sort by, where that is not the field's.
     sort_as: str = ""
+    # How much of a bar a row fills. Without it, the page's largest value fills it.
+    fills: Callable[[Any], float | None] | None = None
 
     @property
     def key(self) -> str:

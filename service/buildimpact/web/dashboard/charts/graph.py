@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from buildimpact.graph.paths import base_name
+from buildimpact.graph.paths import base_name, suffixes
 from buildimpact.reports.explanation import Neighbour, Neighbourhood
 from buildimpact.reports.report import Include
 
@@ -100,8 +100,10 @@ def _columns(near: Neighbourhood) -> dict[int, list[Neighbour]]:
 
 
 def _label(path: str) -> str:
+    """With its folder where that fits, to tell namesakes apart."""
     name = base_name(path)
-    return name if len(name) <= _LETTERS else f"{name[: _LETTERS - 11]}…{name[-10:]}"
+    fitting = (each for each in suffixes(path)[-2:] if len(each) <= _LETTERS)
+    return next(fitting, f"{name[: _LETTERS - 11]}…{name[-10:]}")
 
 
 def _curve(start: Node, end: Node) -> str:

@@ -9,9 +9,9 @@ from buildimpact.web.dashboard.charts.axes import Axis, Tick
 from buildimpact.web.dashboard.charts.treemap import cost_of
 
 MOST_DOTS = 150
-_MOST_LABELS = 8
+_MOST_LABELS = 12
 # A label's size in percent of the plot: the height, and the width of each letter.
-_LABEL_HEIGHT, _LETTER_WIDTH = 5.5, 0.65
+_LABEL_HEIGHT, _LETTER_WIDTH = 4.5, 0.65
 
 
 @dataclass(frozen=True)
@@ -38,15 +38,17 @@ def scatter(headers: Sequence[Hotspot]) -> Scatter | None:
     across = Axis(0, max(each.units or 0 for each in shown))
     up = Axis(0, max(each.edits for each in shown))
     highest = cost_of(shown[0]) or 1
+    places = [(across.at(each.units or 0), round(100 - up.at(each.edits), 2)) for each in shown]
+    # What a label must not cover, as its left, right and level: the dots, then the labels before it.
+    taken = [(x, x, y) for x, y in places]
     dots = []
-    taken: list[tuple[float, float, float]] = []
-    for place, header in enumerate(shown):
-        x, y = across.at(header.units or 0), round(100 - up.at(header.edits), 2)
+    for header, (x, y) in zip(shown, places, strict=True):
         # A label lies on the side of its dot that faces the middle.
         length = _LETTER_WIDTH * (len(base_name(header.path)) + 3)
-        left, right = (x - length, x) if x > 50 else (x, x + length)
-        free = all(right < start or left > end or abs(y - at) > _LABEL_HEIGHT for start, end, at in taken)
-        labelled = free and place < _MOST_LABELS
+        left, right = (x - length, x - 1) if x > 50 else (x + 1, x + length)
+        labelled = len(dots) < _MOST_LABELS and all(
+            right < start or left > end or abs(y - level) > _LABEL_HEIGHT for start, end, level in taken
+        )
         if labelled:
             taken.append((left, right, y))
         dots.append(Dot(header, x, y, round(3.5 + 8 * (cost_of(header) / highest) ** 0.5, 1), labelled))

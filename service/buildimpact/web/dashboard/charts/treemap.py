@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from buildimpact.graph.paths import base_name, suffixes
 from buildimpact.reports.history import Hotspot
-from buildimpact.web.dashboard.folders import child_of
+from buildimpact.web.dashboard.folders import Grouping
 
 # Tiles are made square for a plot of this size in pixels, and stretch with the real one.
 _WIDTH, _HEIGHT = 1100, 440
 _TITLE_HEIGHT, _LETTER_WIDTH, _BOLD_WIDTH = 24, 6.2, 6.9
 _MOST_GROUPS = 16
-_LARGE_SHARE = 0.25
 # What would be smaller than this, in square pixels, is gathered in one tile.
 _LEAST_AREA = 600
 # A tile's shade goes by the share of all units that editing it rebuilds.
@@ -53,10 +53,13 @@ def cost_of(header: Hotspot) -> float:
     return header.rebuilds if header.compile_seconds is None else header.compile_seconds
 
 
-def treemap(headers: Sequence[Hotspot], folder: str, total_units: int) -> list[Group]:
-    """`headers` lie below `folder`, the costliest first."""
-    members: dict[str | None, list[Hotspot]] = {}
-    members.update(_grouped([each for each in headers if cost_of(each) > 0], folder))
+def treemap(headers: Sequence[Hotspot], total_units: int) -> list[Group]:
+    """`headers` come costliest first."""
+    costly = [each for each in headers if cost_of(each) > 0]
+    grouping = Grouping.of([(each.path, cost_of(each)) for each in costly])
+    members: dict[str | None, list[Hotspot]] = defaultdict(list)
+    for header in costly:
+        members[grouping.folder_of(header.path)].append(header)
     costs = {name: sum(map(cost_of, each)) for name, each in members.items()}
     ranked = sorted(costs, key=costs.__getitem__, reverse=True)
     if len(ranked) > _MOST_GROUPS:
@@ -66,7 +69,7 @@ def treemap(headers: Sequence[Hotspot], folder: str, total_units: int) -> list[G
     groups = []
     boxes = squarify([costs[name] for name in ranked], Box(0, 0, _WIDTH, _HEIGHT))
     for name, box in zip(ranked, boxes, strict=True):
-        titled = box.height > 2 * _TITLE_HEIGHT and box.width > 2 * _TITLE_HEIGHT
+        titled = box.height > 2 * _TITLE_HEIGHT and box.width > 3 * _TITLE_HEIGHT
         top = _TITLE_HEIGHT if titled else 0
         tiles = _tiles(members[name], Box(box.x, box.y + top, box.width, box.height - top), total_units)
         groups.append(
@@ -76,25 +79,14 @@ def treemap(headers: Sequence[Hotspot], folder: str, total_units: int) -> list[G
 
 
 def _title(folder: str | None, box: Box) -> str:
-    title = "Others" if folder is None else f"{folder or '.'}/"
+    if folder is None:
+        return "Others"
+    title = f"{folder or '.'}/"
     letters = int((box.width - 8) / _BOLD_WIDTH)
-    return title if len(title) <= letters else f"…{title[1 - letters :]}"
-
-
-def _grouped(headers: Sequence[Hotspot], top: str) -> Iterator[tuple[str, list[Hotspot]]]:
-    """By subfolder. One that holds much of the cost gives way to its own subfolders."""
-    large = _LARGE_SHARE * sum(map(cost_of, headers))
-    pending = [(top, headers)]
-    while pending:
-        folder, inside = pending.pop()
-        children = defaultdict(list)
-        for header in inside:
-            children[child_of(folder, header.path)].append(header)
-        for child, below in children.items():
-            if child != folder and sum(map(cost_of, below)) > large:
-                pending.append((child, below))
-            else:
-                yield child, below
+    return next(
+        (each for each in suffixes(title)[:-1] if len(each) <= letters),
+        f"{base_name(folder)[: letters - 1]}…",
+    )
 
 
 def _tiles(headers: Sequence[Hotspot], box: Box, total_units: int) -> Iterator[Tile]:

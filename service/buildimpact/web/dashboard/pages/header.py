@@ -1,6 +1,7 @@
 """One header: its two costs, its history, its neighbours, and the units that read it."""
 
 import math
+import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
@@ -12,16 +13,15 @@ from buildimpact.errors import InputError, NotFoundError
 from buildimpact.graph.snapshot import Snapshot
 from buildimpact.render.numbers import counted, signed
 from buildimpact.reports.explanation import HeaderReport, UnitRow
-from buildimpact.reports.history import Hotspot
 from buildimpact.web.dashboard import layouts
 from buildimpact.web.dashboard.charts.axes import COUNTS
 from buildimpact.web.dashboard.charts.graph import Drawing, draw
 from buildimpact.web.dashboard.charts.timeline import Sample, Timeline, line_chart, moment
-from buildimpact.web.dashboard.folders import child_of, is_below, shared_folder
+from buildimpact.web.dashboard.folders import Grouping, is_below
 from buildimpact.web.dashboard.scope import Scope, argument
 from buildimpact.web.dashboard.tables import respond, selected
 from buildimpact.web.dashboard.trend import MOST_JUMPS, caption
-from buildimpact.workflows.history import header_history, hotspots
+from buildimpact.workflows.history import header_history
 from buildimpact.workflows.questions import explain
 
 # The drawing chooses among this many.
@@ -49,7 +49,7 @@ def header(scope: Scope) -> Response:
         drawing=scope.answer(("graph", path), lambda: _drawing(scope.view.snapshot, path)),
         hotspot=None
         if scope.pinned
-        else scope.answer(("hot", path, scope.window), lambda: _hotspot(scope, path)),
+        else next((each for each in scope.hotspots.headers if each.path == path), None),
         chart=chart,
         commits=commits,
         chain=chain,
@@ -70,11 +70,6 @@ def header(scope: Scope) -> Response:
 def _drawing(snapshot: Snapshot, path: str) -> Drawing | None:
     near = neighbourhood(snapshot, path, _NEAR_FILES)
     return draw(near) if near else None
-
-
-def _hotspot(scope: Scope, path: str) -> Hotspot | None:
-    report = hotspots(scope.catalog, scope.project.name, scope.variant, scope.branch, scope.window)
-    return next((each for each in report.headers if each.path == path), None)
 
 
 def _history(scope: Scope, path: str) -> tuple[Timeline | None, Sequence[layouts.Move], int]:
@@ -109,17 +104,18 @@ def _units_below(report: HeaderReport, folder: str) -> Sequence[UnitRow]:
 
 
 def _by_folder(snapshot: Snapshot, report: HeaderReport, folder: str) -> list[layouts.FolderRow]:
-    """One row for each subfolder, at the first level below `folder` where the units part."""
     units = _units_below(report, folder)
-    top = shared_folder(unit.source for unit in units)
+    grouping = Grouping.of([(unit.source, 1) for unit in units])
     members = defaultdict(list)
     for unit in units:
-        members[child_of(top, unit.source)].append(unit.compile_seconds)
-    totals = Counter(child_of(top, unit.source) for unit in snapshot.units if is_below(top, unit.source))
+        members[grouping.folder_of(unit.source)].append(unit.compile_seconds)
+    totals = Counter(
+        grouping.folder_of(unit.source) for unit in snapshot.units if is_below(grouping.top, unit.source)
+    )
     rows = [
         layouts.FolderRow(
             # The files right in the folder are told from the folder as a whole.
-            f"{name}/*".lstrip("/") if name == top else name,
+            posixpath.join(name, "*") if name in grouping.opened else name,
             len(seconds),
             len(seconds) / totals[name],
             None if None in seconds else round(math.fsum(each or 0 for each in seconds), 3),

@@ -32,7 +32,7 @@ def overview(scope: Scope) -> Response:
         raise InputError(f"a build has no weight {weight[:40]!r}", hint=f"Use {', '.join(WEIGHTS)}.")
     trend = _trend(scope, weight)
     recent = scope.answer("recent", lambda: history.trend(scope.catalog, scope.stored, _ROWS))
-    hot = history.hotspots(scope.catalog, scope.project.name, scope.variant, scope.branch, scope.window)
+    hot = scope.hotspots
     top = [each for each in hot.headers[:_ROWS] if each.rebuilds]
     # A hotspot that is gone cannot be fixed. Without any, the widest header is the best guess.
     first = next((each for each in hot.headers if each.units and each.rebuilds), None)
