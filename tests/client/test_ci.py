@@ -21,7 +21,8 @@ def variables(text):
         f"GITLAB_CI=true CI_COMMIT_SHA={A} CI_COMMIT_REF_NAME=release/2 CI_COMMIT_BEFORE_SHA={'0' * 40}",
         f"JENKINS_URL=x GIT_COMMIT={A} BRANCH_NAME=release/2",
         f"JENKINS_URL=x GIT_COMMIT={A} GIT_BRANCH=origin/release/2",
-        f"BUILDKITE=true BUILDKITE_COMMIT={A} BUILDKITE_BRANCH=release/2 BUILDKITE_PULL_REQUEST=false BUILDKITE_TAG=",
+        f"BUILDKITE=true BUILDKITE_COMMIT={A} BUILDKITE_BRANCH=release/2 "
+        "BUILDKITE_PULL_REQUEST=false BUILDKITE_TAG=",
         f"CIRCLECI=true CIRCLE_SHA1={A} CIRCLE_BRANCH=release/2",
         f"TF_BUILD=True BUILD_SOURCEVERSION={A} BUILD_SOURCEBRANCH=refs/heads/release/2",
     ],
@@ -61,7 +62,8 @@ def test_a_tag_is_no_branch(text):
         ("JENKINS_URL=x CHANGE_ID=7 BRANCH_NAME=PR-7 CHANGE_BRANCH=fix", "CHANGE_FORK=someone"),
         (
             "BUILDKITE=true BUILDKITE_COMMIT=HEAD BUILDKITE_PULL_REQUEST=7 BUILDKITE_BRANCH=fix "
-            "BUILDKITE_REPO=git@git.example:Acme/engine.git BUILDKITE_PULL_REQUEST_REPO=https://git.example/acme/engine",
+            "BUILDKITE_REPO=git@git.example:Acme/engine.git "
+            "BUILDKITE_PULL_REQUEST_REPO=https://git.example/acme/engine",
             "BUILDKITE_PULL_REQUEST_REPO=https://git.example/someone/engine.git",
         ),
         (
@@ -69,8 +71,10 @@ def test_a_tag_is_no_branch(text):
             "CIRCLE_PR_NUMBER=7",
         ),
         (
-            "TF_BUILD=True BUILD_SOURCEBRANCH=refs/pull/7/merge SYSTEM_PULLREQUEST_SOURCEBRANCH=refs/heads/fix "
-            "SYSTEM_PULLREQUEST_PULLREQUESTID=991 SYSTEM_PULLREQUEST_PULLREQUESTNUMBER=7 SYSTEM_PULLREQUEST_ISFORK=False",
+            "TF_BUILD=True BUILD_SOURCEBRANCH=refs/pull/7/merge "
+            "SYSTEM_PULLREQUEST_SOURCEBRANCH=refs/heads/fix "
+            "SYSTEM_PULLREQUEST_PULLREQUESTID=991 SYSTEM_PULLREQUEST_PULLREQUESTNUMBER=7 "
+            "SYSTEM_PULLREQUEST_ISFORK=False",
             "SYSTEM_PULLREQUEST_ISFORK=True",
         ),
     ],

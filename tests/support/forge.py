@@ -28,7 +28,7 @@ class Reply:
 
 
 class StandIn:
-    """Answers with the `scripted` replies in order, then with `answer`. A None there is passed to `answer`."""
+    """Answers with the `scripted` replies in order, then with `answer`. A None there defers to it."""
 
     def __init__(self, *scripted):
         self.scripted = list(scripted)
