@@ -8,7 +8,9 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --co
 demo: $(VENV)/.run
 	$(BIN)/buildimpact demo
 
+# The tests start the program hundreds of times, so it gets its bytecode even where Python writes none.
 test: lint
+	$(BIN)/python -m compileall -q service
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 lint: $(VENV)/.dev
@@ -21,7 +23,9 @@ install: $(VENV)/.dev
 
 # docs/performance.md lists the variables that name the inputs.
 bench: $(VENV)/.dev
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m compileall -q service
+	$(BIN)/python benchmarks/run_all.py --maps '$(MAPS)' --linux '$(LINUX)' --armnn '$(ARMNN)' \
+		--armnn-counts '$(ARMNN_COUNTS)' --armnn-commands '$(ARMNN_COMMANDS)'
 
 # Pin what a fresh install takes today.
 constraints:

@@ -4,9 +4,7 @@ usage: python benchmarks/maps.py MAPS.tar.xz
 """
 
 import argparse
-import os
 import sys
-import tempfile
 
 from measure import PROGRAM, show, side_by_side
 
@@ -24,15 +22,11 @@ def main() -> None:
     parser.add_argument("archive", help="a tar archive of *__incl.map files")
     parser.add_argument("--rounds", type=int, default=9)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as cache:
-        # An installed package has its bytecode, whatever this shell says about writing it.
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        os.environ["PYTHONPYCACHEPREFIX"] = cache
-        report, parsing = side_by_side(
-            [PROGRAM, "report", options.archive, "--format", "json"],
-            [sys.executable, "-c", PARSE_ONLY, options.archive],
-            rounds=options.rounds,
-        )
+    report, parsing = side_by_side(
+        [PROGRAM, "report", options.archive, "--format", "json"],
+        [sys.executable, "-c", PARSE_ONLY, options.archive],
+        rounds=options.rounds,
+    )
     note = f"{report.seconds:.2f} s against {parsing.seconds:.2f} s"
     show("report on maps / parsing them", report.seconds / parsing.seconds, "x", at_most=2, note=note)
     show("report on maps, peak memory", report.peak_mb, " MB", at_most=100)

@@ -1,6 +1,6 @@
 """Replay a CMake project's last commits with real incremental builds, and compare predictions with them.
 
-    python -m benchmarks.replay CHECKOUT [--commits 20] [--ref HEAD] [-- CMAKE ARGUMENTS]
+    python benchmarks/replay.py CHECKOUT [--commits 20] [--ref HEAD] [-- CMAKE ARGUMENTS]
 
 The checkout is cloned, not touched. Seconds are predicted from the log as it stood before each build.
 """
