@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -72,6 +73,8 @@ class Process:
         with suppress(ProcessLookupError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
+        for folder in Path("/dev/shm").glob(f"buildimpact-metrics-{self.process.pid}-*"):
+            shutil.rmtree(folder)
 
 
 class Server(Process):

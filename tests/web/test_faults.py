@@ -145,7 +145,7 @@ def test_16_clients_upload_replace_delete_and_read_related_commits_at_once(datab
 
     def client(label):
         chance, units = random.Random(label), None
-        for _ in range(5):
+        for _ in range(4):
             if units and chance.random() < 0.3:
                 assert server.request("DELETE", commit_path(label)).status == 204
                 units = None

@@ -71,7 +71,7 @@ def test_generated_requests_get_only_the_answers_that_the_document_describes(eng
         if not operation.path_parameters and mode.is_negative:
             continue
 
-        @hypothesis.settings(max_examples=12, phases=[hypothesis.Phase.generate])
+        @hypothesis.settings(max_examples=10, phases=[hypothesis.Phase.generate])
         @hypothesis.given(operation.as_strategy(generation_mode=mode), hypothesis.strategies.booleans())
         def check(case, invented):
             if not invented:

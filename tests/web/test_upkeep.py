@@ -154,6 +154,14 @@ def test_serve_says_how_to_make_the_first_token(server):
     assert "buildimpact token create" in server.log
 
 
+def test_a_large_upload_with_a_wrong_token_hears_why(server):
+    response = server.request(
+        "PUT", commit_path(1), "wrong", {"Connection": "close"}, fields=form(bytes(20 << 20))
+    )
+
+    assert response.status == 401
+
+
 def test_metrics_add_up_over_all_workers_past_and_present(server):
     token, close = server.token(), {"Connection": "close"}
     with ThreadPoolExecutor(4) as pool:

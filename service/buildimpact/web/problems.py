@@ -3,6 +3,7 @@
 import errno
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from http import HTTPStatus
 
 import msgspec
@@ -27,6 +28,7 @@ _PAGE_RENDERER = "buildimpact.error_page"
 _FOR_PROGRAMS = ("/api/", "/healthz", "/readyz", "/metrics")
 _STATUSES = {LimitError: 413, InputError: 422, NotFoundError: 404, ConflictError: 409, UnavailableError: 503}
 _LONGEST_DETAIL = 2000
+_MOST_DISCARDED = 64 << 20
 
 _log = logging.getLogger(__name__)
 
@@ -82,7 +84,18 @@ def _respond(error: Exception) -> Response:
     response.headers.update(failure.headers)
     if failure.status == 503:
         response.headers["Retry-After"] = str(RETRY_SECONDS)
+    # 400 is for a body that has already ended, or stalled.
+    if failure.status != 400:
+        _discard_body()
     return response
+
+
+def _discard_body() -> None:
+    """Most clients read nothing until they have sent everything, and would see only a broken connection."""
+    if request.environ.get("wsgi.input_terminated") and 0 < (request.content_length or 0) <= _MOST_DISCARDED:
+        with suppress(OSError):
+            while request.input_stream.read(1 << 18):
+                pass
 
 
 def _as_http(error: Exception) -> HttpError:

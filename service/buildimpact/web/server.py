@@ -5,6 +5,7 @@ import logging
 import os
 import runpy
 import shutil
+import signal
 import socket
 import struct
 import tempfile
@@ -20,6 +21,8 @@ from buildimpact.settings import Settings
 from buildimpact.web.app import create_app
 from buildimpact.web.monitoring import METRICS_FOLDER_VARIABLE
 from buildimpact.web.peers import is_loopback
+
+_ENDING = (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT)
 
 
 def listen(settings: Settings, *, no_auth: bool) -> socket.socket:
@@ -57,7 +60,8 @@ def run(settings: Settings, listener: socket.socket, *, no_auth: bool) -> None:
     options = _options(settings)
     # Metrics are mapped files, and writing to one on a full disk would kill the process.
     in_memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
-    folder, master = tempfile.mkdtemp(prefix="buildimpact-metrics-", dir=in_memory), os.getpid()
+    master = os.getpid()
+    folder = tempfile.mkdtemp(prefix=f"buildimpact-metrics-{master}-", dir=in_memory)
     os.environ[METRICS_FOLDER_VARIABLE] = folder
     try:
         start_logging(settings.log_level)
@@ -108,6 +112,12 @@ class _Gunicorn(BaseApplication):  # type: ignore[misc]
         self._app = app
         self._options = options
         super().__init__()
+        # A worker would lose a signal that came before its handlers, and the master would wait for it in vain.
+        master = os.getpid()
+        os.register_at_fork(
+            before=lambda: os.getpid() == master and signal.pthread_sigmask(signal.SIG_BLOCK, _ENDING),
+            after_in_parent=_accept_signals,
+        )
 
     def do_load_config(self) -> None:
         self.load_default_config()
@@ -117,5 +127,11 @@ class _Gunicorn(BaseApplication):  # type: ignore[misc]
             except Exception as error:
                 raise InputError(f"gunicorn's {name}: {error}", hint="Correct that setting.") from error
 
-    def load(self) -> Flask:
+    def wsgi(self) -> Flask:
+        """A worker asks for this once its handlers are set."""
+        _accept_signals()
         return self._app
+
+
+def _accept_signals() -> None:
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, _ENDING)

@@ -1,5 +1,8 @@
 """A project's commits, and what their edits have cost."""
 
+from collections.abc import Callable
+from functools import partial
+
 from flask import Blueprint, Response
 
 from buildimpact.analysis.hotspots import select_hotspots
@@ -12,6 +15,7 @@ from buildimpact.web.api.operations import PROJECT, operation
 from buildimpact.web.api.queries import CommitsQuery, HotspotsQuery, VariantQuery
 from buildimpact.web.context import current_catalog
 from buildimpact.workflows import history
+from buildimpact.workflows.catalog import Catalog, Value
 
 routes = Blueprint("history", __name__)
 
@@ -22,10 +26,7 @@ def list_commits(project: str, query: CommitsQuery) -> Response:
 
     Without `variant`, and with nothing in `default`, this opens the variant that was written last.
     """
-    catalog, variant = current_catalog(), _variant(project, query)
-    page = catalog.despite_deletions(
-        project, variant, lambda: history.list_commits(catalog, project, variant, query.branch, query.page)
-    )
+    page = _ask(project, query, partial(history.list_commits, branch=query.branch, page=query.page))
     return rendered(as_csv(CommitRow, page.commits), "csv") if query.format == "csv" else json_answer(page)
 
 
@@ -35,13 +36,11 @@ def rank_hotspots(project: str, query: HotspotsQuery) -> Response:
 
     Without `variant`, and with nothing in `default`, this opens the variant that was written last.
     """
-    catalog, variant = current_catalog(), _variant(project, query)
-    report = catalog.despite_deletions(
-        project, variant, lambda: history.hotspots(catalog, project, variant, query.branch, query.window)
-    )
+    report = _ask(project, query, partial(history.hotspots, branch=query.branch, window=query.window))
     return rendered(render_hotspots(select_hotspots(report, query.page), query.format), query.format)
 
 
-def _variant(project: str, query: VariantQuery) -> str:
-    found = require_read(project)
-    return query.variant or history.variant_with_data(found)
+def _ask(project: str, query: VariantQuery, workflow: Callable[[Catalog, str, str], Value]) -> Value:
+    catalog, found = current_catalog(), require_read(project)
+    variant = query.variant or history.variant_with_data(found)
+    return catalog.despite_deletions(project, variant, lambda: workflow(catalog, project, variant))
