@@ -112,7 +112,7 @@ class _Gunicorn(BaseApplication):  # type: ignore[misc]
         self._app = app
         self._options = options
         super().__init__()
-        # A worker would lose a signal that came before its handlers, and the master would wait for it in vain.
+        # A worker would lose a signal that came before its handlers, and the master would wait in vain.
         master = os.getpid()
         os.register_at_fork(
             before=lambda: os.getpid() == master and signal.pthread_sigmask(signal.SIG_BLOCK, _ENDING),
