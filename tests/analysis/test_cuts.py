@@ -71,6 +71,14 @@ def test_losers_agree_with_a_search_from_every_file(includes):
             assert len(lost[loser.path].intersection(loser.headers)) == min(loser.total_headers, MAX_HEADERS)
 
 
+def test_the_losers_named_on_a_cycle_are_the_nearest():
+    ring = {f"h{n}.h": [f"h{(n + 1) % 20}.h"] for n in range(20)} | {"a.c": ["h0.h"]}
+
+    (cut,) = (cut for cut in cuts(snapshot_of(ring)).cuts if cut.includer == "h9.h")
+
+    assert [loser.path for loser in cut.losers] == ["h9.h", "h8.h", "h7.h", "h6.h", "h5.h"]
+
+
 def test_a_file_with_its_own_include_of_the_header_is_no_loser():
     (cut,) = (cut for cut in cuts(snapshot_of(GRAPH), search="LOG").cuts)
 

@@ -1,6 +1,7 @@
 """The files that get a header only through one include, and so may stop compiling without it."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
 
 from pyroaring import BitMap, FrozenBitMap
 
@@ -24,12 +25,12 @@ class Losers:
             if unit.forced:
                 includes[unit.source] = tuple(dict.fromkeys((*unit.forced, *includes.get(unit.source, ()))))
         groups = components(includes, sorted(snapshot.readers))
-        # Includers come first, so the highest numbers among a file's ancestors are the nearest.
+        # Includers come first, so the lowest numbers among the headers that a file loses are the nearest.
         self._paths = [path for group in groups for path in group]
         self._numbers = {path: number for number, path in enumerate(self._paths)}
         self._cycles = {path: cycle for cycle in map(frozenset, groups) if len(cycle) > 1 for path in cycle}
         self._includes = includes
-        self._includers = includers_of(includes)
+        self._includers = includers_of(dict(sorted(includes.items())))
         self._below = _Closures(includes, self._numbers)
         self._above = _Closures(self._includers, self._numbers)
         self._with_two_ways: dict[str, FrozenBitMap] = {}
@@ -39,10 +40,18 @@ class Losers:
         if included not in self._includes.get(includer, ()):
             return 0, ()
         losers = self._arriving(includer, included) - self._two_ways(included)
-        nearest = [self._paths[number] for number in losers[-MAX_LOSERS:]][::-1] if losers else []
-        if self._numbers[includer] in losers:
-            nearest = list(dict.fromkeys((includer, *nearest)))[:MAX_LOSERS]
+        nearest = islice(self._upwards(includer, losers), min(len(losers), MAX_LOSERS))
         return len(losers), tuple(self._loser(path, includer, included) for path in nearest)
+
+    def _upwards(self, includer: str, losers: FrozenBitMap) -> Iterator[str]:
+        """The losers, nearest first. Every file between a loser and `includer` is one too."""
+        yield includer
+        found = [includer]
+        for path in found:
+            for each in self._includers.get(path, ()):
+                if self._numbers[each] in losers and each not in found:
+                    found.append(each)
+                    yield each
 
     def _arriving(self, includer: str, included: str) -> FrozenBitMap:
         """The files that reach `includer` without passing through `included`."""
