@@ -43,6 +43,38 @@ def test_hotspots_split_evenly_count_a_merge_once_and_follow_a_rename(checkout):
     assert report["folders"][0]["rebuilds"] == report["header_rebuilds"]
 
 
+@pytest.mark.parametrize("before", [[], [{"README": ""}]], ids=["first commit", "after a README"])
+def test_importing_a_project_counts_in_the_total_and_edits_no_header(tmp_path, before):
+    checkout = Checkout.create(tmp_path)
+    for files in (*before, {"a.c": BOTH, "b.c": BOTH, "inc/wide.h": "", "inc/hot.h": ""}, {"inc/hot.h": HOT}):
+        checkout.commit(files)
+
+    report = answer("hotspots", checkout.folder)
+
+    assert [(row["path"], row["edits"], row["rebuilds"]) for row in report["headers"]] == [
+        ("inc/hot.h", 1, 2)
+    ]
+    assert (report["total_rebuilds"], report["source_rebuilds"], report["other_rebuilds"]) == (4, 0, 2)
+
+
+def test_a_header_deleted_by_the_oldest_commit_of_the_window_rebuilds_its_readers(checkout):
+    checkout.commit({"inc/wide.h": None})
+
+    report = answer("hotspots", checkout.folder, "--max-commits", 1)
+
+    assert (report["commits"], report["total_rebuilds"]) == (1, 3)
+
+
+def test_hotspots_follow_the_default_branch_unless_a_commit_is_chosen(checkout):
+    main, topic = checkout.git("rev-parse", "main", "topic").split()
+    checkout.git("switch", "-q", "topic")
+    assert answer("hotspots", checkout.folder)["newest"] == main
+    assert answer("hotspots", checkout.folder, "--ref", "HEAD")["newest"] == topic
+
+    checkout.git("switch", "-q", "--detach")
+    assert answer("hotspots", checkout.folder)["newest"] == topic
+
+
 def test_a_resumed_backfill_gives_the_hotspots_of_the_checkout(checkout, database_url):
     env = {"BUILDIMPACT_DATABASE_URL": database_url}
     buildimpact("db", "upgrade", env=env)

@@ -10,7 +10,7 @@ import msgspec
 from buildimpact.analysis.paging import Page
 from buildimpact.analysis.timing import share
 from buildimpact.graph.closure import UnitSets
-from buildimpact.graph.commit import Edit, Figures
+from buildimpact.graph.commit import Commit, Edit, Figures
 from buildimpact.reports.history import Hotspot, HotspotReport
 from buildimpact.reports.report import Notice
 
@@ -41,13 +41,20 @@ def current_names(renames: Iterable[Mapping[str, str]]) -> Iterator[Mapping[str,
         names = names | moved if moved else names
 
 
-def rank_hotspots(window: Sequence[tuple[str, Figures]], readers: UnitSets) -> HotspotReport:
-    """`window` holds commits' ids and figures, newest first; `readers` is the newest snapshot's."""
+def is_import(commit: Commit, figures: Figures) -> bool:
+    """Whether the commit adds every file to a project that had none. That first build is no edit's cost."""
+    from_nothing = commit.compared_with is None or figures.pairs_delta == figures.total_pairs
+    return from_nothing and sum(edit.units for edit in figures.edits) >= figures.total_pairs > 0
+
+
+def rank_hotspots(window: Sequence[tuple[Commit, Figures]], readers: UnitSets) -> HotspotReport:
+    """`window` is newest first; `readers` is the newest snapshot's."""
     edits = [
         (number, names.get(edit.path, edit.path), edit)
-        for number, ((_, figures), names) in enumerate(
+        for number, ((commit, figures), names) in enumerate(
             zip(window, current_names(figures.renames for _, figures in window), strict=True)
         )
+        if not is_import(commit, figures)
         for edit in figures.edits
     ]
     headers: dict[str, _Tally] = defaultdict(_Tally)
@@ -64,8 +71,8 @@ def rank_hotspots(window: Sequence[tuple[str, Figures]], readers: UnitSets) -> H
     by_headers = sum(edit.share_units for _, _, edit in edits if edit.is_header)
     by_sources = sum(edit.share_units for _, _, edit in edits if not edit.is_header)
     return HotspotReport(
-        newest=window[0][0] if window else None,
-        oldest=window[-1][0] if window else None,
+        newest=window[0][0].id if window else None,
+        oldest=window[-1][0].id if window else None,
         commits=len(window),
         total_rebuilds=total,
         header_rebuilds=round(by_headers, 3),
@@ -106,8 +113,8 @@ def _warnings(commits: int, costed: int, timed: int) -> Iterator[Notice]:
     if costed < commits:
         yield Notice(
             "changes_unknown",
-            f"{commits - costed:,} of {commits:,} commits name no changed files, and are not counted. "
-            "Upload `changed` with each commit, from a clone that holds its parent.",
+            f"Commits whose changed files are unknown are not counted: {commits - costed:,} of {commits:,}. "
+            "If the clone is shallow, run `git fetch --unshallow`. An upload must name them in `changed`.",
         )
     if 0 < timed < costed:
         yield Notice(

@@ -1,6 +1,7 @@
 """`buildimpact hotspots`"""
 
 import click
+from msgspec.structs import replace
 
 from buildimpact.analysis.hotspots import select_hotspots
 from buildimpact.analysis.paging import Page
@@ -8,7 +9,7 @@ from buildimpact.cli.options import checkout_flags, output_flags, show
 from buildimpact.cli.progress import with_progress
 from buildimpact.render.formats import Format
 from buildimpact.render.hotspots import render_hotspots
-from buildimpact.workflows.backfill import checkout_hotspots, open_history
+from buildimpact.workflows.backfill import checkout_hotspots, default_ref, open_history
 from buildimpact.workflows.opening import InputRequest
 
 
@@ -22,10 +23,14 @@ from buildimpact.workflows.opening import InputRequest
     metavar="N",
     help="The window; 0 for all.",
 )
-@click.option("--ref", default="HEAD", show_default=True, help="The newest commit of the window.")
+@click.option("--ref", metavar="REF", help="The newest commit of the window. Normally the default branch's.")
 @output_flags
-def hotspots(request: InputRequest, max_commits: int, ref: str, form: Format, limit: int) -> None:
+def hotspots(request: InputRequest, max_commits: int, ref: str | None, form: Format, limit: int) -> None:
     """Rank headers and folders by what their edits have really cost."""
-    history = open_history(request, ref, max_commits or None)
-    answer = checkout_hotspots(with_progress(history.walk(), len(history.ids), "Scanning"))
+    ref = ref or default_ref(request.inputs[0])
+    history = open_history(request, ref, max_commits + 1 if max_commits else None)
+    ranked = checkout_hotspots(
+        with_progress(history.walk(), len(history.ids), f"Scanning {ref}"), max_commits
+    )
+    answer = replace(ranked, branch=history.branch)
     show(render_hotspots(select_hotspots(answer, Page(limit)), form), answer.warnings)

@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import msgspec
 
@@ -58,6 +59,16 @@ def open_history(
     )
 
 
+def default_ref(folder: Path) -> str:
+    """The default branch if another is checked out. A detached HEAD is a choice of its own."""
+    repository = Repository(folder)
+    if repository.ask("symbolic-ref", "--quiet", "HEAD") is None:
+        return "HEAD"
+    remote = repository.ask("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
+    names = (remote.removeprefix("origin/"), remote) if remote else ("main", "master")
+    return next(filter(repository.resolve, names), "HEAD")
+
+
 def _branch(repository: Repository, ref: str) -> str | None:
     name = repository.ask("rev-parse", "--symbolic-full-name", ref) or ""
     if name.startswith("refs/remotes/"):
@@ -81,9 +92,10 @@ def with_figures(
         previous = Baseline(snapshot, Base(commit.id, commit.id, 0))
 
 
-def checkout_hotspots(walked: Iterable[tuple[Commit, Snapshot]]) -> HotspotReport:
+def checkout_hotspots(walked: Iterable[tuple[Commit, Snapshot]], max_commits: int) -> HotspotReport:
+    """Ranks the newest `max_commits`, or all. One more before them tells who read a deleted file."""
     window, newest = [], None
     for commit, newest, figures in with_figures(walked):  # noqa: B007
         assert figures is not None
-        window.append((commit.id, figures))
-    return rank_hotspots(window[::-1], newest.readers if newest else {})
+        window.append((commit, figures))
+    return rank_hotspots(window[::-1][: max_commits or None], newest.readers if newest else {})

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import msgspec
 
-from buildimpact.analysis.hotspots import current_names, rank_hotspots
+from buildimpact.analysis.hotspots import current_names, is_import, rank_hotspots
 from buildimpact.analysis.paging import Page
 from buildimpact.graph.commit import Figures, Stored
 from buildimpact.reports.history import CommitPage, CommitRow, HotspotReport, Project
@@ -77,7 +77,7 @@ def hotspots(catalog: Catalog, project: str, variant: str, branch: str | None, w
         tip = catalog.store.tip(project, variant, branch)
         steps = _steps(catalog, tip, window) if tip else []
         readers = catalog.store.load(tip).readers if tip else {}
-        ranked = rank_hotspots([(stored.commit.id, figures) for stored, figures in steps], readers)
+        ranked = rank_hotspots([(stored.commit, figures) for stored, figures in steps], readers)
         gaps = gaps_in([stored for stored, _ in steps])
         warnings = list(ranked.warnings)
         if gaps:
@@ -103,7 +103,9 @@ def hotspots(catalog: Catalog, project: str, variant: str, branch: str | None, w
 
 def recent_edits(catalog: Catalog, stored: Stored, window: int) -> list[frozenset[str]] | None:
     """The files that each recent commit edited, under their names at `stored`. None without history."""
-    steps = [figures for _, figures in _steps(catalog, stored, window)]
+    steps = [
+        figures for each, figures in _steps(catalog, stored, window) if not is_import(each.commit, figures)
+    ]
     names = current_names(figures.renames for figures in steps)
     return [
         frozenset(moved.get(edit.path, edit.path) for edit in figures.edits)
