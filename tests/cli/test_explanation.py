@@ -115,3 +115,23 @@ def test_depfiles_alone_explain_the_units_and_ask_for_the_checkout(tmp_path):
 
     assert "rebuilds 1 of 1 unit" in explained.stdout
     assert (refused.returncode, "checkout" in refused.stderr) == (2, True)
+
+
+def test_the_estimated_base_of_a_build_lacks_what_a_new_excluded_header_brings(tmp_path):
+    checkout = Checkout.create(tmp_path)
+    files = {"a.c": "", "vendor/v.h": '#include "../config.h"\n', "config.h": "", ".gitignore": "build\n"}
+    checkout.commit(files | {".buildimpact.toml": '[paths]\nexclude = ["vendor"]\n'})
+    checkout.commit({"a.c": '#include "vendor/v.h"\n'})
+    write_files(tmp_path, {"build/a.d": f"a.o: {tmp_path}/a.c {tmp_path}/vendor/v.h {tmp_path}/config.h\n"})
+
+    report = answer("report", tmp_path / "build", "--base", "HEAD^")
+
+    assert [(row["path"], row["units_delta"]) for row in report["headers"]] == [("config.h", 1)]
+
+
+def test_a_base_in_a_repository_without_commits_is_refused_for_that_reason(tmp_path):
+    write_files(Checkout.create(tmp_path).folder, FILES)
+
+    done = buildimpact("report", tmp_path, "--base", "main")
+
+    assert (done.returncode, "has no commit yet" in done.stderr) == (2, True)

@@ -1,7 +1,7 @@
-"""What changed in a checkout: in its working tree, on a branch, or in its last commits."""
+"""What changed in a checkout: in its working tree, or on a branch."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from buildimpact.errors import InputError
@@ -20,12 +20,6 @@ class Change:
     paths: list[str] = field(default_factory=list)
     renames: dict[str, str] = field(default_factory=dict)
 
-    def add(self, status: str, fields: Iterator[str]) -> None:
-        self.paths.append(next(fields))
-        if status.startswith("R"):
-            self.paths.append(next(fields))
-            self.renames[self.paths[-2]] = self.paths[-1]
-
 
 def _fields(output: bytes) -> list[str]:
     return output.decode(errors="replace").split("\0")[:-1]
@@ -38,7 +32,10 @@ def diff(repository: Repository, base: str | None, head: str | None = None) -> C
     fields = iter(_fields(repository.run("diff", *_DIFF_OPTIONS, "--ignore-submodules=dirty", *ends, "--")))
     change = Change()
     for status in fields:
-        change.add(status, fields)
+        change.paths.append(next(fields))
+        if status.startswith("R"):
+            change.paths.append(next(fields))
+            change.renames[change.paths[-2]] = change.paths[-1]
     return change
 
 
@@ -96,19 +93,3 @@ def override_reason(
     trailers = f"--format=%(trailers:key={OVERRIDE_TRAILER},valueonly,unfold)"
     reasons = (repository.ask("log", "--no-show-signature", trailers, *commits, "--") or "").split("\n")
     return next(filter(None, map(str.strip, reasons)), None)
-
-
-def recent_changes(repository: Repository, head: str, count: int) -> list[Change]:
-    """The last first-parent commits' changes, newest first, without the oldest commit of the clone.
-
-    That one seems to add every file.
-    """
-    options = ("--first-parent", "-m", "--min-parents=1", "--no-show-signature", "--format=%x01", f"-{count}")
-    fields = iter(_fields(repository.run("log", *options, *_DIFF_OPTIONS, head, "--")))
-    changes: list[Change] = []
-    for status in fields:
-        if status.strip("\n") == "\x01":
-            changes.append(Change())
-        else:
-            changes[-1].add(status.strip("\n"), fields)
-    return changes

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from buildimpact.errors import InputError
 from buildimpact.sources.git import Repository
+from buildimpact.sources.git_changes import parents
 from buildimpact.sources.git_objects import answers
 
 ABSENT_MODE = "000000"
@@ -53,9 +54,9 @@ def first_parents(repository: Repository, ref: str = "HEAD", max_commits: int | 
     fields = listing.decode(errors="replace").split("\0")
     log = []
     for start in range(1, len(fields) - 1, 5):
-        commit, parents, seconds, subject = fields[start : start + 4]
-        parent = parents.partition(" ")[0] or _hidden_parent(repository, commit)
-        log.append(Logged(commit, parent, bool(parent and not parents), subject, _moment(seconds)))
+        commit, shown, seconds, subject = fields[start : start + 4]
+        parent = next(iter(shown.split() or parents(repository, commit)), None)
+        log.append(Logged(commit, parent, bool(parent and not shown), subject, _moment(seconds)))
     return log[::-1]
 
 
@@ -63,7 +64,7 @@ def commit_changes(repository: Repository, log: Sequence[Logged]) -> list[list[C
     """What each commit changed against its first parent. A root or a boundary adds every file."""
     pairs = [each.id if each.boundary or not each.parent else f"{each.id} {each.parent}" for each in log]
     with answers(repository, ("diff-tree", "--stdin", "--always", "--root", *_RAW_DIFF), pairs) as stream:
-        fields = _fields(stream.read())
+        fields = iter(stream.read().decode(errors="replace").split("\0")[:-1])
     changes: list[list[Change]] = []
     for field in fields:
         if field.startswith(":"):
@@ -73,15 +74,9 @@ def commit_changes(repository: Repository, log: Sequence[Logged]) -> list[list[C
     return changes
 
 
-def renames_since(repository: Repository, commit: str) -> dict[str, str]:
-    """Each renamed file's path at `commit`, by its path in the working tree."""
-    fields = _fields(repository.run("diff-index", *_RAW_DIFF, commit, "--"))
-    changes = [change for field in fields for change in _changes(field, fields)]
-    return {change.path: change.renamed_from for change in changes if change.renamed_from}
-
-
-def _fields(output: bytes) -> Iterator[str]:
-    return iter(output.decode(errors="replace").split("\0")[:-1])
+def renames_in(changes: Sequence[Change]) -> dict[str, str]:
+    """Old path to new."""
+    return {change.renamed_from: change.path for change in changes if change.renamed_from}
 
 
 def _changes(record: str, fields: Iterator[str]) -> list[Change]:
@@ -91,12 +86,6 @@ def _changes(record: str, fields: Iterator[str]) -> list[Change]:
     if status.startswith("R"):
         return [Change(path, ABSENT_MODE, ""), Change(next(fields), mode, blob, path)]
     return [Change(path, mode, blob)]
-
-
-def _hidden_parent(repository: Repository, commit: str) -> str | None:
-    """Git shows a shallow clone's oldest commit as a root. The object itself still names its parent."""
-    second_line = repository.run("cat-file", "commit", commit).split(b"\n", 2)[1]
-    return second_line.removeprefix(b"parent ").decode() if second_line.startswith(b"parent ") else None
 
 
 def _moment(seconds: str) -> datetime | None:

@@ -8,10 +8,12 @@ from buildimpact.analysis.timing import price_units
 from buildimpact.errors import InputError
 from buildimpact.graph.snapshot import Snapshot
 from buildimpact.readers import scan
+from buildimpact.readers.rules import apply_rules
 from buildimpact.reports.report import Base, Notice
 from buildimpact.sources import git_changes
 from buildimpact.sources.git import Repository
 from buildimpact.sources.git_changes import Change
+from buildimpact.sources.git_log import commit_changes, first_parents, renames_in
 from buildimpact.workflows.assessment import Assessment, Baseline
 from buildimpact.workflows.opening import Opened, from_root
 
@@ -61,6 +63,11 @@ def _find_span(opened: Opened, base_ref: str | None) -> Span:
     if repository is None or head is None:
         if base_ref is None:
             return Span()
+        if repository:
+            raise InputError(
+                f"{repository.folder} has no commit yet, so nothing to compare with {base_ref}",
+                hint="Commit first, or name the changed files with --changed.",
+            )
         raise InputError(
             f"--base {base_ref} needs this project's git checkout",
             hint="Run the command in the checkout, or name the changed files with --changed.",
@@ -90,7 +97,9 @@ def _base_snapshot(opened: Opened, repository: Repository, base: str, change: Ch
         return opened.snapshot
     if opened.scanner:
         return opened.scanner.commit(base)
-    return scan.rewind(opened.snapshot, repository, base, change.paths, options)
+    # What an excluded header includes comes and goes with it, so the exclusions come last.
+    earlier = scan.rewind(opened.with_excluded or opened.snapshot, repository, base, change, options)
+    return apply_rules(earlier, options.rules)
 
 
 def recent_edits(opened: Opened, count: int) -> list[frozenset[str]] | None:
@@ -98,9 +107,12 @@ def recent_edits(opened: Opened, count: int) -> list[frozenset[str]] | None:
     head = opened.repository.resolve("HEAD") if opened.repository and count else None
     if opened.repository is None or head is None:
         return None
-    changes = git_changes.recent_changes(opened.repository, head, count)
-    names = current_names(change.renames for change in changes)
+    # The oldest commit of a clone seems to add every file.
+    log = [
+        each for each in first_parents(opened.repository, head, count) if each.parent and not each.boundary
+    ]
+    commits = commit_changes(opened.repository, log[::-1])
     return [
-        frozenset(moved.get(path, path) for path in change.paths)
-        for change, moved in zip(changes, names, strict=True)
+        frozenset(moved.get(change.path, change.path) for change in changes)
+        for changes, moved in zip(commits, current_names(map(renames_in, commits)), strict=True)
     ] or None

@@ -10,6 +10,8 @@ import msgspec
 from buildimpact.graph.paths import SOURCE_EXTENSIONS
 from buildimpact.graph.snapshot import Snapshot
 from buildimpact.readers import scan
+from buildimpact.readers.builds.discovery import is_unbuilt
+from buildimpact.readers.builds.links import through_links
 from buildimpact.readers.compilations import DATABASE_NAME
 from buildimpact.readers.dispatch import detect, finish, listed_units, read_source
 from buildimpact.readers.reading import Reading, ReadOptions
@@ -60,6 +62,8 @@ class Opened:
     repository: Repository | None = None
     # The scan of `tree`, which can go on to its commits.
     scanner: scan.Scanner | None = None
+    # A build's or Doxygen's snapshot with the includes of `tree`, before [paths] was applied.
+    with_excluded: Snapshot | None = None
 
 
 def open_input(request: InputRequest) -> Opened:
@@ -70,7 +74,8 @@ def open_input(request: InputRequest) -> Opened:
         basis = request.basis or detect(source)
         if tree is None and basis == "scan" and len(others) == 1 and others[0].is_dir():
             return _scanned(others[0], {}, request)
-        if tree is not None and basis in (None, "scan"):
+        # A build folder that is only configured still lists the units.
+        if tree is not None and (basis in (None, "scan") or (basis == "compiler" and is_unbuilt(source))):
             return _scanned(tree, source, request)
         if basis == "scan":
             configured = configure(request, None)
@@ -100,11 +105,12 @@ def _options(request: InputRequest) -> ReadOptions:
 
 
 def from_root(path: str, tree: Path | None) -> str:
-    """A shell completes absolute paths, and paths from the working folder. Both name a file of the tree."""
-    if tree is None or (not Path(path).is_absolute() and (tree / path).exists()):
+    """A shell completes paths that are absolute, start from the working folder, or pass through a link."""
+    if tree is None:
         return path
-    typed = Path(path).parent.resolve() / Path(path).name
-    inside = typed.is_relative_to(tree.resolve()) and (typed.exists() or Path(path).is_absolute())
+    given = tree / path if os.path.exists(tree / path) else Path(path)
+    typed = Path(os.path.realpath(given.parent), given.name)
+    inside = typed.is_relative_to(tree.resolve()) and (os.path.exists(typed) or Path(path).is_absolute())
     return typed.relative_to(tree.resolve()).as_posix() if inside else path
 
 
@@ -151,20 +157,31 @@ def _scanned(tree: Path, beside: Source, request: InputRequest) -> Opened:
 
 def _joined_to_checkout(reading: Reading, tree: Path | None, request: InputRequest) -> Opened:
     """Add includes from the tree that was given, the input's own root, or the checkout we are in."""
+    read = reading.snapshot
+    built_here = bool(reading.root) and os.path.isdir(reading.root or "")
+    if read.basis == "compiler" and not built_here and not request.root:
+        # CMake's source folder may lie below the top of the repository, and only the checkout can tell.
+        read = replace(read, root_guessed=True)
     for candidate in _candidate_trees(reading, tree):
         configured = configure(request, candidate)
-        enriched = scan.enrich(reading.snapshot, candidate, configured.options)
-        if enriched is not reading.snapshot:
+        enriched = scan.enrich(read, candidate, configured.options)
+        if enriched is not read:
+            if not built_here and (merged := through_links(enriched, candidate)):
+                enriched = scan.enrich(merged, candidate, configured.options)
             snapshot = apply_rules(enriched, configured.options.rules)
             found = f"{reading.found}, with includes from {candidate}"
-            return Opened(snapshot, found, configured, candidate, _tracking(candidate))
+            return Opened(
+                snapshot, found, configured, candidate, _tracking(candidate), with_excluded=enriched
+            )
     configured = configure(request, tree)
     return Opened(apply_rules(reading.snapshot, configured.options.rules), reading.found, configured)
 
 
 def _candidate_trees(reading: Reading, tree: Path | None) -> list[Path]:
     if tree is not None:
-        return [tree]
+        # A build's paths start at the top of the checkout that holds its sources.
+        above = reading.root and tree.resolve().is_relative_to(os.path.realpath(reading.root))
+        return [tree, Path(reading.root)] if reading.root and above else [tree]
     candidates = [Path(reading.root)] if reading.root and Path(reading.root).is_dir() else []
     if here := _repository(Path()):
         top = here.top().folder

@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from buildimpact.readers import scan
 from buildimpact.readers.reading import ReadOptions
 from buildimpact.sources.git import Repository
+from buildimpact.sources.git_changes import Change, diff
 from tests.support.git import Checkout
 from tests.support.graphs import header_counts, include_graphs, reached, recorded_snapshot, snapshot_of
 from tests.support.preprocessor import gcc_reads, reads_of
@@ -104,7 +105,8 @@ def test_another_projects_checkout_changes_nothing(tmp_path):
 
 def rewound(checkout, base, changed, head):
     head = scan.enrich(head, checkout.folder, OPTIONS)
-    return scan.rewind(head, Repository(checkout.folder), base, list(changed), OPTIONS)
+    repository = Repository(checkout.folder)
+    return scan.rewind(head, repository, base, Change(list(changed), diff(repository, base).renames), OPTIONS)
 
 
 @pytest.mark.parametrize(

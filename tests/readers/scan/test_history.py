@@ -22,6 +22,7 @@ from buildimpact.sources.git import Repository
 from buildimpact.sources.git_objects import SUBMODULE, Entry
 from tests.support.git import Checkout
 from tests.support.graphs import header_counts
+from tests.support.scans import commit_snapshot, folder_snapshot
 
 OPTIONS = ReadOptions()
 FOLDERS = ("", "a/", "b/", "b/inc/")
@@ -106,7 +107,7 @@ def test_the_walk_equals_a_fresh_scan_of_every_commit(checkout, compilations):
     checkout.commit({"m.c": ""})
 
     for commit, snapshot in walk(checkout, compilations):
-        assert_same(snapshot, scan.read_commit(Repository(checkout.folder), commit.id, OPTIONS, compilations))
+        assert_same(snapshot, commit_snapshot(checkout.folder, commit.id, OPTIONS, compilations))
 
 
 def test_a_long_history_is_walked_in_order_across_batches(checkout):
@@ -200,7 +201,7 @@ def test_links_submodules_and_names_that_are_not_utf8_match_the_working_tree(che
 
     assert header_counts(snapshot) == {"src/a.h": 1, "\ufffd.h": 1}
     assert [each.code for each in snapshot.warnings] == ["submodules_skipped"]
-    assert snapshot == scan.read_folder(checkout.folder, OPTIONS, None).snapshot
+    assert snapshot == folder_snapshot(checkout.folder, OPTIONS, None)
 
 
 def test_an_edit_that_moves_no_include_shares_the_graph(checkout):

@@ -11,11 +11,11 @@ from buildimpact.readers import scan
 from buildimpact.readers.compilations import Compilation, read_compilations
 from buildimpact.readers.reading import ReadOptions
 from buildimpact.repo_config import PathRules
-from buildimpact.sources.git import Repository
 from buildimpact.sources.source import bytes_member, file_member
 from tests.support.git import Checkout
 from tests.support.graphs import header_counts
 from tests.support.preprocessor import gcc_reads, reads_of
+from tests.support.scans import commit_snapshot, folder_snapshot
 from tests.support.tools import require, write_files
 
 OPTIONS = ReadOptions(local=True)
@@ -77,6 +77,18 @@ def test_an_include_folder_may_supply_a_standard_header():
     files = {"a.c": "#include <string.h>", "libc/string.h": ""}
 
     assert scanned(files, include_dirs=("libc",)).headers == ["libc/string.h"]
+
+
+def test_a_librarys_header_is_not_its_namesake_in_an_include_folder():
+    assert scanned({"a.c": "#include <zlib.h>", "inc/Zlib.h": ""}, include_dirs=("inc",)).headers == []
+
+
+@pytest.mark.parametrize("spelling", ["<zlib.h>", '"zlib.h"'])
+@pytest.mark.parametrize(("root", "headers"), [("/work", []), ("C:/work", ["inc/Zlib.h"])])
+def test_compiler_commands_ignore_letter_case_only_on_windows(spelling, root, headers):
+    files = {"a.c": f"#include {spelling}", "inc/Zlib.h": ""}
+
+    assert scanned(files, database(root, [("a.c", "-Iinc")])).headers == headers
 
 
 def test_unresolved_and_computed_includes_are_named_by_file_and_line():
@@ -141,7 +153,7 @@ def test_with_compiler_commands_each_unit_reads_what_gcc_reads(tmp_path, seed):
         for extra in ((), ("-iquote", "q/r/.."), ("-include", "w.h"))
     ]
 
-    snapshot = scan.read_folder(tmp_path, OPTIONS, database(tmp_path, commands)).snapshot
+    snapshot = folder_snapshot(tmp_path, OPTIONS, database(tmp_path, commands))
 
     assert reads_of(snapshot) == [gcc_reads(tmp_path, *command) for command in commands]
 
@@ -153,7 +165,7 @@ def test_include_next_goes_on_along_the_search_path(tmp_path):
     )
     commands = [("a.c", "-Ip", "-Iq", "-Ir"), ("a.c", "-Ip", "-Ir"), ("a.c", "-Iq", "-Ip")]
 
-    snapshot = scan.read_folder(tmp_path, OPTIONS, database(tmp_path, commands)).snapshot
+    snapshot = folder_snapshot(tmp_path, OPTIONS, database(tmp_path, commands))
 
     assert reads_of(snapshot) == [gcc_reads(tmp_path, *command) for command in commands]
     assert scanned({"a.c": '#include "p/x.h"', "p/x.h": "#include_next <x.h>", "q/x.h": ""}).total_pairs == 3
@@ -163,7 +175,7 @@ def test_a_database_made_in_another_folder_still_applies(tmp_path):
     write_files(tmp_path, {"src/a.c": "#include <x.h>", "p/x.h": "", "q/x.h": ""})
     listed = database("/ci/work/build", [("/ci/work/src/a.c", "-I/ci/work/q")])
 
-    assert scan.read_folder(tmp_path, OPTIONS, listed).snapshot.headers == ["q/x.h"]
+    assert folder_snapshot(tmp_path, OPTIONS, listed).headers == ["q/x.h"]
 
 
 def test_a_linked_header_is_counted_under_its_real_path(tmp_path):
@@ -172,7 +184,7 @@ def test_a_linked_header_is_counted_under_its_real_path(tmp_path):
     (tmp_path / "y.h").symlink_to("api/z.h")
     (tmp_path / "loop").symlink_to("loop")
 
-    assert reads_of(scan.read_folder(tmp_path, OPTIONS, None).snapshot) == [gcc_reads(tmp_path, "a.c")]
+    assert reads_of(folder_snapshot(tmp_path, OPTIONS, None)) == [gcc_reads(tmp_path, "a.c")]
 
 
 @pytest.mark.parametrize("ignored", [None, "", "CMakeCache.txt\n", "out/\n"])
@@ -181,7 +193,7 @@ def test_a_build_folder_in_the_tree_holds_no_sources(tmp_path, ignored):
     if ignored is not None:
         Checkout.create(tmp_path).commit({".gitignore": ignored})
 
-    snapshot = scan.read_folder(write_files(tmp_path, files), OPTIONS, None).snapshot
+    snapshot = folder_snapshot(write_files(tmp_path, files), OPTIONS, None)
 
     assert [unit.source for unit in snapshot.units] == ["a.c"]
 
@@ -210,7 +222,7 @@ def test_the_working_tree_has_edits_and_new_files_but_no_ignored_or_deleted_ones
 
     assert reads_of(scanner.reading.snapshot) == [{"a.c", "a.h"}, {"new.c", "a.h"}]
     assert reads_of(scanner.commit(base)) == [{"a.c"}, {"b.c", "a.h"}]
-    assert scanner.commit(base) == scan.read_commit(Repository(tmp_path), base, OPTIONS, None)
+    assert scanner.commit(base) == commit_snapshot(tmp_path, base, OPTIONS, None)
 
 
 def test_a_sparse_checkout_is_scanned_whole(tmp_path):
@@ -218,14 +230,14 @@ def test_a_sparse_checkout_is_scanned_whole(tmp_path):
     checkout.commit({"app/a.c": '#include "x.h"', "lib/x.h": "", "lib/x.c": '#include "x.h"'})
     checkout.git("sparse-checkout", "set", "app")
 
-    assert header_counts(scan.read_folder(tmp_path, OPTIONS, None).snapshot) == {"lib/x.h": 2}
+    assert header_counts(folder_snapshot(tmp_path, OPTIONS, None)) == {"lib/x.h": 2}
 
 
 def test_a_tree_unpacked_in_an_ignored_folder_is_scanned_without_git(tmp_path):
     Checkout.create(tmp_path).commit({".gitignore": "downloads"})
     write_files(tmp_path, {"downloads/a.c": ""})
 
-    assert len(scan.read_folder(tmp_path / "downloads", OPTIONS, None).snapshot.units) == 1
+    assert len(folder_snapshot(tmp_path / "downloads", OPTIONS, None).units) == 1
 
 
 def test_a_large_tree_gives_the_same_counts_from_disk_and_from_git(tmp_path):
@@ -233,11 +245,11 @@ def test_a_large_tree_gives_the_same_counts_from_disk_and_from_git(tmp_path):
     head = checkout.commit(
         {f"s{n}.c": f'#include "h{n % 2}.h"' for n in range(3000)} | {"h0.h": "", "h1.h": ""}
     )
-    from_git = scan.read_commit(Repository(tmp_path), head, OPTIONS, None)
+    from_git = commit_snapshot(tmp_path, head, OPTIONS, None)
     shutil.rmtree(tmp_path / ".git")
 
     assert header_counts(from_git) == {"h0.h": 1500, "h1.h": 1500}
-    assert scan.read_folder(tmp_path, OPTIONS, None).snapshot == from_git
+    assert folder_snapshot(tmp_path, OPTIONS, None) == from_git
 
 
 def test_what_an_excluded_header_includes_still_counts():
@@ -266,7 +278,7 @@ def test_a_builds_absolute_link_leads_back_into_the_tree(tmp_path):
     write_files(tmp_path, {"a.c": "#include <lib/x.h>\n", "src/x.h": "", "out/CMakeCache.txt": ""})
     (tmp_path / "out/lib").symlink_to(tmp_path / "src")
 
-    snapshot = scan.read_folder(tmp_path, OPTIONS, database(tmp_path, [("a.c", "-Iout")])).snapshot
+    snapshot = folder_snapshot(tmp_path, OPTIONS, database(tmp_path, [("a.c", "-Iout")]))
 
     assert reads_of(snapshot) == [gcc_reads(tmp_path, "a.c", "-Iout")]
 
@@ -274,7 +286,7 @@ def test_a_builds_absolute_link_leads_back_into_the_tree(tmp_path):
 def test_a_projects_header_off_every_search_path_is_reported(tmp_path):
     write_files(tmp_path, {"a.c": "#include <x.h>\n#include <zlib.h>\n", "src/x.h": ""})
 
-    snapshot = scan.read_folder(tmp_path, OPTIONS, database(tmp_path, [("a.c", "-Icopies")])).snapshot
+    snapshot = folder_snapshot(tmp_path, OPTIONS, database(tmp_path, [("a.c", "-Icopies")]))
 
     assert "1, such as <x.h> at a.c:1" in warnings(snapshot)["includes_unresolved"]
 
@@ -282,6 +294,6 @@ def test_a_projects_header_off_every_search_path_is_reported(tmp_path):
 def test_commands_with_an_unread_response_file_fall_back_on_the_nearest_file(tmp_path):
     write_files(tmp_path, {"a.c": "#include <x.h>\n", "src/x.h": ""})
 
-    snapshot = scan.read_folder(tmp_path, OPTIONS, database(tmp_path, [("a.c", "@gone.rsp")])).snapshot
+    snapshot = folder_snapshot(tmp_path, OPTIONS, database(tmp_path, [("a.c", "@gone.rsp")]))
 
     assert snapshot.headers == ["src/x.h"]

@@ -9,14 +9,12 @@ To compare a working tree with a commit, keep one `Scanner`, which then reads on
 from buildimpact.readers.scan.enrichment import enrich
 from buildimpact.readers.scan.history import walk_history
 from buildimpact.readers.scan.rewinding import rewind
-from buildimpact.readers.scan.scanner import Scanner, read, read_commit, read_folder, recognises
+from buildimpact.readers.scan.scanner import Scanner, read, recognises
 
 __all__ = [
     "Scanner",
     "enrich",
     "read",
-    "read_commit",
-    "read_folder",
     "recognises",
     "rewind",
     "walk_history",

@@ -111,7 +111,7 @@ class FileGraph:
 
     def _new_resolver(self) -> Guesser | Searcher:
         if self._plan.searches:
-            return Searcher(self.lookup, self._plan.searches, self._plan.layout.relative)
+            return Searcher(self.lookup, self._plan.searches, self._plan.layout)
         return Guesser(self.lookup, self._plan.include_dirs, self._excluded)
 
     def _node(self, path: str, lexed: Lexed) -> Node:

@@ -34,10 +34,10 @@ def not_found(spelling: str) -> Resolved:
     return SYSTEM
 
 
-def may_fold(spelling: str) -> bool:
-    """Whether to try other letter cases: "string.h" never means the project's String.h."""
+def _may_fold(spelling: str) -> bool:
+    """Whether to try other letter cases: "math.h" is no project's Math.h, nor <json.h> its Json.h."""
     name = spelling[1:]
-    return not is_standard(name if spelling[0] == QUOTED else name.lower())
+    return not is_standard(name) if spelling[0] == QUOTED else "/" in name and not is_standard(name.lower())
 
 
 class Guesser:
@@ -63,7 +63,7 @@ class Guesser:
             return Resolved((path,))
         if found := self._settled.get(spelling) or self._elsewhere(includer, spelling, fold=False):
             return found
-        if may_fold(spelling):
+        if _may_fold(spelling):
             if mark == QUOTED and (path := self._lookup.find_folded(beside)):
                 return Resolved((path,))
             if found := self._elsewhere(includer, spelling, fold=True):
@@ -83,8 +83,7 @@ class Guesser:
             if mark != NEXT and not fold:
                 self._settled[spelling] = found
             return found
-        # <json.h> is a library's, whatever the project calls its own Json.h.
-        if mark != QUOTED and (is_standard(name) or (fold and "/" not in name)):
+        if mark != QUOTED and is_standard(name):
             return None
         return self._nearest(includer, name_tail(name), fold, passed)
 

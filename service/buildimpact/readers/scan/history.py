@@ -12,7 +12,7 @@ from buildimpact.readers.scan.lexing import Lexed
 from buildimpact.readers.scan.listed import make_plan
 from buildimpact.readers.scan.loading import in_processes, lex_entries, load
 from buildimpact.readers.scan.lookup import Lookup, is_c_family
-from buildimpact.readers.scan.scanner import differences, planning_tree
+from buildimpact.readers.scan.scanner import differences
 from buildimpact.readers.scan.snapshots import Scan
 from buildimpact.sources.git import Repository
 from buildimpact.sources.git_log import (
@@ -21,6 +21,8 @@ from buildimpact.sources.git_log import (
     Logged,
     commit_changes,
     first_parents,
+    renames_in,
+    resolve_commit,
 )
 from buildimpact.sources.git_objects import Entry, Tree, commit_tree, entries_of
 
@@ -67,7 +69,8 @@ def walk_history(
 def _new_scan(
     repository: Repository, ref: str, options: ReadOptions, compilations: Sequence[Compilation] | None
 ) -> Scan:
-    newest = planning_tree(repository, ref, options, compilations)
+    needs_placing = compilations or options.rules.include_dirs
+    newest = commit_tree(repository, resolve_commit(repository, ref)) if needs_placing else {}
     plan = make_plan(options, compilations, newest, repository.folder)
     lookup = Lookup(newest)
     if plan.units and not any(
@@ -107,7 +110,7 @@ def _commit(logged: Logged, changes: Sequence[Change]) -> Commit:
         id=logged.id,
         parent=logged.parent,
         changed=None if logged.boundary else tuple(sorted({change.path for change in changes})),
-        renames={change.renamed_from: change.path for change in changes if change.renamed_from},
+        renames=renames_in(changes),
         subject=logged.subject,
         committed_at=logged.committed_at,
     )

@@ -18,23 +18,21 @@ from buildimpact.readers.scan.listed import make_plan
 from buildimpact.readers.scan.loading import load
 from buildimpact.readers.scan.lookup import Lookup, folded_name, name_tail
 from buildimpact.sources.git import Repository
-from buildimpact.sources.git_log import renames_since
+from buildimpact.sources.git_changes import Change
 from buildimpact.sources.git_objects import Entry, commit_tree
 
 
 def rewind(
-    snapshot: Snapshot, repository: Repository, base_commit: str, changed: Sequence[str], options: ReadOptions
+    snapshot: Snapshot, repository: Repository, base_commit: str, change: Change, options: ReadOptions
 ) -> Snapshot:
-    """`snapshot` is enriched, and describes the working tree. `changed` differ from `base_commit`.
+    """`snapshot` is enriched, and describes the working tree. `change` leads there from `base_commit`.
 
     Macros are unknown, so a change to a condition or a definition is not seen.
     """
     base = Lookup(commit_tree(repository, base_commit))
-    touched = snapshot.readers.keys() & changed
+    touched = snapshot.readers.keys() & change.paths
     renames = {
-        new: old
-        for new, old in renames_since(repository, base_commit).items()
-        if new in touched and old not in snapshot.readers
+        new: old for old, new in change.renames.items() if new in touched and old not in snapshot.readers
     }
     head = locating.moved(snapshot, renames)
     on_disk = {old: new for new, old in renames.items()}
@@ -64,14 +62,14 @@ class _Past:
         self._base = base
         self._added = added
         self._repository = repository
-        self._excluded = glob_matcher(options.rules.exclude)
+        excluded = glob_matcher(options.rules.exclude)
         include_dirs = make_plan(options, None, base.files, repository.folder).include_dirs
-        self._any_file = Guesser(base, include_dirs, self._excluded)
+        self._any_file = Guesser(base, include_dirs, excluded)
         # The base's files that the head's units read, and those that no commit holds.
         known = {
             path: Entry("file", path) for path in head.readers if path not in added and not is_system(path)
         }
-        self._known_file = Guesser(Lookup(known), include_dirs, self._excluded)
+        self._known_file = Guesser(Lookup(known), include_dirs, excluded)
         self._targets = {
             path: {target: head.line(path, target) or 0 for target in targets if target not in added}
             for path, targets in head.includes.items()
@@ -153,7 +151,7 @@ class _Past:
         """The nearest file, else the nearest of those that the head's units read."""
         for guesser in (self._any_file, self._known_file):
             if found := guesser.resolve(path, spelling).targets:
-                return [each for each in found if each != path and not self._excluded(each)]
+                return [each for each in found if each != path]
         return [each for each in recorded if each not in self._added and _fits(spelling, each)]
 
 

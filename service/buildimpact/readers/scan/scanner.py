@@ -27,7 +27,10 @@ _PROJECT_PART = re.compile(r"(?i)src|sources?|libs?|inc|includes?")
 
 
 class Scanner:
-    """Scans a folder's working tree, then any of its commits at the cost of the files that differ."""
+    """Scans a folder's working tree, then any of its commits at the cost of the files that differ.
+
+    In a checkout, the working tree is the files that git tracks or would add. Elsewhere it is all of them.
+    """
 
     def __init__(
         self, folder: Path, options: ReadOptions, compilations: Sequence[Compilation] | None
@@ -63,29 +66,6 @@ def read(source: Source, options: ReadOptions, compilations: Sequence[Compilatio
         tree, lambda entries: [lex(source[entry.content].read()) for entry in entries.values()]
     )
     return _reading(snapshot, plan)
-
-
-def read_folder(folder: Path, options: ReadOptions, compilations: Sequence[Compilation] | None) -> Reading:
-    """Scan the working tree: in a checkout, the files that git tracks or would add; else all."""
-    return Scanner(folder, options, compilations).reading
-
-
-def read_commit(
-    repository: Repository, commit: str, options: ReadOptions, compilations: Sequence[Compilation] | None
-) -> Snapshot:
-    """Scan a commit from git's objects alone. Listed sources that it lacks are left out."""
-    tree = commit_tree(repository, resolve_commit(repository, commit))
-    newest = planning_tree(repository, repository.resolve("HEAD") or commit, options, compilations)
-    scan = Scan(options, make_plan(options, compilations, newest, repository.folder))
-    return scan.advance(tree, partial(load, repository), past=True)
-
-
-def planning_tree(
-    repository: Repository, ref: str, options: ReadOptions, compilations: Sequence[Compilation] | None
-) -> Tree:
-    """The tree that `compilations` and the include folders describe, if there are any to place in it."""
-    needed = compilations or options.rules.include_dirs
-    return commit_tree(repository, resolve_commit(repository, ref)) if needed else {}
 
 
 def differences(before: Tree, after: Tree) -> Mapping[str, Entry | None]:

@@ -1,11 +1,12 @@
 """Resolve includes as the compiler does, along every unit's search path at once."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from buildimpact.graph.paths import clean, is_absolute
-from buildimpact.readers.scan.guessing import Resolved, may_fold, not_found
+from buildimpact.readers.builds.layout import Layout, is_windows
+from buildimpact.readers.scan.guessing import Resolved, not_found
 from buildimpact.readers.scan.lexing import ANGLED, COMPUTED, NEXT, QUOTED
 from buildimpact.readers.scan.lookup import Lookup, beneath, folder_of, name_tail
 from buildimpact.readers.scan.standard import is_standard
@@ -19,14 +20,14 @@ class SearchPath(NamedTuple):
 
 
 class Searcher:
-    """Answers for one state of the tree. `relative` spells an absolute path as the tree does."""
+    """Answers for one state of the tree."""
 
-    def __init__(
-        self, lookup: Lookup, searches: Sequence[SearchPath], relative: Callable[[str], str]
-    ) -> None:
+    def __init__(self, lookup: Lookup, searches: Sequence[SearchPath], layout: Layout) -> None:
         self._lookup = lookup
         self._searches = searches
-        self._relative = relative
+        self._relative = layout.relative
+        # Elsewhere, "zlib.h" passes the project's Zlib.h by, and finds the system's.
+        self._folds = (False, True) if is_windows(layout.root or layout.build_dir) else (False,)
         self._folders = {folder for search in searches for folders in search for folder in folders}
         self._holders: dict[tuple[str, bool], dict[str, str]] = {}
         self._answers: dict[tuple[str, bool, str], Resolved | None] = {}
@@ -36,7 +37,7 @@ class Searcher:
         mark, name = spelling[0], spelling[1:]
         if mark == COMPUTED:
             return not_found(spelling)
-        for fold in (False, True) if may_fold(spelling) else (False,):
+        for fold in self._folds:
             find = self._lookup.find_folded if fold else self._lookup.find
             if is_absolute(name):
                 if path := find(self._relative(clean(name))):
