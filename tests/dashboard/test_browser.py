@@ -66,10 +66,12 @@ def every_page(tab):
 
 
 def tab_to(tab, name):
-    """Press Tab until the focus is on something of this name."""
+    """Press Tab until the focus is on a link of this name."""
     for _ in range(80):
         tab.keyboard.press("Tab")
-        if name in tab.evaluate("document.activeElement.ariaLabel ?? document.activeElement.textContent"):
+        if name in tab.locator("a:focus").evaluate_all(
+            "all => all.map(a => a.ariaLabel ?? a.textContent).join()"
+        ):
             return
     pytest.fail(f"the keyboard does not reach {name}")
 

@@ -220,7 +220,7 @@ def test_a_mistyped_path_is_named_and_the_form_keeps_its_text(visit):
 
 
 def test_an_empty_project_shows_the_commands_that_fill_it(visit):
-    assert visit("/projects/bare").xpath("//pre/code/text()") == [
+    assert [each.text_content() for each in visit("/projects/bare").iter("pre")] == [
         "buildimpact backfill . --url http://localhost --project bare",
         "buildimpact push build/ --url http://localhost --project bare",
     ]

@@ -80,3 +80,10 @@ def test_an_export_keeps_markup_as_it_is_and_disarms_a_formula(client, table):
 
 def test_an_export_keeps_a_subject_with_quotes(client):
     assert SUBJECT in [row["subject"] for row in exported(client, f"{ENGINE}/commits?csv=commits")]
+
+
+def test_an_export_of_cuts_says_where_it_stops(client, visit, monkeypatch):
+    monkeypatch.setattr("buildimpact.web.dashboard.pages.cuts.MOST_EXPORTED", 3)
+
+    assert len(exported(client, f"{ENGINE}/cuts?csv=cuts")) == 3
+    assert "The CSV holds the first 3." in text(visit(f"{ENGINE}/cuts"))

@@ -175,20 +175,20 @@ HOTSPOTS = Layout(
         Column("units", "Reach", "count", "Units that an edit rebuilds now", minor=True),
     ),
 )
-TOP_HOTSPOTS = replace(HOTSPOTS, columns=(HOTSPOTS.columns[1], _COSTS[0], _COSTS[-1]))
+TOP_HOTSPOTS = replace(HOTSPOTS, columns=(HOTSPOTS.columns[1], _COSTS[0], _COMPILE, _COSTS[-1]))
 HOT_FOLDERS = Layout(
     "folders", "Folders", Hotspot, (_RANK, Column("path", "Folder", "folder"), *_COSTS), size=10
 )
-SAVINGS = (
-    Column("pairs_saved", "Pairs saved", "count", _PAIRS, sorts="largest"),
+_SAVINGS = (
+    Column("pairs_saved", "Pairs saved", "count", _PAIRS, True, "largest"),
     Column("bytes_saved", "Bytes saved", "size", "Less to parse in a clean build", True, "largest"),
-    Column("rebuilds_spared", "Rebuilds spared", "count", "Over the recent commits", sorts="largest"),
+    Column("rebuilds_spared", "Rebuilds spared", "count", "Over the recent commits", True, "largest"),
     Column("seconds_spared", "Time spared", "duration", "Over the recent commits", True, "largest"),
 )
 _CUT = (
     replace(_INCLUDE, sorts="never"),
     replace(_AFFECTED, sorts="never"),
-    *SAVINGS,
+    *_SAVINGS,
     Column("total_losers", "Files to check", "losers", "They get a header only this way", True, "never"),
 )
 CUTS = Layout("cuts", "Cuts", Cut, (Column("included", "Cut", "tick", sorts="never"), *_CUT))

@@ -77,9 +77,9 @@ class Layout:
         page = self.page()
         return Table(self, page, total, rows, page.sort or order)
 
-    def excerpt(self, rows: Sequence[Any]) -> "Table":
+    def excerpt(self, rows: Sequence[Any], order: str | None = None) -> "Table":
         """A few rows, to show without controls."""
-        return Table(self, Page(), len(rows), rows, None)
+        return Table(self, Page(), len(rows), rows, order)
 
 
 @dataclass(frozen=True)

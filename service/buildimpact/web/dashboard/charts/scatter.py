@@ -20,7 +20,8 @@ class Dot:
     x: float
     y: float
     radius: float
-    labelled: bool
+    # Where its label lies: -1 to the left, 1 to the right, 0 nowhere.
+    side: int
 
 
 @dataclass(frozen=True)
@@ -41,15 +42,18 @@ def scatter(headers: Sequence[Hotspot]) -> Scatter | None:
     places = [(across.at(each.units or 0), round(100 - up.at(each.edits), 2)) for each in shown]
     # What a label must not cover, as its left, right and level: the dots, then the labels before it.
     taken = [(x, x, y) for x, y in places]
-    dots = []
+    dots: list[Dot] = []
     for header, (x, y) in zip(shown, places, strict=True):
-        # A label lies on the side of its dot that faces the middle.
         length = _LETTER_WIDTH * (len(base_name(header.path)) + 3)
-        left, right = (x - length, x - 1) if x > 50 else (x + 1, x + length)
-        labelled = len(dots) < _MOST_LABELS and all(
-            right < start or left > end or abs(y - level) > _LABEL_HEIGHT for start, end, level in taken
-        )
-        if labelled:
-            taken.append((left, right, y))
-        dots.append(Dot(header, x, y, round(3.5 + 8 * (cost_of(header) / highest) ** 0.5, 1), labelled))
+        spans = {-1: (x - length, x - 1), 1: (x + 1, x + length)} if len(dots) < _MOST_LABELS else {}
+        side = next((side for side, span in spans.items() if _is_free(*span, y, taken)), 0)
+        if side:
+            taken.append((*spans[side], y))
+        dots.append(Dot(header, x, y, round(3.5 + 8 * (cost_of(header) / highest) ** 0.5, 1), side))
     return Scatter(across.ticks, up.ticks, dots)
+
+
+def _is_free(left: float, right: float, y: float, taken: Sequence[tuple[float, float, float]]) -> bool:
+    return 0 <= left < right <= 100 and all(
+        right < start or left > end or abs(y - level) > _LABEL_HEIGHT for start, end, level in taken
+    )

@@ -21,8 +21,8 @@ from buildimpact.workflows import questions
 TOP_ROWS = 5
 MOST_PLANNED = 20
 MOST_LINES = 200
-# Past this, an export would take minutes: each row names the files to check.
-MOST_EXPORTED = 5000
+# Each row names the files to check, which makes it about a kilobyte. Linux has 160,000 rows.
+MOST_EXPORTED = 10_000
 
 
 def cuts(scope: Scope) -> Response:
@@ -33,14 +33,15 @@ def cuts(scope: Scope) -> Response:
     # Every saving sorts one way only.
     asked = Page(page.limit or MOST_EXPORTED, page.offset, page.search, page.sort and page.sort.lstrip("-"))
     report = _ranked(scope, asked, number("plan", 0, MOST_PLANNED))
-    ticked = _lines("remove")
+    order, ticked = f"-{report.ranked_by}", _lines("remove")
     effect = report.plan.effect if report.plan and not ticked else _effect(scope, ticked, ())
     return respond(
         "cuts",
         report=report,
-        cuts=layout.filled(report.total_cuts, report.cuts, f"-{report.ranked_by}"),
-        plan=layouts.PLAN.excerpt(report.plan.steps) if report.plan and not ticked else None,
+        cuts=layout.filled(report.total_cuts, report.cuts, order),
+        plan=layouts.PLAN.excerpt(report.plan.steps, order) if report.plan and not ticked else None,
         ticked=ticked,
+        most_exported=MOST_EXPORTED,
         effect=effect,
     )
 
@@ -51,8 +52,8 @@ def top_cuts(scope: Scope) -> Response:
         return respond("top_cuts", lacking=lacking)
     report = _ranked(scope, Page(TOP_ROWS), 0)
     columns = [each for each in layouts.PLAN.columns if each.field in ("includer", report.ranked_by)]
-    layout = replace(layouts.CUTS, columns=[replace(each, minor=False) for each in columns])
-    return respond("top_cuts", cuts=layout.excerpt(report.cuts))
+    layout = replace(layouts.CUTS, columns=columns)
+    return respond("top_cuts", cuts=layout.excerpt(report.cuts, f"-{report.ranked_by}"))
 
 
 def what_if(scope: Scope) -> Response:
@@ -86,10 +87,11 @@ def _lacking(scope: Scope) -> InputError | None:
 
 def _ranked(scope: Scope, page: Page, plan: int) -> CutReport:
     third_party = argument("third-party") is not None
-    return scope.answer(
-        ("cuts", page, plan, third_party),
-        lambda: questions.cuts(scope.catalog, scope.view, page, third_party=third_party, plan=plan),
-    )
+
+    def compute() -> CutReport:
+        return questions.cuts(scope.catalog, scope.view, page, third_party=third_party, plan=plan)
+
+    return compute() if layouts.CUTS.exported else scope.answer(("cuts", page, plan, third_party), compute)
 
 
 def _lines(name: str) -> tuple[str, ...]:

@@ -79,17 +79,19 @@ function stepWithArrows(chart) {
 }
 
 function lightArrows(graph) {
+  // Chromium makes a tab stop of an SVG element that listens for focus, so its frame listens.
+  const frame = graph.parentNode;
   const arrows = all(".arrow", graph);
   const light = (node) => {
     for (const arrow of arrows) arrow.classList.toggle("lit", arrow.dataset.ends.split(" ").includes(node));
   };
   for (const name of ["pointerover", "focusin"]) {
-    graph.addEventListener(name, (event) => light(event.target.closest(".node")?.dataset.node));
+    frame.addEventListener(name, (event) => light(event.target.closest(".node")?.dataset.node));
   }
-  for (const name of ["pointerleave", "focusout"]) graph.addEventListener(name, () => light());
+  for (const name of ["pointerleave", "focusout"]) frame.addEventListener(name, () => light());
   // On a narrow screen, start at the header itself.
   const centre = graph.querySelector(".centre").getBoundingClientRect();
-  graph.parentNode.scrollLeft = centre.left + centre.width / 2 - innerWidth / 2;
+  frame.scrollLeft = centre.left + centre.width / 2 - innerWidth / 2;
 }
 
 showTitlesAtOnce();
