@@ -38,13 +38,15 @@ _TOKEN = re.compile(
             rb"//[^\n]*+",
             rb'"(?:(?<=\WR")|(?<=\W[uUL]R")|(?<=\Wu8R"))(?P<fence>[^\s()\\]{0,16}+)\((?s:.*?)(?:\)(?P=fence)"|\Z)',
             rb'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*"?',
-            # After a digit or a letter, an apostrophe that does not hold one character separates digits.
-            rb"'(?:[^'\\\n]|\\.\w{0,9}+|(?<!\w')(?:[^'\\\n]|\\.){2,16})'",
+            # An apostrophe holds one character, or separates digits, or runs to its mate or the line's end.
+            rb"'(?:[^'\\\n]'|(?<=[0-9a-fA-F]')(?=[0-9a-fA-F])|[^'\\\n]*+(?:\\.[^'\\\n]*+)*'?)",
         )
     )
 )
 _CONDITION_PART = re.compile(_COMMENT + rb"|//[^\n]*+|([^\n/]++|/)")
-_CONSTANT = re.compile(rb"(!?)(?:(0|false|\(0\))|1|\(1\))(?:(&&)[^|?]*|(\|\|)[^?]*)?")
+_ZERO = rb"0(?:[xX]0)?0*+[uUlL]*+|false|\(0\)"
+_CONSTANT = re.compile(rb"(!?)(?:(" + _ZERO + rb")|1|\(1\))(?:(&&)[^|?]*|(\|\|)[^?]*)?")
+_AND_ZERO = re.compile(rb"[^|?]*&&(?:" + _ZERO + rb")")
 _MARKS = {"quoted": QUOTED, "angled": ANGLED, "computed": COMPUTED}
 
 
@@ -124,7 +126,10 @@ def _constant(text: bytes, position: int) -> bool | None:
     while part := _CONDITION_PART.match(text, position):
         parts.append(part[1] or b"")
         position = part.end()
-    if not (constant := _CONSTANT.fullmatch(b"".join(b"".join(parts).split()))):
+    condition = b"".join(b"".join(parts).split())
+    if _AND_ZERO.fullmatch(condition):
+        return False
+    if not (constant := _CONSTANT.fullmatch(condition)):
         return None
     negated, zero, conjunction, disjunction = constant.groups()
     value = bool(negated) == bool(zero)
