@@ -65,6 +65,14 @@ def test_a_header_deleted_by_the_oldest_commit_of_the_window_rebuilds_its_reader
     assert (report["commits"], report["total_rebuilds"]) == (1, 3)
 
 
+def test_hotspots_say_what_the_scan_could_not_follow(checkout):
+    checkout.commit({"c.c": '#include "tie.h"\n', "x/tie.h": "", "y/tie.h": ""})
+
+    assert [each["code"] for each in answer("hotspots", checkout.folder)["warnings"]] == [
+        "includes_ambiguous"
+    ]
+
+
 def test_hotspots_follow_the_default_branch_unless_a_commit_is_chosen(checkout):
     main, topic = checkout.git("rev-parse", "main", "topic").split()
     checkout.git("switch", "-q", "topic")

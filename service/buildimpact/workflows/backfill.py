@@ -98,4 +98,6 @@ def checkout_hotspots(walked: Iterable[tuple[Commit, Snapshot]], max_commits: in
     for commit, newest, figures in with_figures(walked):  # noqa: B007
         assert figures is not None
         window.append((commit, figures))
-    return rank_hotspots(window[::-1][: max_commits or None], newest.readers if newest else {})
+    assert newest is not None
+    ranked = rank_hotspots(window[::-1][: max_commits or None], newest.readers)
+    return msgspec.structs.replace(ranked, warnings=(*newest.warnings, *ranked.warnings))
