@@ -48,6 +48,8 @@ A, B = 'href="$a_8h.html"', 'href="$b_8h.html"'
         MAIN.replace("href", "HREF"),
         MAIN.replace('title=" "', 'title="a&nbsp;& b"'),
         f"Copied from the docs:\n\n{MAIN}\n\n",
+        f"This <map> has four <area> tags:\n{MAIN}That was the <map>.",
+        f"```\n{OLD_AREAS}```\n",
         MAIN.replace("$", "$d1/d0a/").replace(".html", ".xhtml"),
     ],
 )
@@ -91,8 +93,20 @@ def test_other_maps_give_the_direction_of_a_map_of_headers_alone():
     assert read(dict(zip("123", maps, strict=True))).includes["c.h"] == ("b.h",)
 
 
+def test_a_map_that_lacks_a_known_includer_of_its_root_shows_includes():
+    maps = [image_map("m.c", "a.h", "b.h", "c.h"), image_map("a.h", "b.h")]
+
+    snapshot = read(dict(zip("12", maps, strict=True)))
+
+    assert (snapshot.includes["a.h"], snapshot.complete) == (("b.h",), True)
+
+
+def test_an_undecidable_map_still_gives_its_roots_path():
+    assert "inc/a.h" in header_counts(read({"1": image_map("m.c", "a.h"), "2": image_map("inc/a.h", "c.h")}))
+
+
 def test_an_undecidable_map_is_named_and_left_out():
-    snapshot = read({"1": MAIN, "2": image_map("a.h", "c.h")})
+    snapshot = read({"1": MAIN, "2": image_map("a.h", "c.h", "d.h", "e.h")})
 
     assert (header_counts(snapshot), snapshot.complete) == ({"a.h": 1, "b.h": 1}, False)
     assert codes(snapshot) == ["maps_direction_unknown"]
@@ -102,6 +116,71 @@ def test_a_file_name_above_a_pasted_map_is_used():
     snapshot = read({"1": MAIN, "2": "html/a_8h__incl.map\n\n" + image_map("a.h", "c.h")})
 
     assert header_counts(snapshot)["c.h"] == 1
+
+
+def test_short_names_above_pasted_maps_are_used():
+    main, header = image_map("src/main.c", "$a00005.html"), image_map("inc/a.h", "$a00002.html")
+
+    assert header_counts(read({"all": f"a00003.map\n{main}a00007.map\n{header}"})) == {"inc/a.h": 1}
+
+
+NAMED = {
+    "Main_8c__incl.map": image_map("src/Main.c", "net/Conf.h"),
+    "net_2Conf_8h__incl.map": image_map("inc/net/Conf.h", "B.h"),
+    "B_8h__dep__incl.map": image_map("inc/B.h", "net/Conf.h", "Main.c"),
+}
+
+
+@pytest.mark.parametrize("rename", [str.lower, "001_{}".format, "Copy of {}".format])
+def test_maps_whose_names_were_altered_are_placed_by_their_ids(rename):
+    snapshot = read({rename(name): text for name, text in NAMED.items()})
+
+    assert (header_counts(snapshot), len(snapshot.units)) == ({"inc/net/Conf.h": 1, "inc/B.h": 1}, 1)
+
+
+def test_a_map_saved_as_another_files_is_read_by_its_content():
+    assert header_counts(read({"a_8h__dep__incl.map": MAIN})) == {"a.h": 1, "b.h": 1}
+
+
+def test_maps_without_names_count_in_a_folder_of_their_own():
+    snapshot = read({"old/main_8c__incl.map": MAIN, "new/1.txt": image_map("src/other.c", "a.h")})
+
+    assert header_counts(snapshot) == {"a.h": 2, "b.h": 1}
+
+
+def test_a_key_that_starts_in_the_middle_of_a_folders_name_finds_its_map():
+    maps = {
+        "1": image_map("m.c", "f/x.h"),
+        "2": image_map("inc/netif/x.h", "b.h", nameless=1),
+        "3": image_map("inc/net/x.h", "c.h", nameless=1),
+    }
+
+    assert header_counts(read(maps)) == {"inc/netif/x.h": 1, "b.h": 1}
+
+
+def test_namesakes_that_only_their_numbers_tell_apart_make_the_snapshot_incomplete():
+    snapshot = read(
+        {
+            "a00003.map": image_map("main.c", "$a00005.html", "$a00008.html"),
+            "a00007.map": image_map("config.h", "$a00002.html"),
+            "a00010.map": image_map("config.h", "$a00002.html"),
+        }
+    )
+
+    assert (codes(snapshot), snapshot.complete) == (["maps_unnamed_files"], False)
+
+
+@pytest.mark.parametrize("name", ["main_8c__incl.dot", "saved"])
+@pytest.mark.parametrize("root", [0, 1, 9])
+def test_the_root_of_a_dot_graph_may_have_any_number(name, root):
+    text = f"""digraph "src/main.c"
+{{
+  Node{root} [label="src/main.c"];
+  Node{root} -> Node{root + 1} [color="blue"];
+  Node{root + 1} [label="a.h",URL="$a_8h.html"];
+}}"""
+
+    assert read({name: text}).includes == {"src/main.c": ("a.h",), "a.h": ()}
 
 
 def test_maps_pasted_into_one_file_are_all_read():
@@ -241,10 +320,11 @@ def test_a_damaged_map_among_maps_without_names_is_not_passed_over(text):
     [
         image_map("Shape", "$classCircle.html"),
         image_map("main", "$util_8c.html#a3f"),
+        "base referer\nrect $util_8c.html#a3f 5,6 94,32\n",
         image_map("src", "$x").replace("$x", "dir_68267d.html"),
         image_map("pkg.c", nameless=1).replace("5,75,90,102", "5,275,90,302"),
     ],
-    ids=["class", "call", "directory", "class below its base"],
+    ids=["class", "call", "old call", "directory", "class below its base"],
 )
 def test_other_graphs_are_skipped_or_refused(text):
     assert read({"1": MAIN, "2": text}).includes == read({"1": MAIN}).includes

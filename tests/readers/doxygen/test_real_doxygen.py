@@ -205,6 +205,12 @@ def test_files_of_a_tag_file_are_not_the_projects(tmp_path, form):
     assert header_counts(read(source, form)) == {"include/ours.h": 1}
 
 
+def test_docbook_output_is_not_taken_for_xml(output, compiled):
+    snapshot = read(output("GENERATE_XML=YES GENERATE_DOCBOOK=YES HAVE_DOT=NO"))
+
+    assert (header_counts(snapshot), snapshot.warnings) == (compiled, ())
+
+
 def test_a_run_without_preprocessing_warns(output):
     assert codes(read(output("ENABLE_PREPROCESSING=NO GENERATE_XML=YES HAVE_DOT=NO"))) == [
         "doxygen_no_includes"

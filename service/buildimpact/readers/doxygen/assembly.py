@@ -129,7 +129,7 @@ def _refusal(troubles: Mapping[str, Sequence[str]]) -> InputError:
         )
     hint = (
         "Supply Doxygen's XML (GENERATE_XML=YES), or its whole HTML folder or the *__incl.map files in it "
-        "(EXTRACT_ALL=YES, HAVE_DOT=YES)."
+        "(EXTRACT_ALL=YES, SHOW_FILES=YES, HAVE_DOT=YES)."
     )
     if others := troubles.get("not_include_graphs"):
         return InputError(

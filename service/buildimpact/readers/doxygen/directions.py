@@ -1,7 +1,7 @@
 """The direction of graphs whose file names do not give it, from the firmest evidence to the weakest."""
 
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from buildimpact.graph.paths import is_source
 from buildimpact.readers.doxygen import names
@@ -45,6 +45,7 @@ def _learn_from_others(graphs: Sequence[Drawing]) -> None:
     for graph in graphs:
         if not graph.direction:
             open_by_root[graph.root].append(graph)
+    largest = max(map(_node_count, graphs))
     # For the roots of open graphs: the files known to lie in each direction, and their decided graphs.
     known: dict[tuple[str | None, Direction], set[str | None]] = defaultdict(set)
     decided: dict[str | None, Drawing] = {}
@@ -62,11 +63,28 @@ def _learn_from_others(graphs: Sequence[Drawing]) -> None:
         for root in touched:
             for graph in open_by_root.get(root, ()):
                 if not graph.direction:
-                    graph.direction = _from_twin(graph, decided.get(root)) or majority(
-                        [way for way in Direction for key in graph.links if key in known[root, way]]
+                    around = {way: known[root, way] for way in Direction}
+                    graph.direction = (
+                        _from_twin(graph, decided.get(root))
+                        or majority([way for way in Direction for key in graph.links if key in around[way]])
+                        or (_from_absences(graph, around) if _node_count(graph) < largest else None)
                     )
                     if graph.direction:
                         pending.append(graph)
+
+
+def _node_count(graph: Drawing) -> int:
+    return graph.size or len(graph.links) + 1
+
+
+def _from_absences(graph: Drawing, around: Mapping[Direction, set[str | None]]) -> Direction | None:
+    """A graph below the limit on nodes shows all that lies in its direction. If it lacks a known includer
+    of its root, it is no included-by graph, and the reverse. Without system headers, an include graph's
+    size is unknown."""
+    ruled_out = [way for way in Direction if not around[way].issubset(graph.links)]
+    if len(ruled_out) != 1 or (ruled_out[0] is Direction.INCLUDES and not graph.size):
+        return None
+    return ruled_out[0].opposite
 
 
 def _from_twin(graph: Drawing, twin: Drawing | None) -> Direction | None:

@@ -21,6 +21,7 @@ def read_run(run: Run) -> Findings:
     indexed = indexed_files(run.xml, from_xml)
     read_compounds(run.xml, indexed, from_xml)
     if not (run.pages or run.graphs) or (from_xml.used and not from_xml.troubles):
+        _compare_lists(run, from_xml)
         return from_xml
     findings = _read_site(run, indexed)
     # Damaged or partial XML gives way only to a form that is whole.
@@ -28,6 +29,15 @@ def read_run(run: Run) -> Findings:
     if from_xml.used and not (whole and len(findings.paths) >= len(from_xml.paths)):
         return from_xml
     return findings
+
+
+def _compare_lists(run: Run, from_xml: Findings) -> None:
+    """Once GENERATE_XML is turned off, the old XML stays beside the new pages. The list leaves out
+    undocumented files that have no listing, so only what the XML lacks is evidence."""
+    files = {names.stem(name): member for name, member in run.pages.items()}
+    for key, (name, _) in (_file_list(files, Findings()) or {}).items():
+        if key not in from_xml.direct and names.is_code(name):
+            from_xml.note("doxygen_forms_differ", name)
 
 
 def _read_site(run: Run, indexed: Collection[str] | None) -> Findings:

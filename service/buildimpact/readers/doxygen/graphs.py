@@ -73,6 +73,8 @@ def join_graphs(graphs: Sequence[Drawing], findings: Findings) -> None:
             findings.note("maps_root_unknown", graph.label)
         elif graph.direction is None:
             findings.note("maps_direction_unknown", graph.label)
+            if graph.root_path:
+                findings.paths.setdefault(graph.root, graph.root_path)
         else:
             usable.append(graph)
             _add(graph, graph.root, findings)

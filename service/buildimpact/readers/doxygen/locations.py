@@ -33,6 +33,7 @@ def name_files(keys: Iterable[str], findings: Findings) -> tuple[dict[str, str],
         if key not in given and names.spelled_name(key) is None and labelled[path] + uses[path] > 1:
             paths[key] = f"{key}/{path}"
             partial.add(paths[key])
+            findings.note("maps_unnamed_files", f"{key} (one of several {path})")
     return paths, partial & set(paths.values())
 
 
@@ -45,8 +46,11 @@ def _longest_known(key: str, path: str | None, findings: Findings, *, shared: bo
     if spelled and spelled.count("/") > path.count("/"):
         # The key has the folders, but with CASE_SENSE_NAMES=NO perhaps a namesake's letter case.
         return clean(f"{posixpath.dirname(spelled)}/{base_name(path)}").lstrip("/")
-    # Namesakes whose folders nothing records stay apart under their keys.
-    return f"{key}/{path}" if shared and not spelled and "/" not in path else path
+    if shared and not spelled and "/" not in path:
+        # Namesakes whose folders nothing records stay apart under their keys.
+        findings.note("maps_unnamed_files", f"{key} (one of several {path})")
+        return f"{key}/{path}"
+    return path
 
 
 def find_root(paths: Collection[str], options: ReadOptions) -> str | None:

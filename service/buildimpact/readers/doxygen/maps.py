@@ -12,21 +12,27 @@ import math
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 from typing import cast
 
 from lxml import etree
 
+from buildimpact.graph.paths import base_name, clean
 from buildimpact.readers.doxygen import names
 from buildimpact.readers.doxygen.drawing import ROOT, Direction, Drawing, majority
 from buildimpact.readers.doxygen.findings import DamageError
-from buildimpact.readers.doxygen.layout import GRAPH_NAME
+from buildimpact.readers.doxygen.layout import GRAPH_NAME, is_opaque
 from buildimpact.readers.doxygen.markup import Element, parse_html, parse_xml
 
+# In lower case. Prose around a map may speak of `<map>` or `<area>`, but gives them no attributes.
+_MAP_START = re.compile(rb"<map(?:\s|$|>\s*<)")
+_AREA_START = re.compile(rb"<area\s")
 _SERVER_SIDE_START = re.compile(rb"^base referer\b", re.IGNORECASE | re.MULTILINE)
 _SERVER_SIDE_AREA = re.compile(r"rect\s+(\S+)\s+-?\d+,-?\d+\s+-?\d+,-?\d+", re.IGNORECASE)
 _EDGE_ID = re.compile(r"edge\d+_(node\d+)_(node\d+)")
 _NUMBERED_NODE = re.compile(r"node(\d{6})")
 _COORDINATE = re.compile(r"-?\d{1,9}")
+_PLAIN_NAME = re.compile(r"[\w.-]+", re.ASCII)
 _ROOT_IDS = ("node1", "node000001")
 # An edge stops about 14 pixels short of the node that its arrowhead touches, and meets the other.
 _ARROW_PIXELS = 5
@@ -44,33 +50,37 @@ class MapParser:
     def parse(self, label: str, stem: str, data: bytes) -> list[Drawing]:
         """The maps in a file: one, unless someone pasted several together."""
         lower = data.lower()
-        if b"<map" in lower:
+        if _MAP_START.search(lower):
             return list(self._wrapped(label, stem, data, lower))
-        if (area := lower.find(b"<area")) >= 0:
-            if not data.endswith(b">") or b"</map" in lower:
+        if area := _AREA_START.search(lower):
+            if data.rfind(b"<") > data.rfind(b">") or b"</map" in lower:
                 raise DamageError("cut off")
             self.saw_bare_areas = True
-            return [self.fill(Drawing(label, _stem_above(data[:area], stem)), parse_html(data[area:]))]
+            drawing = Drawing(label, _stem_above(data[: area.start()], stem))
+            return [self.fill(drawing, parse_html(data[area.start() :]))]
         if start := _SERVER_SIDE_START.search(data):
             drawing = Drawing(label, _stem_above(data[: start.start()], stem))
-            self._link(drawing, _server_side_links(data[start.end() :]))
+            hrefs = _server_side_links(data[start.end() :])
+            self._link(drawing, hrefs)
+            drawing.foreign = _shows_other_things(hrefs, {})
             return [drawing]
         raise DamageError("not an image map" if data else "empty")
 
     def _wrapped(self, label: str, stem: str, data: bytes, lower: bytes) -> Iterator[Drawing]:
-        done, start = 0, lower.find(b"<map")
-        while start >= 0:
-            end, following = lower.find(b"</map", start), lower.find(b"<map", start + 1)
+        done, starts = 0, [found.start() for found in _MAP_START.finditer(lower)]
+        for start, following in pairwise([*starts, len(data)]):
+            end = lower.find(b"</map", start, following)
             element = _parse_map(data[start:end], lower[start:end]) if end >= 0 else None
-            if element is None or 0 <= following < end or b"<area" in lower[done:start]:
+            if element is None or _AREA_START.search(lower, done, start):
                 raise DamageError("cut off")
-            alone = not done and following < 0
-            drawing = Drawing(label, _stem_above(data[done:start], stem if alone else ""))
+            drawing = Drawing(label, _stem_above(data[done:start], stem if len(starts) == 1 else ""))
             if (name := element.get("id") or element.get("name")) != "G":
                 drawing.root_path = name
+                if name and _is_misnamed(drawing.stem, base_name(clean(name))):
+                    drawing.stem = ""
             yield self.fill(drawing, element, has_edges=lower.find(b"poly", start, end) >= 0)
-            done, start = end, following
-        if b"<area" in lower[done:]:
+            done = end
+        if _AREA_START.search(lower, done):
             raise DamageError("cut off")
 
     def fill(self, drawing: Drawing, element: Element, *, has_edges: bool = False) -> Drawing:
@@ -124,12 +134,23 @@ def _parse_map(unclosed: bytes, lower: bytes) -> Element | None:
     return parse_html(unclosed).find(".//map")
 
 
+def _is_misnamed(stem: str, name: str) -> bool:
+    """Whether a map of the file `name` was saved as another file's, so that even its suffix means nothing.
+    Versions differ in how they escape unusual characters, so only a plain name can tell."""
+    if not stem.endswith("__incl") or "_8" not in stem or not _PLAIN_NAME.fullmatch(name):
+        return False
+    return name.lower().replace(".", "8").replace("_", "") not in stem.lower().replace("_", "")
+
+
 def _stem_above(text: bytes, stem: str) -> str:
     """A line above a pasted map may give back the file name that was lost."""
     if not stem.endswith("__incl"):
         for word in reversed(text[-1000:].decode(errors="replace").split()):
-            if found := GRAPH_NAME.fullmatch(word.strip("\"'`:<>=").replace("\\", "/").rpartition("/")[2]):
+            name = word.strip("\"'`:<>=").replace("\\", "/").rpartition("/")[2]
+            if found := GRAPH_NAME.fullmatch(name):
                 return found[1]
+            if name.endswith(".map") and is_opaque(names.stem(name)):
+                return names.stem(name)
     return stem
 
 

@@ -37,7 +37,7 @@ _WARNINGS = {
     "maps_truncated": (
         "Graphs that look truncated",
         "Joining the graphs repairs most of that, but counts may be too low. Set DOT_GRAPH_MAX_NODES=10000 "
-        "and MAX_DOT_GRAPH_DEPTH=0, or supply the XML (GENERATE_XML=YES).",
+        "and MAX_DOT_GRAPH_DEPTH=0 and write into an empty folder, or supply the XML (GENERATE_XML=YES).",
         False,
     ),
     "doxygen_undocumented": (
@@ -59,6 +59,12 @@ _WARNINGS = {
     "doxygen_several_runs": (
         "Doxygen runs that were joined by path",
         "If they are versions of one project, supply only one.",
+        False,
+    ),
+    "doxygen_forms_differ": (
+        "Files that the HTML pages list and the XML lacks",
+        "The XML was read, but may be left from an earlier run. Rerun Doxygen into an empty folder, "
+        "or supply only the newer form.",
         False,
     ),
     "doxygen_no_includes": (

@@ -124,6 +124,8 @@ def _identify(document: Element, key: str, name: str | None) -> Page | None:
     headings = document.findall(".//div[@class='title']") or document.findall(".//h1")
     heading = words(headings[-1]) if headings else ""
     title = " ".join((document.findtext(".//title") or "").split())
+    if not (heading or title) and names.is_code(name or names.decode(key)):
+        raise DamageError("its start is cut off")
     name = name or _name_in(heading or title, key)
     if not name:
         return None

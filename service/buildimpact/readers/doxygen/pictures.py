@@ -1,6 +1,6 @@
 """Graphs as SVG (DOT_IMAGE_FORMAT=svg) and dot (DOT_CLEANUP=NO). Both hold edges and captions.
 
-Nodes are named `NodeN`, the root `Node1`; a node whose neighbours were cut is outlined in red.
+Nodes are named `NodeN`, and the root has the lowest number. One whose neighbours were cut is outlined in red.
 """
 
 import math
@@ -93,8 +93,8 @@ def _unquote(text: str) -> str:
 def _fill(drawing: Drawing, nodes: dict[str, _Node], edges: list[tuple[str, str]]) -> Drawing:
     if not nodes:
         raise DamageError("holds no graph")
-    # Older versions number nodes across all graphs, but the root always comes first.
-    root = "Node1" if "Node1" in nodes else next(iter(nodes))
+    # Some versions count from 0, and some across all graphs.
+    root = min(nodes, key=lambda name: (len(name), name))
     if drawing.root_path in ("", "G", None):
         drawing.root_path = nodes[root].caption
     links = {name: node.link for name, node in nodes.items() if node.link}

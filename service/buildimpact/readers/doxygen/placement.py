@@ -1,6 +1,7 @@
 """Whose graph a drawing is, and of which direction. Its file name says both, unless it is hashed,
 a counter or lost."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -15,9 +16,10 @@ _STEPS = {Direction.INCLUDES: 1, Direction.INCLUDED_BY: 2}
 
 def place(drawings: Sequence[Drawing]) -> list[Drawing]:
     """Keep the include graphs, and set the `root` and `direction` of each where they can be known."""
+    linked = set[str]().union(*(drawing.links for drawing in drawings))
     for drawing in drawings:
         if drawing.root is None:
-            _place_by_name(drawing)
+            _place_by_name(drawing, linked)
     graphs = [drawing for drawing in drawings if drawing.direction or _shows_includes(drawing)]
     if all(graph.root and graph.direction for graph in graphs):
         return graphs
@@ -31,21 +33,28 @@ def place(drawings: Sequence[Drawing]) -> list[Drawing]:
     return graphs
 
 
-def _place_by_name(drawing: Drawing) -> None:
+def _place_by_name(drawing: Drawing, linked: set[str]) -> None:
     stem, name = drawing.stem, base_name(drawing.root_path or "")
     if stem.endswith(Direction.INCLUDES.value):
         # The include graph of a file called `x_dep` has the name of the included-by graph of `x`.
         spelled = names.decode(stem.removesuffix(Direction.INCLUDES.value))
         backwards = stem.endswith(Direction.INCLUDED_BY.value) and base_name(spelled).lower() != name.lower()
         drawing.direction = Direction.INCLUDED_BY if backwards else Direction.INCLUDES
-        key = stem.removesuffix(drawing.direction.value)
-        renamed = name and key.isascii() and base_name(names.decode(key)).lower() != name.lower()
-        drawing.root = None if renamed and "_8" not in key else names.page_key(key)
+        key = names.page_key(stem.removesuffix(drawing.direction.value))
+        if key in linked or not drawing.root_path or _spells(key, clean(drawing.root_path)):
+            drawing.root = key
     elif names.is_hashed(stem) and drawing.root_path:
         for key in names.spellings(drawing.root_path):
             for direction in Direction:
                 if names.shorten(key + direction.value) == stem:
                     drawing.root, drawing.direction = names.page_key(names.shorten(key)), direction
+
+
+def _spells(key: str, path: str) -> bool:
+    """False once the file's name has gained a prefix or lost its capitals. Its id then gives the root."""
+    spelled = names.decode(key)
+    same_folders = "/" not in path or path.lower().endswith(spelled.lower())
+    return not key.isascii() or (same_folders and base_name(spelled) == base_name(path))
 
 
 def _shows_includes(drawing: Drawing) -> bool:
@@ -94,6 +103,7 @@ class _KeyIndex:
         self._by_name: dict[str, list[str]] = defaultdict(list)
         self._by_prefix: dict[str, list[str]] = defaultdict(list)
         self._shared_names: set[str] = set()
+        self._folders = {posixpath.dirname(clean(graph.root_path or "")) for graph in graphs}
         labels = {key: text for graph in graphs for key, text in (graph.captions or graph.tooltips).items()}
         for key in sorted(keys):
             self._by_prefix[key[: names.HASH_PREFIX]].append(key)
@@ -103,7 +113,7 @@ class _KeyIndex:
                     self._shared_names.add(base_name(name).lower())
 
     def find(self, path: str, stem: str) -> str | None:
-        for name in suffixes(path):
+        for name in sorted([*suffixes(path), *self._cut_names(path)], key=len, reverse=True):
             # With CASE_SENSE_NAMES=NO a file may take the spelling of another of its name.
             alike = self._by_name.get(name.lower(), [])
             exact = [key for key in alike if names.decode(key) == name or not names.spelled_name(key)]
@@ -115,6 +125,11 @@ class _KeyIndex:
                     return key
         same_start = self._by_prefix.get(stem[: names.HASH_PREFIX], []) if names.is_hashed(stem) else []
         return same_start[0] if len(same_start) == 1 else None
+
+    def _cut_names(self, path: str) -> list[str]:
+        """Some versions take `net` for a parent of `netif`: beside `net/x.h`, `netif/x.h` is `f/x.h`."""
+        ends = range(1, path.rfind("/")) if self.is_shared(base_name(path)) else ()
+        return [path[end + 1 :] for end in ends if path[:end] in self._folders]
 
     def is_shared(self, name: str) -> bool:
         return name.lower() in self._shared_names
