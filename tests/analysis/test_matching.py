@@ -42,9 +42,30 @@ def test_one_exact_match_confirms_a_guessed_root():
     assert files == {"src/a.c": "src/a.c"}
 
 
-@pytest.mark.parametrize("path", ["a.h", "INC/A.H", "/home/me/project/inc/a.h", "project/inc/a.h"])
+@pytest.mark.parametrize("path", ["a.h", "INC/A.H", "project/inc/a.h"])
 def test_a_near_miss_is_never_a_silent_zero(path):
     assert matched(["inc/a.h"], [path]) == ({}, ["changed_unmatched"])
+
+
+@pytest.mark.parametrize("path", ["/home/me/project/inc/a.h", "C:\\project\\inc\\a.h"])
+def test_an_absolute_path_is_matched_by_its_ending_with_a_warning(path):
+    assert matched(["inc/a.h"], [path]) == ({path: "inc/a.h"}, ["changed_by_suffix"])
+
+
+def test_a_partial_path_cut_inside_a_folders_name_is_a_near_miss():
+    assert matched(["f/a.h"], ["netif/a.h"], partial_paths=frozenset(["f/a.h"])) == (
+        {},
+        ["changed_unmatched"],
+    )
+
+
+@pytest.mark.parametrize("path", ["vendor", "vendor/zlib", "vendor/zlib/", "vendor/*.h"])
+def test_a_folder_or_a_pattern_is_never_a_silent_zero(path):
+    assert matched(["vendor/zlib/zlib.h"], [path]) == ({}, ["changed_not_a_file"])
+
+
+def test_the_start_of_a_folders_name_is_no_folder():
+    assert matched(["vendor/zlib/zlib.h"], ["vendor/z"]) == ({}, [])
 
 
 def test_windows_records_match_in_any_letter_case():

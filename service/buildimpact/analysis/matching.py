@@ -2,12 +2,13 @@
 
 import difflib
 import unicodedata
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from buildimpact.errors import InputError, NotFoundError
-from buildimpact.graph.paths import base_name, clean, suffixes
+from buildimpact.graph.paths import base_name, clean, is_absolute, suffixes
 from buildimpact.graph.snapshot import Snapshot
 from buildimpact.reports.report import Notice, examples
 
@@ -63,22 +64,38 @@ def match_changed(snapshot: Snapshot, changed: Sequence[str]) -> Matches:
         certain = [each for each in endings if spell(each) == spell(path) or each in snapshot.partial_paths]
         if certain:
             files[path] = certain[0]
-        elif endings and loose_root:
+        elif endings and (loose_root or is_absolute(clean(path))):
             files[path] = endings[0]
             assumed.append(f"{path} as {endings[0]}")
         elif similar := sorted(each for each in candidates.values() if _resembles(snapshot, path, each)):
             near.append(f"{path} (is it {' or '.join(similar[:3])}?)")
-    return Matches(files, _warnings(snapshot, files, assumed, near))
+    groups = _groups(snapshot, [path for path in rest if path not in files])
+    return Matches(files, _warnings(snapshot, files, assumed, near, groups))
+
+
+def _groups(snapshot: Snapshot, paths: Sequence[str]) -> list[str]:
+    """The paths that stand for several files: globs, and folders, as git lists a submodule that moved."""
+    folders = sorted({file[: file.rfind("/") + 1] for file in snapshot.readers}) if paths else []
+
+    def is_folder(prefix: str) -> bool:
+        position = bisect_left(folders, prefix)
+        return position < len(folders) and folders[position].startswith(prefix)
+
+    return [path for path in paths if "*" in path or is_folder(f"{_spelling(path)}/")]
 
 
 def _resembles(snapshot: Snapshot, path: str, known: str) -> bool:
     """Whether `path` looks like `known` spelt from another root, or in another letter case."""
     given, other = f"/{_loose(path)}".replace("//", "/"), f"/{_loose(known)}"
-    from_above = given.endswith(other) and ("/" in known or _spelling(path).startswith("/") or ":" in path)
+    # Doxygen may cut a partial path in the middle of a folder's name: `f/x.h` for `netif/x.h`.
+    ending = other[1:] if known in snapshot.partial_paths else other
+    from_above = given.endswith(ending) and ("/" in known or is_absolute(clean(path)))
     return known in snapshot.readers and (other.endswith(given) or from_above)
 
 
-def _warnings(snapshot: Snapshot, files: dict[str, str], assumed: list[str], near: list[str]) -> list[Notice]:
+def _warnings(
+    snapshot: Snapshot, files: dict[str, str], assumed: list[str], near: list[str], groups: list[str]
+) -> list[Notice]:
     claims = defaultdict(set)
     for path, file in files.items():
         claims[file].add(_spelling(path))
@@ -97,14 +114,20 @@ def _warnings(snapshot: Snapshot, files: dict[str, str], assumed: list[str], nea
         (
             "changed_by_suffix",
             assumed,
-            "The input's root seems to lie below the repository's, so changed paths were matched by their "
-            "endings: {}. Pass --root if that is wrong.",
+            "These changed paths seem to start above the input's root, and were matched by their endings: "
+            "{}. If that is wrong, give paths relative to the source root, or pass --root.",
         ),
         (
             "changed_unmatched",
             near,
             "No unit reads these changed paths, which count as 0 but resemble files that units do read: {}. "
             "Give paths relative to the source root, or pass --root.",
+        ),
+        (
+            "changed_not_a_file",
+            groups,
+            "These changed paths count as 0 because each is a folder, a submodule or a pattern: {}. "
+            "List the files that changed in them.",
         ),
     )
     return [Notice(code, message.format(examples(found))) for code, found, message in kinds if found]
