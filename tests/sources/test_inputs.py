@@ -60,6 +60,16 @@ def test_a_folder_reads_like_its_archive(tmp_path):
         assert {name: member.read() for name, member in source.items()} == FILES
 
 
+def test_an_empty_folder_is_refused_by_name(tmp_path):
+    with pytest.raises(InputError, match=f"{tmp_path.name}: holds no"), open_paths([tmp_path], Limits()):
+        pass
+
+
+def test_an_empty_archive_is_called_empty():
+    with pytest.raises(InputError, match="it is empty"):
+        contents(("maps.zip", b""))
+
+
 def test_two_files_of_one_name_are_both_kept():
     assert sorted(contents(("a/x.d", b"1"), ("b/x.d", b"2")).values()) == [b"1", b"2"]
 

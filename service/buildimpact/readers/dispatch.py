@@ -14,6 +14,7 @@ from buildimpact.readers.rules import apply_rules
 from buildimpact.readers.timings import join_timings
 from buildimpact.readers.unit_list import limit_units
 from buildimpact.reports.report import Basis, examples
+from buildimpact.sources.archive import ARCHIVE_ENDINGS
 from buildimpact.sources.source import Source
 
 _WHAT_TO_GIVE = (
@@ -85,6 +86,11 @@ def _unrecognised(source: Source) -> InputError:
         return InputError(
             f"{labels}: nothing here says which headers each unit reads",
             hint="Add the build's .ninja_deps or depfiles, or give the checkout too so that it is scanned.",
+        )
+    if packed := [member.label for name, member in source.items() if name.lower().endswith(ARCHIVE_ENDINGS)]:
+        return InputError(
+            f"{examples(packed)}: an archive inside a folder or another archive is not opened",
+            hint="Give that archive itself, or unpack it.",
         )
     if len(source) == 1 and not next(iter(source.values())).read().strip():
         return InputError(f"{labels}: the file is empty", hint=_WHAT_TO_GIVE)

@@ -18,7 +18,7 @@ from buildimpact.sources.source import Member
 
 _ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 _COMPRESSED_MAGIC = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ\x00")
-_ARCHIVE_ENDINGS = (".tar", ".tgz", ".txz", ".tbz2", ".gz", ".xz", ".bz2", ".zip", ".zst", ".7z")
+ARCHIVE_ENDINGS = (".tar", ".tgz", ".txz", ".tbz2", ".gz", ".xz", ".bz2", ".zip", ".zst", ".7z")
 # No reader opens these, and they are most of a build folder or a documentation site. Their names are kept.
 _UNREAD_ENDINGS = (".o", ".obj", ".a", ".lib", ".so", ".dll", ".exe", ".pdb", ".gch", ".pch", ".png", ".pdf")
 _DAMAGE = (
@@ -38,7 +38,7 @@ def is_archive(name: str, stream: IO[bytes]) -> bool:
     head = stream.read(262)
     stream.seek(0)
     by_content = head.startswith(_ZIP_MAGIC + _COMPRESSED_MAGIC) or head[257:] == b"ustar"
-    return by_content or name.lower().endswith(_ARCHIVE_ENDINGS)
+    return by_content or name.lower().endswith(ARCHIVE_ENDINGS)
 
 
 class Unpacker(contextlib.AbstractContextManager["Unpacker"]):
@@ -54,7 +54,8 @@ class Unpacker(contextlib.AbstractContextManager["Unpacker"]):
         self._scratch.close()
 
     def unpack(self, label: str, stream: IO[bytes]) -> dict[str, Member]:
-        zipped = stream.read(4) in _ZIP_MAGIC
+        head = stream.read(4)
+        zipped = head in _ZIP_MAGIC
         stream.seek(0)
         members = {}
         try:
@@ -68,7 +69,8 @@ class Unpacker(contextlib.AbstractContextManager["Unpacker"]):
         except (*_DAMAGE, OSError) as error:
             if isinstance(error, OSError) and error.errno not in (None, 22):
                 raise
-            cause = str(error).splitlines()[0].rstrip(":") if str(error) else "it ends early"
+            said = str(error).partition("\n")[0].rstrip(":")
+            cause = (said or "it ends early") if head else "it is empty"
             raise InputError(
                 f"{label}: not a readable tar or zip archive ({cause})",
                 hint="It may be cut off or damaged. Pack it again as zip, tar, tar.gz, tar.bz2 or tar.xz.",

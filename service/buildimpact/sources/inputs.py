@@ -16,7 +16,13 @@ from buildimpact.sources.source import Member, Source, bytes_member, file_member
 @contextmanager
 def open_paths(paths: Sequence[Path], limits: Limits) -> Iterator[Source]:
     with Unpacker(limits) as unpacker:
-        yield _join([_open_path(path, unpacker) for path in paths])
+        source = _join([_open_path(path, unpacker) for path in paths])
+        if paths and not source:
+            raise InputError(
+                f"{', '.join(map(str, paths))}: holds no files",
+                hint="Check the path. A link to a folder is followed only if it is given itself.",
+            )
+        yield source
 
 
 @contextmanager
