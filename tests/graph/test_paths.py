@@ -1,4 +1,8 @@
+import re
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from buildimpact.graph.paths import glob_matcher
 
@@ -20,3 +24,30 @@ from buildimpact.graph.paths import glob_matcher
 )
 def test_globs_match_as_gitignore_does(glob, path, matches):
     assert glob_matcher([glob])(path) is matches
+
+
+GLOB_PARTS = {
+    "a": "a",
+    "b": "b",
+    "b/": "b/",
+    "?": "[^/]",
+    "*a": "[^/]*a",
+    "*/": "[^/]*/",
+    "a/**/": "a/(?:.*/)?",
+}
+
+
+@settings(max_examples=500)
+@given(
+    st.lists(st.sampled_from(list(GLOB_PARTS)), max_size=6), st.lists(st.text("ab", min_size=1, max_size=3))
+)
+def test_globs_agree_with_a_plain_backtracking_pattern(parts, folders):
+    path = "/".join([*folders, "a"])
+
+    expected = re.match("".join(GLOB_PARTS[part] for part in parts) + "[^/]*a(?:/|$)", path)
+
+    assert glob_matcher(["/" + "".join(parts) + "*a"])(path) is bool(expected)
+
+
+def test_a_glob_of_many_stars_does_not_blow_up():
+    assert not glob_matcher(["*a" * 40 + "b", "**/a/" * 40 + "b"])("a/" * 100 + "a" * 200)

@@ -8,8 +8,6 @@ SOURCE_EXTENSIONS = frozenset(
     {".c", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".cppm", ".ixx", ".cu", ".m", ".mm", ".s", ".sx", ".asm"}
 )
 
-_GLOB_PARTS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
-
 
 def clean(path: str) -> str:
     """Spell a path with `/`, and without `./`, `..` or doubled separators."""
@@ -51,7 +49,17 @@ def glob_matcher(globs: Iterable[str]) -> Callable[[str], bool]:
 
 
 def _glob_pattern(glob: str) -> str:
+    """Every wildcard but the last takes the least that it can and keeps it, so matching cannot blow up."""
     glob = glob.strip().replace("\\", "/").rstrip("/")
-    anywhere = "" if "/" in glob else "(?:.*/)?"
-    parts = re.findall(r"\*\*/|\*\*|.", clean(glob).lstrip("/"), re.DOTALL)
-    return anywhere + "".join(_GLOB_PARTS.get(part) or re.escape(part) for part in parts)
+    glob = ("" if "/" in glob else "**/") + clean(glob).lstrip("/")
+    first, *rest = re.split(r"((?<![^/])\*\*/|\*\*+)", glob)
+    runs = list(zip(["", *rest[::2]], [first, *rest[1::2]], strict=True))
+    patterns = []
+    for number, (crossing, run) in enumerate(runs, 1):
+        last = number == len(runs)
+        fixed = ["[^/]".join(map(re.escape, piece.split("?"))) for piece in run.split("*")]
+        pattern = {"": "", "**/": "(?:[^/]*+/)*?"}.get(crossing, ".*?") + fixed[0]
+        for place, piece in enumerate(fixed[1:], 2):
+            pattern += f"[^/]*{piece}" if last and place == len(fixed) else f"(?>[^/]*?{piece})"
+        patterns.append(pattern if last else f"(?>{pattern})")
+    return "".join(patterns)
