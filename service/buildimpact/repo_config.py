@@ -34,6 +34,10 @@ class ForbiddenInclude(_Table, frozen=True, rename={"includer": "from", "include
     included: str
     reason: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.included.strip().startswith(("<", '"')):
+            raise ValueError("`to` is a glob of the project's paths, without <> or quotes")
+
 
 class Budget(_Table, frozen=True):
     max_pairs_added: Count | None = None

@@ -78,6 +78,63 @@ def test_a_new_cycle_fails_at_the_include_that_closes_it():
     assert (violation.path, violation.line) == ("types.h", 1)
 
 
+PRIVATE = 'max_new_cycles = 0\nforbid = [{ from = "include/**", to = "src/**" }]'
+UNREAD = {"include/x.h": ["src/own.h", "include/y.h"], "include/y.h": ["include/x.h"]}
+
+
+@pytest.mark.parametrize("distance", [0, 3])
+def test_the_first_reader_of_a_header_is_not_failed_for_its_old_includes(distance):
+    head = BASE | UNREAD | {"a.c": ["mesh.h", "include/x.h"]}
+
+    assert verdict(PRIVATE, head, changed=["a.c"], distance=distance).status == "pass"
+
+
+def test_a_cycle_through_a_newly_read_header_is_blamed_on_the_file_that_was_changed():
+    head = BASE | UNREAD | {"a.c": ["mesh.h", "include/x.h"]}
+
+    [violation] = verdict(PRIVATE, head, changed=["a.c", "include/y.h"]).violations
+
+    assert (violation.rule, violation.path, violation.line) == ("max_new_cycles", "include/y.h", 1)
+
+
+@pytest.mark.parametrize(
+    ("before", "blamed"),
+    [
+        (("src/m.h", "src/own.h"), [("include/m.h", 1)]),
+        (("include/m.h", "include/own.h"), [("include/m.h", 1)]),
+        (("include/old.h", "src/own.h"), []),
+    ],
+)
+@pytest.mark.parametrize("distance", [0, 3])
+def test_a_move_fails_if_it_makes_an_allowed_include_a_forbidden_one(before, blamed, distance):
+    after = ("include/m.h", "src/own.h")
+    head, base = ({"a.c": [includer], includer: [included]} for includer, included in (after, before))
+    moves = {old: new for old, new in zip(before, after, strict=True) if old != new}
+
+    result = verdict(
+        PRIVATE, head, base, changed=[*moves, *moves.values()], known_renames=moves, distance=distance
+    )
+
+    assert [(each.path, each.line) for each in result.violations] == blamed
+
+
+@pytest.mark.parametrize(
+    ("rules", "status"),
+    [
+        ("max_seconds_added = 5", "inconclusive"),
+        ("max_rebuild_seconds = 5", "inconclusive"),
+        ("max_rebuild_seconds = 0.1", "fail"),
+        ("max_rebuild_units = 30", "pass"),
+    ],
+)
+def test_a_compiler_caches_timings_cannot_pass_a_budget_in_seconds(rules, status):
+    units = {f"{number}.c": ["mesh.h"] for number in range(30)}
+    sizes = dict.fromkeys([*units, "mesh.h", "gpu.h"], 100)
+    head = snapshot_of(units | {"mesh.h": ["gpu.h"]}, size_bytes=sizes, seconds=dict.fromkeys(units, 0.02))
+
+    assert verdict(rules, head, snapshot_of(units, size_bytes=sizes)).status == status
+
+
 def test_editing_a_wide_header_fails_only_when_a_budget_asks():
     assert verdict("max_rebuild_units = 1", BASE).status == "fail"
 
@@ -119,7 +176,14 @@ def test_informational_mode_and_an_override_keep_the_violation_but_do_not_block(
 
 
 @pytest.mark.parametrize(
-    "text", ["[budget]\nmax_pair_added = 1", "[budgets]", "[budget]\nmax_pairs_added = -1", REACH]
+    "text",
+    [
+        "[budget]\nmax_pair_added = 1",
+        "[budgets]",
+        "[budget]\nmax_pairs_added = -1",
+        REACH,
+        '[[budget.forbid]]\nfrom = "*"\nto = "<iostream>"',
+    ],
 )
 def test_a_budget_that_would_do_nothing_is_refused(text):
     with pytest.raises(InputError, match=r"buildimpact\.toml"):

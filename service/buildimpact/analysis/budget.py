@@ -1,13 +1,16 @@
 """Judge what a commit made worse against the repository's budget."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 
 from pyroaring import FrozenBitMap
 
 from buildimpact.analysis.blame import Blame
 from buildimpact.analysis.impact import surviving_units
+from buildimpact.analysis.routes import include_at
 from buildimpact.graph.closure import NO_UNITS, components
 from buildimpact.graph.paths import glob_matcher
 from buildimpact.graph.snapshot import Snapshot
@@ -32,6 +35,38 @@ class Comparison:
     renames: Mapping[str, str]
     # False when the base is an older stand-in. Other commits' growth then lies between the two.
     adjacent: bool
+    # The changed files, as the snapshots name them. None: unknown.
+    touched: Container[str] | None
+
+    @cached_property
+    def _old_paths(self) -> Mapping[str, str]:
+        return {new: old for old, new in self.renames.items()}
+
+    def old_path(self, path: str) -> str:
+        return self._old_paths.get(path, path)
+
+    @cached_property
+    def written_includes(self) -> list[Include]:
+        """The new includes, less those of untouched files that the base lacks only for want of a reader."""
+        return [
+            each
+            for each in self.blame.new_includes or ()
+            if self.touched is None
+            or each.includer in self.touched
+            or each.includer in self.head.generated
+            or self.old_path(each.includer) in self.base.readers
+        ]
+
+    @cached_property
+    def moved_includes(self) -> list[Include]:
+        """Those from or to a file that this change moved."""
+        moved = {path for path in self._old_paths if self.touched is None or path in self.touched}
+        return [
+            include_at(self.head, (path, target))
+            for path, targets in (self.head.includes.items() if moved else ())
+            for target in targets
+            if path in moved or target in moved
+        ]
 
 
 class _CannotJudgeError(Exception):
@@ -44,6 +79,7 @@ def judge(
     comparison: Comparison | Obstacle,
     *,
     complete: bool,
+    cached_timings: bool,
     override: str | None,
 ) -> Verdict:
     """A violation outweighs a rule that cannot be judged."""
@@ -59,6 +95,9 @@ def judge(
                 violations += _GROWTH_RULES[rule](budget, comparison)
             else:
                 doubts.append(comparison)
+            # Cache hits understate, so they can prove a violation but not its absence.
+            if cached_timings and rule in _TIMED_RULES:
+                raise _CannotJudgeError("the timings of a build that no compiler cache served")
         except _CannotJudgeError as need:
             doubts.append(("inconclusive", f"{rule} needs {need}."))
     if violations:
@@ -122,20 +161,31 @@ def _charged(
 
 
 def _cycles(budget: Budget, comparison: Comparison) -> Iterator[Violation]:
-    cycles = comparison.blame.new_cycles
-    if cycles is None:
+    if comparison.blame.new_cycles is None:
         raise _CannotJudgeError(_NEEDS_INCLUDES)
-    for cycle in cycles if len(cycles) > (budget.max_new_cycles or 0) else ():
-        message = f"New include cycle: {' -> '.join((*cycle.files, cycle.files[0]))}."
-        yield Violation("max_new_cycles", message, cycle.closed_by.includer, cycle.closed_by.line)
+    written = {(each.includer, each.included): each for each in comparison.written_includes}
+    found = []
+    for cycle in comparison.blame.new_cycles:
+        route = (*cycle.files, cycle.files[0])
+        if closer := next(filter(None, map(written.get, pairwise(route))), None):
+            message = f"New include cycle: {' -> '.join(route)}."
+            found.append(Violation("max_new_cycles", message, closer.includer, closer.line))
+    if len(found) > (budget.max_new_cycles or 0):
+        yield from found
 
 
 def _forbidden(budget: Budget, comparison: Comparison) -> Iterator[Violation]:
     if comparison.blame.new_includes is None or comparison.head.include_kind != "direct":
         raise _CannotJudgeError(_NEEDS_INCLUDES)
+    old_path = comparison.old_path
     for rule in budget.forbid:
         is_includer, is_included = glob_matcher([rule.includer]), glob_matcher([rule.included])
-        for each in comparison.blame.new_includes:
+        newly_covered = [
+            each
+            for each in comparison.moved_includes
+            if not (is_includer(old_path(each.includer)) and is_included(old_path(each.included)))
+        ]
+        for each in dict.fromkeys((*comparison.written_includes, *newly_covered)):
             if is_includer(each.includer) and is_included(each.included):
                 why = rule.reason or f"{rule.includer} may not include {rule.included}"
                 message = f"The include of {each.included} is forbidden: {why.rstrip('.')}."
@@ -175,7 +225,6 @@ def _culprits(headers: list[str], comparison: Comparison) -> dict[str, Include]:
     """For each header, the new include that leads most of its new units to it."""
     base, head = comparison.base, comparison.head
     survivors = surviving_units(base, head)
-    earlier = {new: old for old, new in comparison.renames.items()}
     includers = defaultdict(list)
     for path, targets in head.includes.items():
         for target in targets:
@@ -183,7 +232,7 @@ def _culprits(headers: list[str], comparison: Comparison) -> dict[str, Include]:
     culprits = {}
     for header in headers:
         old_units = [
-            each for unit in base.readers.get(earlier.get(header, header), ()) for each in survivors[unit]
+            each for unit in base.readers.get(comparison.old_path(header), ()) for each in survivors[unit]
         ]
         gained = head.readers[header] - FrozenBitMap(old_units)
         above = {path for group in components(includers, [header]) for path in group}
@@ -197,6 +246,7 @@ def _culprits(headers: list[str], comparison: Comparison) -> dict[str, Include]:
     return culprits
 
 
+_TIMED_RULES = ("max_seconds_added", "max_rebuild_seconds")
 _REBUILD_RULES = {"max_rebuild_units": ("units", "units"), "max_rebuild_seconds": ("compile_seconds", "s")}
 _GROWTH_RULES = {
     "max_pairs_added": _pairs,

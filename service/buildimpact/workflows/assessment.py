@@ -146,11 +146,12 @@ class Assessment:
         if self._comparable is None:
             return None
         base = self._comparable.snapshot
+        touched = set(self._impact.files.values()) if self._impact else None
         # Other commits lie between a stand-in base and this change. Their includes are not its fault.
-        only_in = None if self._adjacent else set(self._impact.files.values() if self._impact else ())
+        only_in = None if self._adjacent else touched or set()
         seconds = self.prices.seconds if self.prices else None
         blamed = blame(base, self.head, renames=self._renames, seconds=seconds, only_in=only_in)
-        return Comparison(base, self.head, blamed, self._deltas or {}, self._renames, self._adjacent)
+        return Comparison(base, self.head, blamed, self._deltas or {}, self._renames, self._adjacent, touched)
 
     @cached_property
     def _verdict(self) -> Verdict:
@@ -160,7 +161,14 @@ class Assessment:
         comparison: Comparison | Obstacle = self._obstacle or _BLIND_STAND_IN
         if self._comparison and (self._adjacent or rebuild):
             comparison = self._comparison
-        return judge(self.budget, rebuild, comparison, complete=self.head.complete, override=self.override)
+        return judge(
+            self.budget,
+            rebuild,
+            comparison,
+            complete=self.head.complete,
+            cached_timings=any(each.code == "timings_look_cached" for each in self._warnings()),
+            override=self.override,
+        )
 
     def _warnings(self) -> tuple[Notice, ...]:
         found = [*self.head.warnings, *self.warnings]
