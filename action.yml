@@ -67,7 +67,8 @@ runs:
         "$PYTHON" -m venv "$venv"
         bin="$venv/bin"
         if [ "$RUNNER_OS" = Windows ]; then bin="$venv/Scripts"; fi
-        "$bin/python" -m pip install --quiet --disable-pip-version-check "$SOURCE"
+        "$bin/python" -m pip install --quiet --disable-pip-version-check \
+          --constraint "$SOURCE/constraints.txt" "$SOURCE"
         echo "program=$bin/buildimpact" >> "$GITHUB_OUTPUT"
 
     - id: push

@@ -36,6 +36,23 @@ def test_a_branchs_job_has_its_commit_and_whole_branch_name(text):
 @pytest.mark.parametrize(
     "text",
     [
+        f"GITHUB_SHA={A} GITHUB_REF_NAME=7/merge GITHUB_HEAD_REF=fix",
+        f"CI_COMMIT_SHA={A} CI_COMMIT_REF_NAME=fix CI_MERGE_REQUEST_IID=7",
+        f"GIT_COMMIT={A} CHANGE_BRANCH=fix CHANGE_TARGET=main CHANGE_ID=7",
+        f"BUILDKITE_COMMIT={A} BUILDKITE_BRANCH=fix BUILDKITE_PULL_REQUEST=7",
+        f"CIRCLE_SHA1={A} CIRCLE_BRANCH=fix CIRCLE_PULL_REQUEST=x/7",
+        f"BUILD_SOURCEVERSION={A} SYSTEM_PULLREQUEST_SOURCEBRANCH=fix SYSTEM_PULLREQUEST_PULLREQUESTID=7",
+    ],
+)
+def test_a_container_that_gets_only_the_commits_variables_knows_its_pull_request(text):
+    job = detect_job(variables(text))
+
+    assert (job.commit, job.branch, job.pull.number) == (A, "fix", "7")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
         "GITHUB_ACTIONS=true GITHUB_REF=refs/tags/v1 GITHUB_REF_NAME=v1",
         "GITLAB_CI=true CI_COMMIT_REF_NAME=v1 CI_COMMIT_TAG=v1",
         "JENKINS_URL=x BRANCH_NAME=v1 TAG_NAME=v1",

@@ -339,6 +339,49 @@ def test_a_base_is_exact_as_an_id_and_the_merge_base_as_a_branch(repo):
     assert described(repo.origin, base="main")[0].base == repo.m1
 
 
+@pytest.mark.parametrize("base", ["main", "HEAD", "0" * 40])
+def test_a_base_that_is_the_commit_itself_or_zeros_gives_way_to_the_parent(repo, base):
+    repo.origin.git("checkout", "-q", "main")
+
+    commit, warnings = described(repo.origin, base=base)
+
+    assert (commit.compared_with, commit.changed, warnings) == (repo.m2, ("m3.h",), {})
+
+
+def test_a_base_on_another_line_is_warned_of(repo):
+    assert list(described(repo.origin, base=repo.m3)[1]) == ["base_not_ancestor"]
+    assert described(repo.origin, base=repo.m0)[1] == {}
+
+
+def test_a_commit_is_not_its_own_parent(repo):
+    with pytest.raises(InputError, match="--parent"):
+        described(repo.origin, parent="HEAD")
+
+
+@pytest.mark.parametrize("stale", ["remote", "event"])
+def test_the_newer_of_the_remotes_and_the_events_merge_base_is_taken(repo, clone, tmp_path, stale):
+    checkout = clone(repo.f2, branches=True)
+    remote, event = (repo.m0, repo.m3) if stale == "remote" else (repo.m3, repo.m0)
+    checkout.git("update-ref", "refs/remotes/origin/main", remote)
+
+    commit, _ = described(checkout, github_pull(tmp_path, "e" * 40, repo.f2, event))
+
+    assert (commit.base, commit.changed) == (repo.m1, OWN_FILES)
+
+
+def test_a_target_that_is_the_authors_parent_is_the_base_even_at_depth_one(repo, clone, tmp_path):
+    commit, warnings = described(clone(repo.f1, 1), github_pull(tmp_path, "e" * 40, repo.f1, repo.m1))
+
+    assert (commit.compared_with, commit.changed, list(warnings)) == (repo.m1, None, ["shallow_clone"])
+
+
+def test_without_git_a_merged_result_is_compared_with_the_target_not_the_merge_base():
+    request = {"IID": "7", "TARGET_BRANCH_SHA": "b" * 40, "DIFF_BASE_SHA": "c" * 40}
+    environ = {f"CI_MERGE_REQUEST_{name}": value for name, value in request.items()}
+
+    assert described(None, {"CI_COMMIT_SHA": "a" * 40, **environ})[0].base == "b" * 40
+
+
 def test_flags_need_no_git_and_override_ci(tmp_path):
     environ = github_push(tmp_path, "e" * 40, before="d" * 40)
 

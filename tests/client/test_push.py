@@ -151,6 +151,15 @@ def test_annotations_name_paths_from_the_top_of_a_larger_repository(tmp_path):
     assert "::error file=engine/include/mesh.h,line=3," in done.stderr
 
 
+def test_a_path_in_a_warning_is_no_command_to_the_runner(engine, project, tmp_path):
+    commit = engine.commit({"##[error]x.cmake": ""})
+
+    done = buildimpact("push", ".", cwd=engine.folder, env=project.env | github_push(tmp_path, commit))
+
+    assert "x.cmake" in done.stderr
+    assert "##[" not in done.stdout + done.stderr
+
+
 def test_a_missing_url_is_named(engine):
     done = buildimpact("push", engine.folder, "--project", "engine")
 

@@ -92,6 +92,7 @@ def build_wheel(folder, *_arguments, **_options):
 """
     settings = '[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
     source = write_files(tmp_path / "the action", {"backend.py": backend, "pyproject.toml": settings})
+    shutil.copy(PROJECT_ROOT / "constraints.txt", source)
     runner = {"RUNNER_TEMP": str(tmp_path), "RUNNER_OS": "Linux", "PIP_NO_INDEX": "1"}
     context = {"steps.python.outputs.python-path": sys.executable, "github.action_path": str(source)}
 
@@ -114,19 +115,43 @@ def test_actionlint_accepts_the_workflow_and_its_use_of_the_action(engine):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def test_the_curl_recipe_gates(engine, project, tmp_path):
+def run_curl(engine, env, files, message="@Change; <this>"):
     require("curl")
-    statuses = []
-    for files in ({}, COSTLY):
-        engine.commit(files, "@Change; <this>")
-        with tarfile.open(engine.folder / "maps.tar.gz", "w:gz") as archive:
-            for folder in ("src", "include"):
-                archive.add(engine.folder / folder, folder)
-        done = subprocess.run(["bash", "-c", recipe("curl")], cwd=engine.folder, env=os.environ | project.env)
-        statuses.append(done.returncode)
+    engine.commit(files, message)
+    with tarfile.open(engine.folder / "maps.tar.gz", "w:gz") as archive:
+        for folder in ("src", "include"):
+            archive.add(engine.folder / folder, folder)
+    return subprocess.run(
+        ["sh", "-c", recipe("curl")], cwd=engine.folder, env=os.environ | env, capture_output=True, text=True
+    )
 
-    assert statuses == [0, 1]
+
+def test_the_curl_recipe_gates_and_names_the_include(engine, project):
+    runs = [run_curl(engine, project.env, files) for files in ({}, COSTLY)]
+
+    assert [each.returncode for each in runs] == [0, 1]
+    assert "include/mesh.h:3" in runs[1].stdout
     assert {row["budget_status"] for row in project.get("commits")["commits"]} == {"no_baseline", "fail"}
+
+
+def test_the_curl_recipe_honours_the_override_trailer(engine, project):
+    run_curl(engine, project.env, {})
+
+    done = run_curl(engine, project.env, COSTLY, "Use it\n\nBuildimpact-Override: until the split")
+
+    assert (done.returncode, done.stdout.splitlines()[0]) == (0, "Budget: fail until the split")
+
+
+def test_the_curl_recipe_needs_no_budget(engine, project):
+    done = run_curl(engine, project.env, {".buildimpact.toml": None})
+
+    assert (done.returncode, done.stdout.split()) == (0, ["Budget:", "not_configured"])
+
+
+def test_the_curl_recipe_shows_why_it_was_refused(engine, project):
+    done = run_curl(engine, project.env, {".buildimpact.toml": "[budget]\nmax_pair_added = 1\n"})
+
+    assert (done.returncode, "max_pair_added" in done.stdout) == (2, True)
 
 
 def test_the_manual_has_a_valid_budget_and_names_every_key_and_input():

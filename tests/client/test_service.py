@@ -3,7 +3,10 @@
 import socket
 
 import pytest
+from urllib3 import PoolManager
+from urllib3.util import parse_url
 
+from buildimpact.client.http import _pool_for
 from buildimpact.client.service import RefusedError, Service
 from buildimpact.errors import BuildImpactError, ConflictError, InputError, UnavailableError
 from buildimpact.graph.commit import Commit
@@ -89,9 +92,9 @@ def test_a_problem_shows_its_detail_but_never_the_token(status, kind):
         upload(server.url)
 
 
-@pytest.mark.parametrize("status", [200, 413])
+@pytest.mark.parametrize("status", [200, 404, 413])
 def test_a_page_in_place_of_an_answer_points_at_the_url(status):
-    with StandIn(Reply(status, b"<html>\xff")) as server, pytest.raises(InputError, match="URL"):
+    with StandIn(Reply(status, b"<html>\xff")) as server, pytest.raises(BuildImpactError, match="URL"):
         upload(server.url)
 
 
@@ -117,17 +120,29 @@ def test_a_location_on_another_origin_is_not_contacted(status):
         assert other.requests == []
 
 
-@pytest.mark.parametrize(("exempt", "proxied"), [("", 1), ("127.0.0.1", 0)])
-def test_proxy_variables_are_honoured(monkeypatch, exempt, proxied):
-    with StandIn(DONE) as proxy, StandIn(DONE) as server:
+def test_a_proxy_is_used_with_its_password(monkeypatch):
+    with StandIn(DONE) as proxy:
         monkeypatch.setenv("http_proxy", proxy.url.replace("//", "//me:p%40ss@"))
-        monkeypatch.setenv("no_proxy", exempt)
-        upload(server.url)
+        monkeypatch.setenv("no_proxy", "")
+        upload("http://service.invalid")
 
-    assert [each.headers["Proxy-Authorization"] for each in proxy.requests] == [
-        "Basic bWU6cEBzcw=="
-    ] * proxied
-    assert len(server.requests) == 1 - proxied
+    assert [each.headers["Proxy-Authorization"] for each in proxy.requests] == ["Basic bWU6cEBzcw=="]
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "LocalHost", "[::1]", "exempt.invalid"])
+def test_loopback_and_what_no_proxy_names_are_reached_directly(monkeypatch, host):
+    monkeypatch.setenv("http_proxy", "http://proxy.invalid")
+    monkeypatch.setenv("no_proxy", "exempt.invalid")
+
+    assert type(_pool_for(parse_url(f"http://{host}:8000"))) is PoolManager
+
+
+def test_a_flag_that_is_not_utf8_is_sent_as_text():
+    commit = Commit(id="a" * 40, branch="b\udcff", changed=("c\udcff.h",))
+    with StandIn(DONE) as server:
+        Service(server.url, "engine", "default", None).upload(commit, b"graph", {})
+
+    assert "c?.h\0" in server.requests[0].body.decode()
 
 
 @pytest.mark.parametrize(

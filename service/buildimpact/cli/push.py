@@ -20,6 +20,7 @@ from buildimpact.errors import BuildImpactError, InputError
 from buildimpact.graph.names import checked_name
 from buildimpact.render.formats import Format
 from buildimpact.render.report import render_report
+from buildimpact.reports.report import Notice
 from buildimpact.workflows.opening import InputRequest, Opened
 
 if TYPE_CHECKING:
@@ -100,8 +101,11 @@ def push(
     )
     opened = open_and_say(request)
     outcome = push_snapshot(asked, request, opened, say)
-    text = render_report(outcome.report, form, limit)
-    show(actions.inert(text) if job.service and form == "text" else text, outcome.report.warnings)
+    text, warnings = render_report(outcome.report, form, limit), outcome.report.warnings
+    if job.service:
+        text = actions.inert(text) if form == "text" else text
+        warnings = tuple(Notice(each.code, actions.inert(each.message)) for each in warnings)
+    show(text, warnings)
     if outcome.link:
         click.echo(("\n" if form == "text" else "") + f"Full report: {outcome.link}", err=form != "text")
     if job.service == ci.GITHUB_ACTIONS:

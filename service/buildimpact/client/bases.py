@@ -1,6 +1,7 @@
 """Choose the commit to compare with. docs/ci.md gives the rules as a table."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from buildimpact.client.job import USUAL_TRUNKS, Job, PullRequest
@@ -8,6 +9,7 @@ from buildimpact.sources import git_changes
 from buildimpact.sources.git import Repository
 from buildimpact.sources.git_log import first_parents
 
+_LONGEST_BRANCH = 1000
 # GitHub's trial merge, and the one that Jenkins makes in its own clone. Each names the target's commit.
 _TRIAL_SUBJECT = re.compile(
     r"Merge [0-9a-f]{40,64} into ([0-9a-f]{40,64})|Merge commit '([0-9a-f]{40,64})' into HEAD"
@@ -29,7 +31,8 @@ def pull_request_base(repository: Repository | None, commit: str, job: Job, pull
     parents = git_changes.parents(repository, commit) if repository else []
     if repository and (sides := _trial_merge(repository, commit, parents, job, pull)):
         return Choice(sides[0], "the commit that it was merged into", sides[1])
-    if pull.merged_for_job and commit == job.commit and pull.head not in (None, commit):
+    is_merged = pull.head != commit if pull.head else repository is None
+    if pull.merged_for_job and commit == job.commit and is_merged:
         # No git, or a merge train that squashes or rebases. GitHub's event may name an older target.
         return Choice(pull.target_commit, "the commit that CI merged it into", pull.head)
     base = pull.merge_base
@@ -56,15 +59,25 @@ def _trial_merge(
 
 def _merge_base(repository: Repository, commit: str, job: Job, pull: PullRequest) -> str | None:
     names = [pull.target] if pull.target else [job.default_branch or "HEAD", *USUAL_TRUNKS]
-    tips = [*(f"refs/remotes/origin/{name}" for name in names), pull.target_commit]
-    # A local branch comes last: it may be stale, or be a fork's branch of the same name.
-    tips += [f"refs/heads/{name}" for name in names if name != job.branch]
-    for tip in tips:
-        resolved = repository.resolve(tip) if tip else None
+    line = git_changes.first_parent_ids(repository, commit, _LONGEST_BRANCH)
+
+    def left_at(tip: str | None) -> str | None:
+        if tip is None or tip in line:
+            # This needs no history, so a shallow clone can tell too.
+            return tip
+        found = repository.ask("merge-base", tip, commit)
         # The commit itself is the answer once the pull request has been merged, and would hide the change.
-        if resolved and (found := repository.ask("merge-base", resolved, commit)) not in (None, commit):
-            return found
-    return None
+        return None if found == commit else found
+
+    def first_of(refs: Iterable[str]) -> str | None:
+        return next(filter(None, (left_at(repository.resolve(ref)) for ref in refs)), None)
+
+    remote, named = first_of(f"refs/remotes/origin/{name}" for name in names), left_at(pull.target_commit)
+    if remote and named:
+        # Either may be stale: the remote's branch in a workspace that is kept, or the event in a rerun.
+        return named if git_changes.is_ancestor(repository, remote, named) else remote
+    # A local branch comes last: it may be stale, or be a fork's branch of the same name.
+    return remote or named or first_of(f"refs/heads/{name}" for name in names if name != job.branch)
 
 
 def _before_own_commits(repository: Repository, commit: str, pull: PullRequest) -> str | None:

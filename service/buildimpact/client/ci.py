@@ -68,7 +68,7 @@ def _github(env: Environ) -> Job:
     if event.merge_group:
         return replace(job, previous=_commit(event.merge_group.base_sha), descends=True)
     pull = event.pull_request or Pull()
-    in_ref = re.fullmatch(r"refs/pull/(\d+)/merge", env.get("GITHUB_REF", ""))
+    in_ref = re.fullmatch(r"(?:refs/pull/)?(\d+)/merge", ref or "")
     if (number := str(pull.number) if pull.number else in_ref[1] if in_ref else None) is None:
         return replace(job, previous=_commit(event.before), descends=event.forced is False)
     if pull.merged:
@@ -225,5 +225,13 @@ _SERVICES: dict[str, Callable[[Environ], Job]] = {
     "TF_BUILD": _azure,
     "JENKINS_URL": _jenkins,
     "JENKINS_HOME": _jenkins,
+    # A container may be handed only the variables that describe the commit.
+    "GITHUB_SHA": _github,
+    "CI_COMMIT_REF_NAME": _gitlab,
+    "CI_MERGE_REQUEST_IID": _gitlab,
+    "BUILDKITE_COMMIT": _buildkite,
+    "CIRCLE_SHA1": _circleci,
+    "BUILD_SOURCEVERSION": _azure,
+    "CHANGE_TARGET": _jenkins,
 }
 _OWN_THREADS = {GITHUB_ACTIONS: _github_thread, "GitLab CI": _gitlab_thread}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 
@@ -45,7 +45,12 @@ def describe(checkout: Repository | None, job: Job, given: Given, *, recognised:
     commit = _commit_id(checkout, head, job, given, recognised)
     repository = checkout if checkout and checkout.resolve(commit) else None
     parents = git_changes.parents(repository, commit) if repository else []
+    given = replace(given, parent=_unless_zeros(given.parent), base=_unless_zeros(given.base))
     parent = _named(checkout, given.parent, "--parent") if given.parent else next(iter(parents), None)
+    if parent == commit:
+        raise InputError(
+            f"--parent names {commit[:8]} itself", hint="Give the commit before it, or leave it out."
+        )
     choice = _choice(repository, commit, parent, job, given)
     base = choice.base
     logged = first_parents(repository, commit, 1)[0] if repository else None
@@ -97,6 +102,11 @@ def _commit_id(
     return commit
 
 
+def _unless_zeros(name: str | None) -> str | None:
+    """Forges give zeros for the commit before a branch's first push."""
+    return name if name and not re.fullmatch("0{40,64}", name.strip()) else None
+
+
 def _named(checkout: Repository | None, name: str, flag: str) -> str:
     return (checkout.resolve(name.strip()) if checkout else None) or checked_commit(name, flag)
 
@@ -106,11 +116,15 @@ def _choice(repository: Repository | None, commit: str, parent: str | None, job:
         found = pull_request_base(repository, commit, job, job.pull)
     else:
         found = branch_base(repository, commit, parent, job)
-    if given.base and repository and not re.fullmatch(COMMIT_PATTERN, given.base.strip()):
-        base = git_changes.merge_base(repository, given.base, commit)
-        return Choice(base, f"the merge base with {given.base}", found.author)
     if given.base:
-        return Choice(checked_commit(given.base, "--base"), "given by --base", found.author)
+        if repository and not re.fullmatch(COMMIT_PATTERN, given.base.strip()):
+            base = git_changes.merge_base(repository, given.base, commit)
+            role = f"the merge base with {given.base}"
+        else:
+            base, role = checked_commit(given.base, "--base"), "given by --base"
+        # One line with `--base main` serves every branch. On main it would make each commit an empty change.
+        if base != commit:
+            return Choice(base, role, found.author)
     return Choice(parent, "given by --parent", found.author) if given.parent else found
 
 
@@ -179,6 +193,12 @@ def _gaps(repository: Repository | None, commit: Commit, job: Job) -> Iterator[N
             f"earlier commits, are unknown. {advice}"
         )
         yield Notice("shallow_clone" if shallow else "base_not_fetched", message)
+    elif base and repository and repository.ask("merge-base", base, commit.id) not in (None, base):
+        message = (
+            f"The base {base[:8]} has commits that {commit.id[:8]} lacks, so undoing them counts as part of "
+            "this change. Give --base a branch's name, which stands for the merge base."
+        )
+        yield Notice("base_not_ancestor", message)
 
 
 def _mismatches(checkout: Repository, commit: str, head: str) -> Iterator[Notice]:

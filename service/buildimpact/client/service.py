@@ -139,7 +139,9 @@ class Service:
             return RefusedError(message, hint="Set BUILDIMPACT_TOKEN to a token that may write this project.")
         if status == 409:
             return ConflictError(message, hint="Use another --variant, or pass --replace.")
-        kind = UnavailableError if status >= 500 else NotFoundError if status == 404 else InputError
+        if status == 404:
+            return NotFoundError(message, hint="Check the URL: it is the dashboard's, without /api/v1.")
+        kind = UnavailableError if status >= 500 else InputError
         said = problem.hint is None or problem.hint in detail
         return kind(message, hint=None if said else self._endpoint.quoted(problem.hint or ""))
 
@@ -148,7 +150,7 @@ def _pause(response: BaseHTTPResponse) -> float | None:
     return min(retry_after(response) or 0, _LONGEST_PAUSE_SECONDS) if response.status in TRANSIENT else None
 
 
-def _parts(commit: Commit, snapshot: bytes) -> list[tuple[str, str | tuple[str, str | bytes]]]:
+def _parts(commit: Commit, snapshot: bytes) -> list[tuple[str, bytes | tuple[str, bytes]]]:
     values = {
         "parent": commit.parent,
         "base": commit.base,
@@ -159,14 +161,19 @@ def _parts(commit: Commit, snapshot: bytes) -> list[tuple[str, str | tuple[str, 
         "override": commit.override,
     }
     # What may be long goes as a file, since servers hold plain values in memory and cap them.
-    files: dict[str, str | bytes | None] = {
+    files = {
         "ancestors": "\n".join(commit.ancestors) or None,
         "changed": None if commit.changed is None else "".join(f"{path}\0" for path in commit.changed),
-        "renames": msgspec.json.encode(commit.renames) if commit.renames else None,
+        "renames": msgspec.json.encode(commit.renames).decode() if commit.renames else None,
         "config": commit.config,
     }
     return [
-        *((name, value) for name, value in values.items() if value),
-        *((name, (name, content)) for name, content in files.items() if content is not None),
+        *((name, _utf8(value)) for name, value in values.items() if value),
+        *((name, (name, _utf8(content))) for name, content in files.items() if content is not None),
         ("file", ("snapshot", snapshot)),
     ]
+
+
+def _utf8(text: str) -> bytes:
+    """Flags and variables may hold bytes that are not UTF-8."""
+    return text.encode(errors="replace")
