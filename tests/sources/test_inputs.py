@@ -119,3 +119,8 @@ def test_a_flipped_bit_in_a_compressed_tar_is_refused():
 def test_an_archive_past_a_limit_names_the_setting(pack, limit):
     with pytest.raises(LimitError, match=f"limits.{next(iter(limit))}"):
         contents(("a", pack(FILES)), limits=Limits(**limit))
+
+
+def test_a_huge_name_is_refused_before_it_is_read():
+    with pytest.raises(LimitError, match="name or header"):
+        contents(("a.tgz", tar_of({"a" * 2_000_000: b""}, "w:gz")))

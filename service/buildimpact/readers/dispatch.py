@@ -13,9 +13,10 @@ from buildimpact.readers.reading import Reading, ReadOptions
 from buildimpact.readers.rules import apply_rules
 from buildimpact.readers.timings import join_timings
 from buildimpact.readers.unit_list import limit_units
+from buildimpact.repo_config import FILE_NAME
 from buildimpact.reports.report import Basis, examples
 from buildimpact.sources.archive import ARCHIVE_ENDINGS
-from buildimpact.sources.source import Source
+from buildimpact.sources.source import Member, Source
 
 _WHAT_TO_GIVE = (
     "Give a build folder, Doxygen's output (maps, XML or HTML), or a tree of C or C++ sources; "
@@ -49,6 +50,13 @@ def read_source(source: Source, options: ReadOptions, basis: Basis | None = None
         return finish(scan.read(source, options, listed), source, options, None)
     reading = builds.read(source, options) if basis == "compiler" else doxygen.read(source, options)
     return finish(reading, source, options, listed)
+
+
+def packed_config(source: Source) -> Member | None:
+    """The input's own .buildimpact.toml: at its top, or in the one folder that an archive wraps it in."""
+    wrapper = next(iter(source), "").partition("/")[0] + "/"
+    wrapped = wrapper + FILE_NAME in source and all(name.startswith(wrapper) for name in source)
+    return source.get(wrapper + FILE_NAME if wrapped else FILE_NAME)
 
 
 def listed_units(source: Source, options: ReadOptions, basis: Basis) -> Sequence[Compilation] | None:

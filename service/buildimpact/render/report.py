@@ -88,7 +88,7 @@ def change_blocks(report: Report, rows: int) -> list[Block]:
                 (
                     Code(location(each.includer, each.line)),
                     Code(each.included),
-                    signed(each.pairs_added),
+                    signed(each.pairs_added) if each.pairs_added else "<1",
                     count(each.units),
                     size(each.bytes_added),
                     duration(each.seconds_added),

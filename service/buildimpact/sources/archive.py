@@ -31,6 +31,7 @@ _DAMAGE = (
     ValueError,
 )
 _UTF8_NAME_FLAG = 0x800
+_MOST_HEADER_BYTES = 1 << 20
 _MOST_PADDING_BYTES = 1 << 20
 
 
@@ -107,8 +108,19 @@ def _is_clutter(name: str) -> bool:
     return any(part in ("__MACOSX", ".git") or part.startswith("._") for part in name.split("/"))
 
 
+class _TarEntry(tarfile.TarInfo):
+    def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
+        """tarfile reads a long name or an extended header whole, before any limit of ours is asked."""
+        if self.type in b"LKxgX" and self.size > _MOST_HEADER_BYTES:
+            raise LimitError(
+                f"a tar member's name or header has more than {_MOST_HEADER_BYTES:,} bytes",
+                hint="Pack the archive again.",
+            )
+        return super()._proc_member(archive)  # type: ignore[misc,no-any-return]
+
+
 def _tar_entries(stream: IO[bytes]) -> Iterator[tuple[str, int, IO[bytes] | None]]:
-    with tarfile.open(fileobj=stream, errors="replace") as archive:
+    with tarfile.open(fileobj=stream, errors="replace", tarinfo=_TarEntry) as archive:
         for entry in archive:
             content = archive.extractfile(entry) if entry.isfile() else None
             yield entry.name, entry.size, content
