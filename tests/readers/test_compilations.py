@@ -123,3 +123,10 @@ def test_list_reads_the_same_however_it_was_saved():
 def test_unusable_list_is_refused_with_its_cause(content, cause):
     with pytest.raises(InputError, match=cause):
         read(content)
+
+
+def test_json_with_text_around_it_is_not_taken_for_a_list_of_sources():
+    member = bytes_member("compile_commands.json", b"// saved\n[]")
+
+    with pytest.raises(InputError, match="not a compilation database"):
+        read_compilations(member, {}, ReadOptions())

@@ -14,7 +14,7 @@ import msgspec
 from buildimpact.errors import InputError
 from buildimpact.graph.paths import is_source
 from buildimpact.readers.builds.commands import CommandParser, Flags, hash_commands
-from buildimpact.readers.builds.files import NamedFiles
+from buildimpact.readers.builds.files import NamedFiles, check_lengths
 from buildimpact.readers.builds.layout import Layout, common_folder, find_layout, joined
 from buildimpact.readers.reading import ReadOptions
 from buildimpact.sources.source import Member, Source
@@ -106,13 +106,21 @@ def compilation_of(source: str, output: str | None, directory: str | None, flags
 def list_compilations(member: Member, source: Source, options: ReadOptions) -> list[Compilation]:
     """As `read_compilations`, without hashes, for a caller that knows the layout better."""
     data = member.read().removeprefix(codecs.BOM_UTF8)
-    if re.match(rb"\s*(?:\[\s*(?:[{\]]|$)|\{)", data):
+    if member.label.endswith(".json") or re.match(rb"\s*(?:\[\s*(?:[{\]]|$)|\{)", data):
         listed = list(_database(member, data, CommandParser(NamedFiles(source, local=options.local).text)))
     else:
         listed = [Compilation(path) for path in _source_list(member)]
     if not listed:
         raise InputError(f"{member.label}: lists no C or C++ compilation", hint=_HINT)
+    check_lengths(named_paths(listed), options.limits, member.label)
     return listed
+
+
+def named_paths(compilations: Sequence[Compilation]) -> Iterator[str | None]:
+    for each in compilations:
+        yield from (each.source, each.output, each.directory)
+    for flags in filter(None, {each.flags for each in compilations}):
+        yield from (*flags.quote_dirs, *flags.include_dirs)
 
 
 def _database(member: Member, data: bytes, parser: CommandParser) -> Iterator[Compilation]:

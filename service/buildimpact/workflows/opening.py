@@ -108,8 +108,10 @@ def from_root(path: str, tree: Path | None) -> str:
     """A shell completes paths that are absolute, start from the working folder, or pass through a link."""
     if tree is None:
         return path
-    given = tree / path if os.path.exists(tree / path) else Path(path)
+    given = tree.resolve() / path if os.path.exists(tree / path) else Path(path)
     typed = Path(os.path.realpath(given.parent), given.name)
+    if typed == given and not Path(path).is_absolute():
+        return path
     inside = typed.is_relative_to(tree.resolve()) and (os.path.exists(typed) or Path(path).is_absolute())
     return typed.relative_to(tree.resolve()).as_posix() if inside else path
 

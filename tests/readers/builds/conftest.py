@@ -1,11 +1,11 @@
 import json
-import struct
 
 import pytest
 
 from buildimpact.readers import builds
 from buildimpact.readers.reading import ReadOptions
 from buildimpact.sources.source import bytes_member
+from tests.support.ninja_deps import write_ninja_deps
 
 
 def _source(files):
@@ -40,18 +40,4 @@ def source_of():
 
 @pytest.fixture(scope="session")
 def ninja_deps():
-    """Write a .ninja_deps of (output, inputs) pairs."""
-
-    def write(*steps, version=4):
-        data, ids = b"# ninjadeps\n" + struct.pack("<i", version), {}
-        for output, inputs in steps:
-            for name in (output, *inputs):
-                if name not in ids:
-                    padded = name.encode() + b"\0" * (-len(name.encode()) % 4)
-                    data += struct.pack("<I", len(padded) + 4) + padded + struct.pack("<i", ~len(ids))
-                    ids[name] = len(ids)
-            words = [ids[output], 1, *[0] * (version > 3), *(ids[name] for name in inputs)]
-            data += struct.pack(f"<{len(words) + 1}I", 1 << 31 | 4 * len(words), *words)
-        return data
-
-    return write
+    return write_ninja_deps

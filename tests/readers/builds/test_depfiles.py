@@ -7,9 +7,7 @@ from buildimpact.readers.builds.make_syntax import rules
 PLACES = {"root": "/p", "build_dir": "/p/build"}
 
 
-@given(
-    st.lists(st.text("ab #$%&'=;é.", min_size=1), min_size=1), st.sampled_from([" ", " \\\n ", " \\\r\n\t"])
-)
+@given(st.lists(st.text("ab #$%&'=;é.", min_size=1), min_size=1), st.sampled_from([" ", " \\\n ", " \\\n\t"]))
 def test_names_survive_gccs_escaping(names, separator):
     escaped = (name.replace("$", "$$").replace(" ", "\\ ").replace("#", "\\#") for name in names)
 
@@ -128,3 +126,23 @@ def test_depfile_without_its_object_is_a_failed_compilation(read):
     files = {"a.d": "a.o: ../a.c\n", "a.o": "", "b.d": "b.o: ../b.c\n"}
 
     assert read(files, **PLACES).codes == ["build_unfinished"]
+
+
+@pytest.mark.parametrize("name", ["a.d", "scan.txt"])
+@pytest.mark.parametrize(
+    ("ending", "complete"),
+    [
+        ("/p/inc/ver", False),
+        ("/p/y.", False),
+        ("\\\n ", False),
+        ("/p/y.h", True),
+        ("/usr/include/c++/12/new", True),
+    ],
+)
+def test_last_line_without_an_end_is_damage_only_inside_a_name(read, name, ending, complete):
+    assert read({name: f"a.o: /p/a.c /p/x.h {ending}"}, root="/p").snapshot.complete == complete
+
+
+@pytest.mark.parametrize("end", ["\r", "\r\n"])
+def test_line_ends_are_no_part_of_a_name(read, end):
+    assert read({"a.d": f"a.o: /p/a.c \\{end} /p/x.h{end}"}, root="/p").counts == {"x.h": 1}

@@ -256,3 +256,23 @@ def test_units_past_one_sorting_batch_keep_their_positions(built):
 
 def test_reused_log_without_a_manifest_warns_of_removed_targets(built):
     assert built("", A, B, A).codes == ["removed_targets_unknown"]
+
+
+@pytest.mark.parametrize(
+    "manifest",
+    ["build a.o: cc ../a.c\nbuild b.o: c", "rule RERUN_CMAKE\n  command = cmake\nbuild a.o: cc ../a.c\n"],
+)
+def test_manifest_that_is_cut_off_drops_no_record(built, manifest):
+    found = built(manifest, A, B)
+
+    assert (found.counts, found.codes) == ({"x.h": 2, "y.h": 1}, ["manifest_partial"])
+
+
+@pytest.mark.parametrize(
+    ("ending", "units", "complete"),
+    [("x.h", 1, True), ("x", 1, False), ("x.h\n\nb.o", 1, False), ("x.h\n\nb.o: deps not found\n", 2, False)],
+)
+def test_saved_text_is_complete_only_if_its_last_entry_is_whole(read, ending, units, complete):
+    found = read({"deps": f"a.o: #deps 2, deps mtime 1 (VALID)\n    /p/a.c\n    /p/{ending}"}, **PLACES)
+
+    assert (len(found.keys), found.snapshot.complete) == (units, complete)

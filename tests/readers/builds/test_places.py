@@ -91,4 +91,23 @@ def test_file_spelled_both_ways_places_the_build_folder(read):
 
 
 def test_relative_header_from_an_unknown_folder_is_warned_of(read):
-    assert read({"a.d": "a.o: /ci/p/src/a.c ../inc/x.h\n"}).codes == ["root_unknown"]
+    assert read({"a.d": "a.o: /ci/p/src/a.c ../inc/x.h\n"}).codes == ["build_dir_unknown"]
+
+
+@pytest.mark.parametrize("up", ["", "../"])
+def test_each_subfolder_climbs_to_the_root_from_its_own_depth(read, up):
+    files = {
+        ".deps/a.Po": f"a.o: {up}a.c {up}inc/x.h\n",
+        "lib/.deps/b.Po": f"b.o: ../{up}lib/b.c ../{up}inc/x.h\n",
+    }
+
+    assert read(files).counts == {"inc/x.h": 2}
+
+
+def test_file_in_a_cmake_targets_folder_places_the_build_folder(read):
+    target = "lib/CMakeFiles/t.dir"
+    depfile = f"{target}/a.c.o: /w/p/lib/a.c /w/out/{target}/y.h /w/out/gen.h\n"
+
+    found = read({f"{target}/a.c.o.d": depfile}, root="/w/p")
+
+    assert found.counts == {f"<build>/{target}/y.h": 1, "<build>/gen.h": 1}

@@ -9,13 +9,14 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from buildimpact.graph.paths import base_name, clean, is_absolute, is_source
+from buildimpact.graph.paths import base_name, clean, is_absolute, is_source, suffixes
 from buildimpact.readers.builds.discovery import AUTOMAKE_ENDINGS, Folder
-from buildimpact.readers.builds.files import text_of
+from buildimpact.readers.builds.files import ends_within_name, text_of
 from buildimpact.readers.builds.findings import Findings
 from buildimpact.readers.builds.layout import joined, parent
 from buildimpact.readers.builds.make_plan import automake_objects
 from buildimpact.readers.builds.make_syntax import compiled_output, rules, unfolded
+from buildimpact.readers.builds.places import folder_on_disk
 from buildimpact.readers.builds.records import NO_IDS, Record, Records
 from buildimpact.sources.source import Member
 
@@ -33,7 +34,7 @@ def read_depfiles(folder: Folder, records: Records, findings: Findings) -> None:
             continue
         text = text_of(member)
         found = list(_compilations(text, records, merged=False))
-        if found and text.endswith(("\\", "\\\n", "\\\r\n")):
+        if found and _is_cut_off(text):
             findings.add("records_damaged", member.label)
         for record in found:
             _locate(record, folder, name)
@@ -61,9 +62,16 @@ def read_merged(folder: Folder, records: Records, findings: Findings) -> None:
                 findings.add("records_lag", parent(name))
 
 
-def read_rules(member: Member, records: Records) -> None:
+def read_rules(member: Member, records: Records, findings: Findings) -> None:
     """Many compilations' rules in one file, as clang-scan-deps writes them."""
-    records.steps += _compilations(text_of(member), records, merged=False)
+    text = text_of(member)
+    records.steps += _compilations(text, records, merged=False)
+    if _is_cut_off(text):
+        findings.add("records_damaged", member.label)
+
+
+def _is_cut_off(text: str) -> bool:
+    return text[-80:].rstrip(" ").endswith(("\\", "\\\n")) or ends_within_name(text)
 
 
 def read_kbuild(folder: Folder, records: Records) -> None:
@@ -110,11 +118,22 @@ def _locate(record: Record, folder: Folder, name: str) -> None:
                 start = "."
             elif start.startswith("..") and not on_disk.endswith("/" + parent(output)):
                 start = None
+        start = start or _start_by_object(output, folder)
         record.output_directory = record.directory = start
     # Under Make, CMake spells targets from the top folder but runs compilers in each subfolder.
     subfolder, cmake, _ = f"/{output}".rpartition("/CMakeFiles/")
     if cmake and not is_absolute(output):
         record.directory = posixpath.normpath(posixpath.join(record.directory or "", subfolder[1:]))
+
+
+def _start_by_object(output: str, folder: Folder) -> str | None:
+    """The folder from which `output` leads to the object, for a depfile that is kept apart from it."""
+    if folder.get(output):
+        return "."
+    for above in suffixes(folder_on_disk(folder) or ""):
+        if output.startswith(above + "/") and folder.get(output.removeprefix(above + "/")):
+            return "/".join(".." for _ in above.split("/"))
+    return None
 
 
 def _without_dependency_folder(folder: str) -> str:

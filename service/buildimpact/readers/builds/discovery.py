@@ -29,6 +29,7 @@ _ENDINGS: dict[str, Format] = {
     ".json": "msvc",
 }
 _MARKERS = (MANIFEST_NAME, "CMakeCache.txt", "config.status")
+_WHOLE_FOLDER = ("CMakeCache.txt", "CMakeFiles/rules.ninja", "meson-info/meson-info.json")
 _INTERESTING = (*_ENDINGS, *_MARKERS)
 # Builds that only probe the compiler.
 _PROBES = re.compile(
@@ -82,7 +83,7 @@ def sniff(member: Member) -> Format | None:
     if head.startswith(("cmd_", "savedcmd_")):
         return "kbuild" if "\nsource_" in head else None
     # A hand-written makefile has recipes.
-    if not re.search(r"(?<!\\)(?<!\\\r)\n\t", head):
+    if not re.search(r"(?<!\\)\n\t", head):
         for targets, prerequisites in islice(rules(head), 1):
             if compiled_output(targets, prerequisites) and not prerequisites[0].endswith((";", "{")):
                 return "scan_rules"
@@ -130,6 +131,10 @@ def _confirmed(source: Source, named: Iterable[tuple[str, Format | None]]) -> se
     }
 
 
+def is_unbuilt(source: Source) -> bool:
+    return not any(folder.records for folder in find_folders(source))
+
+
 def holds_records(source: Source, *, by_content: bool) -> bool:
     named = list(_named(source))
     if _confirmed(source, named):
@@ -142,12 +147,18 @@ def holds_records(source: Source, *, by_content: bool) -> bool:
 
 def _only_configured(source: Source, home: str) -> bool:
     """Whether the input is just a build folder, with no sources or Doxygen output to read instead."""
-    if any(home + name in source for name in ("CMakeLists.txt", "configure", LOG_NAME)):
+    if any(home + name in source for name in ("CMakeLists.txt", "configure")):
+        return False
+    # A few of a build's files may be given beside sources, to time them.
+    if home + LOG_NAME in source and not any(home + name in source for name in _WHOLE_FOLDER):
         return False
     if not any(home + name in source for name in ("CMakeCache.txt", "config.status", DATABASE_NAME)):
         return False
     return all(
-        name.startswith(home) and not name.endswith(("incl.map", "_8h.xml", "_8h.html")) for name in source
+        name.startswith(home)
+        and not name.endswith(("incl.map", "_8h.xml", "_8h.html"))
+        and ("_deps/" in name or not name.endswith(("CMakeLists.txt", "meson.build")))
+        for name in source
     )
 
 

@@ -42,8 +42,8 @@ _KINDS = {
         "Supply the *.o.d files, or run make once more.",
     ),
     "manifest_partial": _Kind(
-        "Files that the Ninja manifest includes, but that are missing",
-        "Supply them, so that removed targets and unbuilt units can be told.",
+        "Files of the Ninja manifest that are missing or cut off",
+        "Supply them whole, so that removed targets and unbuilt units can be told.",
     ),
     "names_split": _Kind(
         "Paths that Ninja cut in two at &, ' or ;", "Rename them, or report where the sources are.", True
@@ -56,6 +56,9 @@ _KINDS = {
     ),
     "root_unknown": _Kind(
         "Files left out, as nothing says where the build ran", "Pass --root and --build-dir."
+    ),
+    "build_dir_unknown": _Kind(
+        "Headers left out, as their paths start from an unknown folder", "Pass --build-dir.", True
     ),
     "pch_users_guessed": _Kind(
         "Precompiled headers charged to every unit of their target",

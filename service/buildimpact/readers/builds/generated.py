@@ -42,7 +42,7 @@ def generated_files(
             absolute = joined(folder, outside) if outside else joined(layout.root, path)
             name = below(build.directory, absolute)
             member = (build.folder.get(name) if name else None) or files.on_disk(absolute)
-            hashes[path] = layout.fingerprint(text_of(member).replace("\r\n", "\n")) if member else ""
+            hashes[path] = layout.fingerprint(text_of(member)) if member else ""
     if graph is None:
         # Ninja's log names everything that a build step wrote.
         unknown = built & hashes.keys() if build.seconds else hashes

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 
 from buildimpact.errors import InputError
 from buildimpact.graph.paths import base_name, is_absolute
 from buildimpact.readers.builds import depfiles, json_records, ninja_deps, places
 from buildimpact.readers.builds.discovery import LOG_NAME, Folder, Format
-from buildimpact.readers.builds.files import NamedFiles
+from buildimpact.readers.builds.files import NamedFiles, check_lengths
 from buildimpact.readers.builds.findings import Findings
 from buildimpact.readers.builds.layout import common_folder, joined, parent
 from buildimpact.readers.builds.make_plan import cmake_plan
@@ -16,7 +17,7 @@ from buildimpact.readers.builds.ninja_log import read_log
 from buildimpact.readers.builds.ninja_plan import load_manifest, missing_edges, plan_of
 from buildimpact.readers.builds.plan import Plan
 from buildimpact.readers.builds.records import Records
-from buildimpact.readers.compilations import DATABASE_NAME, Compilation, list_compilations
+from buildimpact.readers.compilations import DATABASE_NAME, Compilation, list_compilations, named_paths
 from buildimpact.readers.reading import ReadOptions
 
 _DESCRIPTIONS: dict[Format, str] = {
@@ -54,6 +55,9 @@ def load_build(
     records = _ninja_records(folder, findings)
     manifest = load_manifest(folder, {step.output or "" for step in records.steps}, findings)
     _add_other_records(folder, records, manifest, findings)
+    where = folder.home.rstrip("/") or "the build's records"
+    own = (path for step in records.steps for path in (step.output, step.source, step.directory))
+    check_lengths(chain(records.names, own), options.limits, where)
     if not folder.marked:
         _move_home(folder, records, build_dir)
 
@@ -62,6 +66,7 @@ def load_build(
         return _listed(folder, options)
 
     stated_root, stated = places.stated_folders(folder, manifest)
+    check_lengths((stated_root, stated), options.limits, where)
     directory = stated or build_dir or places.folder_of_database(database(), records)
     directory = directory or places.guessed_folder(folder, records, root, local=options.local)
     if not folder.marked and build_dir and places.ran_in_root(records, root, build_dir):
@@ -72,6 +77,7 @@ def load_build(
         findings.add("manifest_partial", *missing_edges(manifest))
     if plan is None or plan.authority != "tool" or not all(each.flags for each in plan.compilations):
         plan = _with_database(plan, database(), own=folder.find(DATABASE_NAME) is not None)
+    check_lengths(named_paths(plan.compilations), options.limits, where)
     log = folder.find(LOG_NAME)
     seconds = {joined(directory, name): each for name, each in read_log(log, findings).items()} if log else {}
     described = next((text for format_, text in _DESCRIPTIONS.items() if folder.records.get(format_)), "")
@@ -108,7 +114,7 @@ def _add_other_records(
     for name in folder.records.get("scan_json", ()):
         json_records.read_scan(folder.source[name], records, findings)
     for name in folder.records.get("scan_rules", ()) if not records.steps else ():
-        depfiles.read_rules(folder.source[name], records)
+        depfiles.read_rules(folder.source[name], records, findings)
     if not records.steps:
         json_records.read_msvc(
             [folder.source[name] for name in folder.records.get("msvc", ())], records, findings

@@ -24,7 +24,7 @@ Rule = tuple[list[str], list[str]]
 
 def unfolded(text: str) -> str:
     """One line for each rule."""
-    return (text.replace("\r\n", "\n") if "\r" in text else text).replace("\\\n", " ")
+    return text.replace("\\\n", " ")
 
 
 def rules(text: str) -> Iterator[Rule]:

@@ -14,6 +14,8 @@ _CONTINUATION = re.compile(r"(\$\$|^ *#.*)|\$\n *", re.MULTILINE)
 _BINDING = re.compile(r"^ *([\w.-]+) *= *(.*)", re.MULTILINE)
 _REFERENCE = re.compile(r"\$(?:([$ :])|\{([\w.-]+)\}|([\w-]+))")
 _WORD = re.compile(r"(?:[^$ :|]++|\$.)++|:|\|[|@]?")
+# CMake's and Meson's. Both end their manifests with a `default` statement.
+REGENERATING_RULES = ("RERUN_CMAKE", "REGENERATE_BUILD")
 _MAX_DEPTH = 32
 # Variables and includes can each double the text. Real manifests expand to a few times their size.
 _EXPANSION = 64
@@ -47,6 +49,7 @@ class Manifest:
     def __init__(self, name: str, load: Callable[[str], str | None]) -> None:
         self.edges: list[Edge] = []
         self.defaults: list[str] = []
+        # Files that are absent, or cut off.
         self.missing: list[str] = []
         self.scope = Scope()
         self._name = name
@@ -54,6 +57,8 @@ class Manifest:
         self._texts: dict[str, str | None] = {}
         self._allowance = _FREE_CHARACTERS
         self._include(name, self.scope, ())
+        if not self.defaults and any(rule in self.scope.rules for rule in REGENERATING_RULES):
+            self.missing.append(name)
 
     def value(self, edge: Edge, name: str, given: dict[str, str]) -> str:
         """A variable as the edge's command sees it. `given` holds `in`, `out` and its own bindings."""
@@ -94,6 +99,10 @@ class Manifest:
         if text is None or name in parents or len(parents) > _MAX_DEPTH:
             self.missing.append(name)
             return
+        # Ninja refuses a last line that has no end.
+        if text.rpartition("\n")[2].strip():
+            self.missing.append(name)
+            text = text[: text.rfind("\n") + 1]
         lookup = scope.variables.get
         for line, bindings in _STATEMENT.findall(text):
             keyword, _, rest = line.partition(" ")
@@ -141,6 +150,4 @@ def bindings_of(text: str) -> dict[str, str]:
 
 
 def _unfolded(text: str | None) -> str | None:
-    if text and "\r" in text:
-        text = text.replace("\r\n", "\n")
     return _CONTINUATION.sub(r"\1", text) if text and "$\n" in text else text

@@ -15,9 +15,9 @@ import numpy as np
 
 from buildimpact.errors import InputError
 from buildimpact.readers.builds.discovery import NINJA_SIGNATURE
-from buildimpact.readers.builds.files import text_of
+from buildimpact.readers.builds.files import ends_within_name, text_of
 from buildimpact.readers.builds.findings import Findings
-from buildimpact.readers.builds.records import Ids, Record, Records
+from buildimpact.readers.builds.records import NO_IDS, Ids, Record, Records
 from buildimpact.sources.source import Member
 
 _HEADER_WORDS = 4
@@ -89,10 +89,16 @@ def _walk(data: bytes, words: memoryview, mtime_words: int) -> tuple[list[str], 
 
 def read_text(member: Member, records: Records, findings: Findings) -> None:
     """STALE entries stay: their output is missing or newer, but the unit is still in the build."""
-    text = text_of(member).replace("\r\n", "\n").replace("\r", "\n")
+    text = text_of(member)
     headings = list(_TEXT_HEADING.finditer(text))
+    if headings and text[headings[-1].end() :].strip():
+        last = text[text.rfind("\n") + 1 :]
+        # A line that is not indented is the start of another heading.
+        if ends_within_name(text) or (last[:1].strip() and text.endswith("\n\n" + last)):
+            findings.add("records_damaged", member.label)
     for heading, following in zip(headings, [*headings[1:], None], strict=False):
         if heading[2] is None:
+            records.steps.append(Record(heading[1], NO_IDS, origin=member.label))
             continue
         body = text[heading.end() : following.start() if following else None]
         inputs = list(filter(None, map(str.strip, body.split("\n"))))

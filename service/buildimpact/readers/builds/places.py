@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -19,7 +19,7 @@ from buildimpact.readers.builds.layout import (
     joined,
     parent,
 )
-from buildimpact.readers.builds.manifest import Manifest
+from buildimpact.readers.builds.manifest import REGENERATING_RULES, Manifest
 from buildimpact.readers.compilations import Compilation, working_folder
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def stated_folders(folder: Folder, manifest: Manifest | None) -> tuple[str | Non
                 _absolute(match[1]) if (match := re.search(each, text)) else None for each in patterns
             )
     if manifest:
-        for rule in ("RERUN_CMAKE", "REGENERATE_BUILD"):
+        for rule in REGENERATING_RULES:
             command = manifest.scope.rules.get(rule, {}).get("command", "")
             if match := _REGENERATE.search(re.sub(r"\$([$ :])", r"\1", command)):
                 named = [_absolute(each) for each in match.groups() if each]
@@ -104,19 +104,29 @@ def guessed_folder(folder: Folder, records: "Records", root: str | None, *, loca
     here = folder_on_disk(folder) if local else None
     if here and 2 * sum(os.path.isfile(joined(here, name)) for name in relative) > len(relative):
         return here
-    if found := _by_known_files(folder, names):
+    if found := _by_known_files(folder, records, names):
         return found
     if not relative:
         return here if here and _holds_inputs(here, records, names) else UNKNOWN_BUILD
     root = root or _root_by_twins(names)
-    start = max((record.directory or "" for record in records.steps), key=lambda each: each.count(".."))
-    shallowest = min((record.directory or "" for record in records.steps), key=len)
-    base = start if ".." in start else shallowest
-    climbs = (joined(base, name) for name in names if not is_absolute(name) and "/usr/" not in name)
-    depth = max((path.split("/").count("..") for path in (*relative, *climbs)), default=0)
+    depth = max(_climbs(path) for path in (*relative, *_highest_inputs(records, names)))
     # The last folders are named by the input itself, or by targets that start above it.
     known = [part for part in (here or folder.home).split("/") if part] if depth else []
     return "/".join([root or UNKNOWN_ROOT, *([OUTSIDE_BUILD] * depth + known)[len(known) :]])
+
+
+def _climbs(path: str) -> int:
+    return clean(path).split("/").count("..")
+
+
+def _highest_inputs(records: "Records", names: list[str]) -> Iterator[str]:
+    """Of each record, the relative input that lies farthest up, as seen from the build folder."""
+    import numpy as np
+
+    climbs = np.array([-1 if is_absolute(name) or "/usr/" in name else _climbs(name) for name in names])
+    for record in records.steps:
+        if len(record.inputs) and climbs[at := record.inputs[climbs[record.inputs].argmax()]] >= 0:
+            yield joined(record.directory, names[at])
 
 
 def _holds_inputs(here: str, records: "Records", names: list[str]) -> bool:
@@ -141,15 +151,14 @@ def _root_by_twins(names: list[str]) -> str | None:
     return None
 
 
-def _by_known_files(folder: Folder, names: list[str]) -> str | None:
-    """The build folder, from an absolute path that ends in CMake's own folder or in one of our members."""
-    for name in filter(is_absolute, names):
-        top, cmake, _ = name.partition("/CMakeFiles/")
-        outputs = (each for each in names if each.startswith("CMakeFiles/"))
-        if cmake and next(outputs, None):
-            return top
-        if cmake:
-            break
+def _by_known_files(folder: Folder, records: "Records", names: list[str]) -> str | None:
+    """The build folder, from an absolute path that leads into a CMake target's folder or to a member."""
+    outputs = (joined(record.output_directory, record.output or "") for record in records.steps)
+    targets = {output.partition(".dir/")[0] for output in outputs if ".dir/" in output}
+    for name in filter(is_absolute, names) if targets else ():
+        path, cmake, _ = name.partition(".dir/")
+        if cmake and (target := next((each for each in suffixes(path)[1:] if each in targets), None)):
+            return clean(path.removesuffix(target))
     if folder.marked:
         written = {name.removeprefix(folder.home) for name in folder.source if name.startswith(folder.home)}
         by_name = {base_name(name): name for name in written if "/" in name}

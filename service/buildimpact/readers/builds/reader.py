@@ -3,7 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 
+import numpy as np
 from pyroaring import BitMap, FrozenBitMap
 
 from buildimpact.errors import InputError
@@ -95,13 +97,21 @@ def _layout(builds: Sequence[tuple[Build, list[BuiltUnit]]], options: ReadOption
         sources=(unit.source for _, units in builds for unit in units if unit.source != unit.output),
         header_folders=(
             parent(joined(build.directory, name))
-            for build, _ in builds
-            for name in build.records.names
+            for build, units in builds
+            for name in _names_read(build, units)
             if name != FRAGMENT
         ),
         build_dir=first.build_dir,
         root=common_folder([*stated[:1], *inner]).rstrip("/") or None,
     )
+
+
+def _names_read(build: Build, units: list[BuiltUnit]) -> list[str]:
+    """Records also keep the names of removed units, and relative names as they were before being anchored."""
+    read = np.zeros(len(build.records.names), bool)
+    for unit in units:
+        read[unit.inputs] = True
+    return list(compress(build.records.names, read.tolist()))
 
 
 def _joined(parts: list[Snapshot]) -> Snapshot:

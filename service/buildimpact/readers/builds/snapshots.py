@@ -118,7 +118,7 @@ def _readers(
             and is_system(path)
             and not INSTALLED.match(path)
         ):
-            findings.add("root_unknown", names[at].removeprefix(UNKNOWN_BUILD + "/"))
+            findings.add("build_dir_unknown", names[at].removeprefix(UNKNOWN_BUILD + "/"))
     for path, readers in hidden_inputs(units, build, pch_makers, paths, listed).items():
         add(spell(path), readers)
     for position, unit in enumerate(units):
