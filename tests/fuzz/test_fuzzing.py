@@ -1,0 +1,31 @@
+import importlib.util
+import subprocess
+import sys
+
+import pytest
+
+from tests.fuzz.targets import TARGETS
+from tests.support.tools import PROJECT_ROOT, missing
+
+
+@pytest.mark.parametrize("name", TARGETS)
+def test_target_accepts_its_first_seed(name):
+    seed = TARGETS[name].seeds[0]
+
+    assert TARGETS[name].run(seed if isinstance(seed, bytes) else seed.encode())
+
+
+def test_brief_fuzzing_meets_only_our_own_errors(tmp_path):
+    if not importlib.util.find_spec("atheris"):
+        missing("atheris is not installed")
+
+    done = subprocess.run(
+        [sys.executable, "-m", "tests.fuzz", tmp_path, "-seed=1", "-runs=300", "-verbosity=0"],
+        cwd=PROJECT_ROOT,
+        capture_output=True,
+        text=True,
+        errors="replace",
+        timeout=600,
+    )
+
+    assert done.stdout.splitlines() == [f"{name} passed" for name in TARGETS], done.stderr[-5000:]
