@@ -24,6 +24,8 @@ def isolated_environment(tmp_path_factory):
         "BUILDKITE",
         "CIRCLE",
         "TF_BUILD",
+        "CHANGE_",
+        "BUILD_SOURCE",
     )
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):

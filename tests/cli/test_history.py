@@ -99,6 +99,19 @@ def test_a_resumed_backfill_gives_the_hotspots_of_the_checkout(checkout, databas
     ]
 
 
+def test_a_backfill_after_deepening_learns_what_the_old_boundary_changed(checkout, sqlite_url, tmp_path):
+    env = {"BUILDIMPACT_DATABASE_URL": sqlite_url}
+    checkout.git("clone", "-q", "--depth=2", checkout.folder.as_uri(), tmp_path / "clone")
+    buildimpact("backfill", "clone", "--project", "p", env=env)
+    Checkout(tmp_path / "clone").git("fetch", "-q", "--unshallow")
+
+    buildimpact("backfill", "clone", "--project", "p", env=env)
+
+    with Store(sqlite_url) as store:
+        stored = history.hotspots(Catalog(store), "p", "scan", None, 4)
+    assert (stored.total_rebuilds, stored.warnings) == (9, ())
+
+
 def test_history_needs_a_clone(tmp_path):
     done = buildimpact("hotspots", tmp_path)
 

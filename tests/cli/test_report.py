@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -66,6 +67,15 @@ def test_a_costly_include_exits_1_with_its_line(checkout):
     assert "inc/mesh.h:2: The change adds 4 pairs; the budget is 3." in done.stdout
 
 
+def test_csv_has_no_room_for_a_violation_so_it_goes_to_stderr(checkout):
+    checkout.commit(COSTLY)
+
+    done = buildimpact("report", checkout.folder, "--format", "csv")
+
+    assert (done.returncode, done.stdout.split(",")[0]) == (1, "rank")
+    assert "inc/mesh.h:2: The change adds 4 pairs" in done.stderr
+
+
 def test_a_trailer_overrides_the_budget_with_its_reason(checkout):
     checkout.git("switch", "-qc", "topic")
     checkout.commit(COSTLY, "Upload meshes\n\nbuildimpact-override: split follows")
@@ -124,7 +134,9 @@ def test_excluded_sources_leave_a_compilers_count(tmp_path):
 
 
 def test_a_report_writes_nothing_into_its_input(checkout):
-    write_files(checkout.folder, {"inc/mesh.h": "// edited\n", "src/a.c": PROJECT["src/a.c"]})
+    write_files(checkout.folder, {"inc/mesh.h": "// edited\n"})
+    # An unchanged file with another time is what makes git refresh its index.
+    os.utime(checkout.folder / "src/a.c", (1, 1))
 
     def state():
         return {path: path.stat().st_mtime_ns for path in checkout.folder.rglob("*") if path.is_file()}

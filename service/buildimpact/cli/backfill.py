@@ -1,13 +1,17 @@
 """`buildimpact backfill`"""
 
 import os
+from collections.abc import Iterator
 
 import click
 
-from buildimpact.cli.options import checkout_flags, say
+from buildimpact.cli.options import checkout_flags, say, show
 from buildimpact.cli.progress import with_progress
+from buildimpact.graph.commit import Commit
 from buildimpact.graph.names import checked_name
+from buildimpact.graph.snapshot import Snapshot
 from buildimpact.render.numbers import counted
+from buildimpact.reports.report import Notice
 from buildimpact.settings import load_settings
 from buildimpact.workflows.backfill import SCAN_VARIANT, History, open_history, with_figures
 from buildimpact.workflows.opening import InputRequest
@@ -58,9 +62,13 @@ def _into_database(history: History, project: str, variant: str) -> int:
 
     with Store(load_settings(os.environ).database()) as store:
         store.prepare()
-        stored = store.recorded_ids(project, variant)
-        walked = with_progress(history.walk(stored), len(set(history.ids) - stored), "Recording")
-        return store.put_many(project, variant, with_figures(walked, stored))
+
+        def lacks_changes(commit: str) -> bool:
+            found = store.find(project, variant, commit)
+            return found.basis == "scan" and found.commit.changed is None
+
+        stored = history.finished(store.recorded_ids(project, variant), lacks_changes)
+        return store.put_many(project, variant, with_figures(_walk(history, stored, "Recording"), stored))
 
 
 def _into_service(history: History, project: str, variant: str, url: str) -> int:
@@ -68,9 +76,17 @@ def _into_service(history: History, project: str, variant: str, url: str) -> int
     from buildimpact.graph.encoding import encode_snapshot
 
     service = Service(url, project, variant, os.environ.get("BUILDIMPACT_TOKEN"))
-    stored = service.recorded_ids()
-    wanted = len(set(history.ids) - stored)
+    stored = history.finished(service.recorded_ids(), service.is_scan_without_changes)
     # One at a time and oldest first, so that each is stored as a difference from its parent.
-    for commit, snapshot in with_progress(history.walk(stored), wanted, "Uploading"):
+    for commit, snapshot in _walk(history, stored, "Uploading"):
         service.upload(commit, encode_snapshot(snapshot), {"limit": 1}, in_background=False)
-    return wanted
+    return len(set(history.ids) - stored)
+
+
+def _walk(history: History, stored: set[str], doing: str) -> Iterator[tuple[Commit, Snapshot]]:
+    """Each commit that is not stored yet, with progress, and at the end the newest scan's warnings."""
+    warnings: tuple[Notice, ...] = ()
+    for commit, snapshot in with_progress(history.walk(stored), len(set(history.ids) - stored), doing):
+        warnings = snapshot.warnings
+        yield commit, snapshot
+    show("", warnings)

@@ -19,7 +19,7 @@ from buildimpact.cli.options import (
 from buildimpact.errors import BuildImpactError, InputError
 from buildimpact.graph.names import checked_name
 from buildimpact.render.formats import Format
-from buildimpact.render.report import render_report
+from buildimpact.render.report import asides, render_report
 from buildimpact.reports.report import Notice
 from buildimpact.workflows.opening import InputRequest, Opened
 
@@ -101,7 +101,7 @@ def push(
     )
     opened = open_and_say(request)
     outcome = push_snapshot(asked, request, opened, say)
-    text, warnings = render_report(outcome.report, form, limit), outcome.report.warnings
+    text, warnings = render_report(outcome.report, form, limit), asides(outcome.report, form)
     if job.service:
         text = actions.inert(text) if form == "text" else text
         warnings = tuple(Notice(each.code, actions.inert(each.message)) for each in warnings)

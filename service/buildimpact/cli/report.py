@@ -8,7 +8,7 @@ from buildimpact.analysis.paging import Page
 from buildimpact.cli import EXIT_OVER_BUDGET
 from buildimpact.cli.options import changed_flags, input_flags, jobs_flag, open_and_say, output_flags, show
 from buildimpact.render.formats import Format
-from buildimpact.render.report import render_report
+from buildimpact.render.report import asides, render_report
 from buildimpact.workflows.local import assess_local
 from buildimpact.workflows.opening import InputRequest
 
@@ -33,5 +33,5 @@ def report(
     the change is the uncommitted work or, on a clean tree, the last commit.
     """
     answer = assess_local(open_and_say(request), changed, base).report(Page(limit), jobs)
-    show(render_report(answer, form, limit), answer.warnings)
+    show(render_report(answer, form, limit), asides(answer, form))
     return EXIT_OVER_BUDGET if answer.budget.blocks else 0

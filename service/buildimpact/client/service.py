@@ -100,6 +100,10 @@ class Service:
         rows = self._rows({"q": commit}).commits
         return next((row.branch for row in rows if row.commit == commit), None)
 
+    def is_scan_without_changes(self, commit: str) -> bool:
+        report = self.report(commit, {"limit": 1})
+        return report.basis == "scan" and report.changed is None
+
     def _rows(self, query: Mapping[str, object]) -> _Rows:
         try:
             return self._get("commits", query, _Rows)

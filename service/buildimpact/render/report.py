@@ -23,6 +23,15 @@ def render_report(report: Report, form: Format, rows: int = 0) -> str:
     return render(form, report, document, lambda: as_csv(HeaderRow, report.headers))
 
 
+def asides(report: Report, form: Format) -> tuple[Notice, ...]:
+    """What belongs on stderr: the warnings and, as CSV has no place for them, the violations."""
+    violations = report.budget.violations if form == "csv" else ()
+    return report.warnings + tuple(
+        Notice(each.rule, f"{location(each.path, each.line)}: {each.message}" if each.path else each.message)
+        for each in violations
+    )
+
+
 def headline(report: Report) -> str:
     """How many units of how many, how long, and against which base."""
     total = counted(report.total_units, "unit")

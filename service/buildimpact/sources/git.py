@@ -1,7 +1,10 @@
 """Run git in a checkout. Nothing here writes to it."""
 
 import os
+import shutil
 import subprocess
+import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,18 +27,29 @@ class Repository:
         return Repository(Path(self.ask("rev-parse", "--show-toplevel") or self.folder))
 
     def command(self, *arguments: str) -> list[str]:
-        # Without the option, `status` and `diff` refresh the index.
         return ["git", "--no-optional-locks", "-C", os.fspath(self.folder), *arguments]
 
-    def run(self, *arguments: str) -> bytes:
+    def run(self, *arguments: str, env: Mapping[str, str] | None = None) -> bytes:
         try:
-            done = subprocess.run(self.command(*arguments), capture_output=True, stdin=subprocess.DEVNULL)
+            done = subprocess.run(
+                self.command(*arguments), capture_output=True, stdin=subprocess.DEVNULL, env=env
+            )
         except OSError as error:
             raise InputError(f"cannot run git: {error.strerror}", hint="Install git.") from error
         if done.returncode:
             cause = done.stderr.decode(errors="replace").strip()
             raise InputError(f"git {arguments[0]} failed in {self.folder}: {cause}")
         return done.stdout
+
+    def run_on_work_tree(self, *arguments: str) -> bytes:
+        """`git diff` rewrites the index when file times have moved, whatever it is told. It gets a copy."""
+        index = self.folder / os.fsdecode(self.run("rev-parse", "--git-path", "index")).removesuffix("\n")
+        with tempfile.TemporaryDirectory() as scratch:
+            if index.exists():
+                shutil.copy2(index, scratch)
+            return self.run(
+                *arguments, env={**os.environ, "GIT_INDEX_FILE": os.path.join(scratch, index.name)}
+            )
 
     def ask(self, *arguments: str) -> str | None:
         """Git's answer without its last line end, or None if it has none."""

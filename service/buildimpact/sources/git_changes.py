@@ -28,8 +28,8 @@ def _fields(output: bytes) -> list[str]:
 def diff(repository: Repository, base: str | None, head: str | None = None) -> Change:
     """From `base` (None: from nothing) to `head` (None: the tracked files of the working tree)."""
     base = base or repository.run("hash-object", "-t", "tree", "--stdin").decode().strip()
-    ends = (base, head) if head else (base,)
-    fields = iter(_fields(repository.run("diff", *_DIFF_OPTIONS, "--ignore-submodules=dirty", *ends, "--")))
+    run, ends = (repository.run, (base, head)) if head else (repository.run_on_work_tree, (base,))
+    fields = iter(_fields(run("diff", *_DIFF_OPTIONS, "--ignore-submodules=dirty", *ends, "--")))
     change = Change()
     for status in fields:
         change.paths.append(next(fields))

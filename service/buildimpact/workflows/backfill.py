@@ -1,7 +1,8 @@
 """A checkout's first-parent history, scanned from git objects."""
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 
 import msgspec
@@ -31,6 +32,13 @@ class History:
     branch: str | None
     # Oldest first.
     ids: Sequence[str]
+
+    def finished(self, stored: set[str], lacks_changes: Callable[[str], bool]) -> set[str]:
+        """`stored`, less a commit that was the oldest of a shallow clone and now has its parent."""
+        boundaries = [
+            child for parent, child in pairwise(self.ids) if child in stored and parent not in stored
+        ]
+        return stored - set(filter(lacks_changes, boundaries))
 
     def walk(self, skip: Container[str] = ()) -> Iterator[tuple[Commit, Snapshot]]:
         walked = scan.walk_history(
