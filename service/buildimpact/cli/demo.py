@@ -24,16 +24,22 @@ _ROWS = 10
 def demo(port: int) -> None:
     """Serve a sample project's history, uploaded through the real API. Nothing is kept."""
     from buildimpact.client.service import Service
-    from buildimpact.demo.commits import packed, sample_commits
+    from buildimpact.demo.commits import VARIANTS, packed, sample_commits
     from buildimpact.demo.server import throwaway_server
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with contextlib.suppress(KeyboardInterrupt), throwaway_server(port) as (url, process):
-        service = Service(url, _PROJECT, "default", token=None)
         commits = list(sample_commits())
-        say(f"Uploading {len(commits)} commits of a sample project to {url} ...")
-        reports = [service.upload(commit, packed(files), {"limit": _ROWS}) for commit, files in commits]
+        say(
+            f"Uploading {len(commits)} commits of a sample project, in {len(VARIANTS)} variants, to {url} ..."
+        )
+        newest = {}
+        for variant in VARIANTS:
+            service = Service(url, _PROJECT, variant, token=None)
+            for commit, files in commits:
+                newest[variant] = service.upload(commit, packed(files, variant), {"limit": _ROWS})
+        report = newest["default"]
         say(f'The newest is "{commits[-1][0].subject}":')
-        show(f"\n{render_report(reports[-1], 'text', _ROWS)}\n", reports[-1].warnings)
+        show(f"\n{render_report(report, 'text', _ROWS)}\n", report.warnings)
         click.echo(f"Dashboard: {url}/projects/{_PROJECT} (Ctrl-C stops it)")
         process.wait()

@@ -16,6 +16,8 @@ from buildimpact.graph.commit import Commit
 from buildimpact.sources.source import walk_folder
 
 _SAMPLE = Path(__file__).parent / "sample"
+# The sources that each variant does not build.
+VARIANTS = {"default": (), "server": ("src/audio/", "src/editor/", "src/gpu/", "src/main.cpp")}
 
 
 class _Step(msgspec.Struct, forbid_unknown_fields=True):
@@ -62,11 +64,12 @@ def sample_commits() -> Iterator[tuple[Commit, dict[str, str]]]:
             before, parent = files, commit.id
 
 
-def packed(files: dict[str, str]) -> bytes:
-    """The sources and the build's log, as a CI job would zip them."""
+def packed(files: dict[str, str], variant: str) -> bytes:
+    """The variant's sources and the build's log, as a CI job would zip them."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for path, text in files.items():
-            archive.writestr(path, text)
+            if not path.startswith(VARIANTS[variant]):
+                archive.writestr(path, text)
         archive.write(_SAMPLE / "ninja.log", ".ninja_log")
     return buffer.getvalue()
