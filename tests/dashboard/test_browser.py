@@ -13,9 +13,12 @@ from tests.support.server import Server
 from tests.support.tools import missing
 
 OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-pings"]
-SERIOUS_FINDINGS = """async options => (await axe.run({...options, resultTypes: ["violations"]})).violations
+# Further rows repeat the markup of the first, and axe's time grows with every element.
+SERIOUS_FINDINGS = """async options => (await axe.run(
+        {exclude: ["tbody tr:nth-child(n+5)"]}, {...options, resultTypes: ["violations"]})).violations
     .filter(each => ["serious", "critical"].includes(each.impact))
     .map(each => `${each.id}: ${each.nodes[0].html} ${each.nodes[0].failureSummary}`)"""
+FOCUSED_LINK = "(a => a?.ariaLabel ?? a?.textContent ?? '')(document.querySelector('a:focus'))"
 PHONE = {"width": 360, "height": 740}
 
 
@@ -69,9 +72,7 @@ def tab_to(tab, name):
     """Press Tab until the focus is on a link of this name."""
     for _ in range(80):
         tab.keyboard.press("Tab")
-        if name in tab.locator("a:focus").evaluate_all(
-            "all => all.map(a => a.ariaLabel ?? a.textContent).join()"
-        ):
+        if name in tab.evaluate(FOCUSED_LINK):
             return
     pytest.fail(f"the keyboard does not reach {name}")
 
@@ -113,11 +114,9 @@ def test_no_page_has_a_serious_accessibility_finding_in_light_or_dark(open_tab):
     findings = []
 
     for address in every_page(tab):
-        # The schemes differ only in their colours.
-        for scheme, options in (
-            ("dark", {"runOnly": ["color-contrast", "link-in-text-block"]}),
-            ("light", {}),
-        ):
+        # The schemes differ only in their colours, and the sparse projects use no others.
+        dark = [("dark", {"runOnly": ["color-contrast", "link-in-text-block"]})]
+        for scheme, options in [*([] if "/records" in address else dark), ("light", {})]:
             tab.emulate_media(color_scheme=scheme)
             findings += [f"{address} in {scheme}: {each}" for each in tab.evaluate(SERIOUS_FINDINGS, options)]
 
@@ -125,9 +124,11 @@ def test_no_page_has_a_serious_accessibility_finding_in_light_or_dark(open_tab):
 
 
 def test_dark_follows_the_system(open_tab):
+    tab = open_tab()
+    tab.goto("/")
+
     def brightness(scheme):
-        tab = open_tab(color_scheme=scheme)
-        tab.goto("/")
+        tab.emulate_media(color_scheme=scheme)
         return int(re.findall(r"\d+", tab.evaluate("getComputedStyle(document.body).backgroundColor"))[0])
 
     assert brightness("dark") < 64 < 192 < brightness("light")

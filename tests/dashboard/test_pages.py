@@ -1,5 +1,5 @@
 import re
-from urllib.parse import urldefrag, urljoin
+from urllib.parse import urldefrag, urlencode, urljoin
 
 import pytest
 from lxml import etree, html
@@ -125,6 +125,79 @@ def test_a_removed_include_is_credited(visit):
     assert rows(visit(f"{ENGINE}/commits/{TOPIC}"), "removed")[0]["Pairs"] == "-90"
 
 
+@pytest.mark.parametrize(("order", "table", "whole"), [(1, "blamed", "+1"), (-1, "removed", "-1")])
+def test_an_include_with_a_part_of_one_pair_does_not_read_as_free(stored, order, table, whole):
+    before = {"a.c": ["a.h", "b.h"]}
+    pair = [snapshot_of(before), snapshot_of(before | {"a.h": ["x.h"], "b.h": ["x.h"]})]
+
+    assert [row["Pairs"] for row in rows(stored(*pair[::order])("/commits/1fff"), table)] == [whole, "<1"]
+
+
+def test_commits_without_bases_are_not_said_to_have_added_nothing(stored):
+    stored(snapshot_of({"a.c": ["a.h"]}))
+    page = stored(snapshot_of({"a.c": ["a.h", "b.h"]}), start=2)()
+
+    assert "Not known yet" in text(page.find_class("answers")[0][1])
+
+
+@pytest.mark.parametrize("address", ["", "/headers", "/header?path=a.h", "/cuts", "/what-if"])
+def test_every_page_of_a_partial_snapshot_says_so_in_its_heading(stored, address):
+    page = stored(snapshot_of({"a.c": ["a.h"]}, complete=False))(address)
+
+    assert "not the whole build" in text(page.find_class("heading")[0])
+
+
+@pytest.mark.parametrize("address", ["", "/hotspots"])
+def test_a_page_about_a_branch_does_not_claim_to_show_an_older_commit(visit, address):
+    assert text(visit(f"{ENGINE}{address}?commit={FIRST}")) == text(visit(ENGINE + address))
+
+
+@pytest.mark.parametrize(
+    ("address", "kept"),
+    [
+        ("/what-if?changed=gpu.h&remove=widget.h:2", {"changed": "gpu.h", "remove": "widget.h:2"}),
+        ("/headers?headers-q=ui&headers-page=2&window=50", {"headers-q": "ui", "window": "50"}),
+        ("/cuts?third-party=1&cuts-sort=-bytes_saved", {"third-party": "1"}),
+        ("?weight=bytes&window=50&branch=topic", {"weight": "bytes"}),
+    ],
+)
+def test_a_picker_keeps_what_was_typed_and_chosen(visit, address, kept):
+    form = visit(ENGINE + address).find_class("pickers")[0]
+
+    assert {each.name: each.value for each in form.iter("input")} == kept
+
+
+def test_a_tick_that_outlived_its_include_is_named_beside_the_cuts(visit):
+    page = visit(f"{ENGINE}/cuts?branch=topic&remove=ui/widget.h+-%3E+gpu/gpu.h")
+
+    assert "gpu/gpu.h" in text(page.find_class("problem")[0])
+    assert rows(page, "cuts")
+
+
+@pytest.mark.parametrize(
+    "path", ["a b.h", "a#b?c&d.h", "100%41.h", "größe/日本.h", "<build>/x.h", "../up.h", "a:b.h", "a -> b.h"]
+)
+def test_an_odd_path_leads_to_its_page_and_can_be_ticked(stored, path):
+    open_page = stored(snapshot_of({"a.c": [path], path: ["leaf.h"]}))
+    address = link(open_page("/headers"), path).removeprefix("/projects/p")
+    ticks = open_page("/cuts?third-party=1").xpath("//input[@name='remove']/@value")
+
+    assert text(open_page(address).find(".//h1")) == path
+    assert "Without 2 includes" in text(open_page(f"/cuts?{urlencode({'remove': ticks}, doseq=True)}"))
+
+
+def test_a_folder_that_holds_only_files_can_be_opened(visit):
+    address = f"{ENGINE}/header?path=core/types.h"
+    page = visit(urljoin(address, link(visit(address), "ui/*", "folders")))
+
+    assert text(page.get_element_by_id("units-title")) == f"Units {WIDGETS}"
+
+
+def test_an_error_page_speaks_to_a_person(visit):
+    assert text(visit(f"{ENGINE}?window=0", 422).find(".//h1")) == "Check the address"
+    assert "/api/docs" not in text(visit("/nowhere", 404))
+
+
 def test_a_header_names_the_commit_that_moved_it(visit):
     [move] = rows(visit(f"{ENGINE}/header?path=gpu.h"), "moves")
 
@@ -197,6 +270,7 @@ def test_a_tick_outlives_paging(visit):
         "widget.h->gpu.h",
         "ui/widget.h:2",
         "widget.h:gpu.h",
+        "widget.h : 2",
         "\ufeff\r\n  UI\\Widget.h\tgpu.h \r\n\r\nwidget.h → gpu.h\r\n",
     ],
 )

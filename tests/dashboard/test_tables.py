@@ -4,7 +4,7 @@ from urllib.parse import urljoin
 import pytest
 
 from tests.dashboard.reading import link, rows, text
-from tests.dashboard.sample import EDIT, ENGINE, FORMULA, JUMP, MARKUP, SUBJECT, WIDGETS
+from tests.dashboard.sample import EDIT, ENGINE, FORMULA, JUMP, MARKUP, SUBJECT, TIP, WIDGETS
 
 HEADERS = f"{ENGINE}/headers"
 
@@ -51,6 +51,20 @@ def test_a_page_past_the_end_leads_back(visit):
     assert "There is no page 9. Go to the first" in text(visit(f"{HEADERS}?headers-page=9"))
 
 
+def test_bars_keep_their_scale_in_a_search(visit):
+    def bar(query):
+        found = visit(f"{ENGINE}/hotspots{query}").xpath(
+            "//*[@id='hotspots']//tr[.//a[@title=$p]]", p=FORMULA
+        )
+        return found[0].xpath(".//rect/@width")
+
+    assert bar("?hotspots-q=cmd") == bar("") != ["100.0%"]
+
+
+def test_a_changed_files_bar_is_its_share_of_all_units(visit):
+    assert visit(f"{ENGINE}/commits/{JUMP}").xpath("//*[@id='changed']//rect/@width") == ["90.9%"]
+
+
 def test_a_column_of_unknowns_is_left_out(visit):
     assert list(rows(visit("/projects/records/headers"), "headers")[0]) == ["#", "Header", "Units", "Share"]
 
@@ -82,8 +96,9 @@ def test_an_export_keeps_a_subject_with_quotes(client):
     assert SUBJECT in [row["subject"] for row in exported(client, f"{ENGINE}/commits?csv=commits")]
 
 
-def test_an_export_of_cuts_says_where_it_stops(client, visit, monkeypatch):
-    monkeypatch.setattr("buildimpact.web.dashboard.pages.cuts.MOST_EXPORTED", 3)
+def test_an_export_of_cuts_holds_all_that_the_api_ranks(client):
+    answer = client.get(f"/api/v1{ENGINE}/commits/{TIP}/cuts?limit=0").json
 
-    assert len(exported(client, f"{ENGINE}/cuts?csv=cuts")) == 3
-    assert "The CSV holds the first 3." in text(visit(f"{ENGINE}/cuts"))
+    assert [
+        (row["from"], int(row["pairs_saved"])) for row in exported(client, f"{ENGINE}/cuts?csv=cuts")
+    ] == [(row["from"], row["pairs_saved"]) for row in answer["cuts"]]

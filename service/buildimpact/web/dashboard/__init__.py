@@ -30,6 +30,8 @@ def register(app: Flask) -> None:
     pages.get("/")(allow("anyone")(projects.index))
     pages.route("/sign-in", methods=["GET", "POST"])(allow("anyone")(session.sign_in))
     pages.post("/sign-out")(allow("anyone")(session.sign_out))
+    # A commit would hold for a part of these pages only.
+    of_a_branch = (projects.overview, commits.commits, hotspots.hotspots)
     for address, view in (
         ("", projects.overview),
         ("/badge.svg", badge.badge),
@@ -43,7 +45,8 @@ def register(app: Flask) -> None:
         ("/cuts/top", cuts.top_cuts),
         ("/what-if", cuts.what_if),
     ):
-        pages.get(f"/projects/<project>{address}")(allow("read")(in_scope(view)))
+        route = in_scope(view, pinnable=view not in of_a_branch)
+        pages.get(f"/projects/<project>{address}")(allow("read")(route))
     pages.register_error_handler(NothingRecorded, failures.nothing_recorded)
     app.register_blueprint(pages)
     render_pages_with(app, failures.problem_page)

@@ -91,7 +91,7 @@ REGRESSIONS = Layout(
     Regression,
     (
         _INCLUDE,
-        Column("pairs_added", "Pairs", "delta", _PAIRS),
+        Column("pairs_added", "Pairs", "blame", _PAIRS),
         _AFFECTED,
         Column("bytes_added", "Bytes", "size", "More to parse in a clean build", minor=True),
         Column("seconds_added", "Time", "duration", "More to compile, estimated", minor=True),
@@ -105,7 +105,7 @@ IMPROVEMENTS = Layout(
     Improvement,
     (
         _INCLUDE,
-        Column("pairs_removed", "Pairs", "saving", _PAIRS),
+        Column("pairs_removed", "Pairs", "credit", _PAIRS),
         _AFFECTED,
         Column("bytes_removed", "Bytes", "size", "Less to parse in a clean build", minor=True),
         Column("seconds_removed", "Time", "duration", "Less to compile, estimated", minor=True),

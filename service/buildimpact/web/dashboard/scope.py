@@ -128,7 +128,7 @@ class Scope:
 
     def url(self, page: str, **values: Any) -> str:
         """Another page of this project, with the same variant, branch and window."""
-        return url_for(f"dashboard.{page}", project=self.project.name, **(self._carried | values))
+        return url_for(f"dashboard.{page}", project=self.project.name, **(self.carried | values))
 
     def at(self, page: str, **values: Any) -> str:
         """As `url`, and at the same commit if this page names one."""
@@ -146,22 +146,25 @@ class Scope:
         return self.url("commits").partition("?")
 
     @cached_property
-    def _carried(self) -> dict[str, Any]:
-        return {"variant": self.variant, "branch": argument("branch"), "window": argument("window")}
+    def carried(self) -> dict[str, Any]:
+        """The arguments that go from page to page."""
+        named = {name: argument(name) for name in ("branch", "window")}
+        return {"variant": self.variant} | {name: value for name, value in named.items() if value}
 
 
-def in_scope(view: Callable[[Scope], Value]) -> Callable[..., Value]:
-    """Make a route of a view that takes the scope which the URL names."""
+def in_scope(view: Callable[[Scope], Value], *, pinnable: bool) -> Callable[..., Value]:
+    """Make a route of a view that takes the URL's scope. Only a `pinnable` one heeds its commit."""
 
     @wraps(view)
     def route(project: str, commit: str | None = None) -> Value:
         catalog, found = current_catalog(), require_read(project)
         variant = checked_name(argument("variant") or history.variant_with_data(found), "variant")
         window = number("window", history.DEFAULT_WINDOW, WINDOWS[-1])
+        pinned = (commit or argument("commit")) if pinnable else None
 
         def attempt() -> Value:
             seen = catalog.store.revision(project, variant)
-            g.scope = Scope(catalog, found, variant, seen, window, commit or argument("commit"))
+            g.scope = Scope(catalog, found, variant, seen, window, pinned)
             return view(g.scope)
 
         return catalog.despite_deletions(project, variant, attempt)

@@ -1,7 +1,7 @@
 """Tables that search, sort and page on the server, keep their state in the URL, and export CSV."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
 import msgspec
@@ -13,7 +13,7 @@ from buildimpact.render.formats import as_csv
 from buildimpact.web.dashboard.scope import Scope, argument, arguments_without, here, number
 
 # Each is drawn by `cell` in templates/dashboard/tables.html.
-Figure = Literal["count", "delta", "saving", "bar", "share", "duration", "size"]
+Figure = Literal["count", "delta", "blame", "credit", "bar", "share", "duration", "size"]
 Text = Literal["path", "located", "include", "folder", "unit", "commit", "date", "budget", "tick", "losers"]
 
 _TEXTS = get_args(Text)
@@ -32,7 +32,7 @@ class Column:
     sorts: Literal["both", "largest", "never"] = "both"
     # The name to sort by, where that is not the field's.
     sort_as: str = ""
-    # How much of a bar a row fills. Without it, the page's largest value fills it.
+    # How much of a bar a row fills. Without it, the table's `full_bar` fills it.
     fills: Callable[[Any], float | None] | None = None
 
     @property
@@ -70,7 +70,11 @@ class Layout:
         return Page(0, 0, search, sort) if self.exported else Page(self.size, offset, search, sort)
 
     def of(self, rows: Sequence[Any], order: str | None = None) -> "Table":
-        return self.filled(*self.page().select(rows, self.searched), order)
+        return self.filled(*self.page().select(rows, self.searched), order).out_of(self.largest(rows))
+
+    def largest(self, rows: Sequence[Any]) -> float:
+        fields = [each.field for each in self.columns if each.kind == "bar"]
+        return max((getattr(row, field) or 0 for field in fields for row in rows), default=0)
 
     def filled(self, total: int, rows: Sequence[Any], order: str | None = None) -> "Table":
         """`order` is how the rows are sorted when the URL does not say."""
@@ -79,7 +83,7 @@ class Layout:
 
     def excerpt(self, rows: Sequence[Any], order: str | None = None) -> "Table":
         """A few rows, to show without controls."""
-        return Table(self, Page(), len(rows), rows, order)
+        return Table(self, Page(), len(rows), rows, order, self.largest(rows))
 
 
 @dataclass(frozen=True)
@@ -89,6 +93,11 @@ class Table:
     total: int
     rows: Sequence[Any]
     order: str | None
+    # The same on every page, so that the last page's small values do not look large.
+    full_bar: float = 0
+
+    def out_of(self, full_bar: float) -> "Table":
+        return replace(self, full_bar=full_bar)
 
     @property
     def columns(self) -> list[Column]:
@@ -99,9 +108,6 @@ class Table:
             for column in self.layout.columns
             if any(getattr(row, column.field) not in silent for row in self.rows)
         ]
-
-    def largest(self, column: Column) -> float:
-        return max((getattr(row, column.field) or 0 for row in self.rows), default=0)
 
     def direction(self, column: Column) -> str | None:
         return {column.key: "ascending", f"-{column.key}": "descending"}.get(self.order or "")
@@ -147,9 +153,7 @@ def selected(
     """As `layout.of`, for rows of the page's commit that are too many to search and sort on every visit."""
     if layout.exported:
         return layout.of(rows())
-    page = layout.page()
-    found = scope.answer((layout.name, question, page), lambda: page.select(rows(), layout.searched))
-    return layout.filled(*found)
+    return scope.answer((layout.name, question, layout.page()), lambda: layout.of(rows()))
 
 
 def respond(template: str, status: int = 200, **context: object) -> Response:

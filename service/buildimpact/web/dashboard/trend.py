@@ -59,6 +59,8 @@ class Trend:
     # The largest first.
     jumps: Sequence[CommitRow]
     worst: CommitRow | None
+    # Whether any commit has a base to be compared with.
+    compared: bool
     weights: Sequence[str]
     weight: Timeline | None
     rebuilds: Timeline | None
@@ -80,6 +82,7 @@ def summarize(rows: Sequence[CommitRow], weight: Weight) -> Trend:
         commits=len(rows),
         jumps=jumps,
         worst=next((row for row in moved if (row.pairs_delta or 0) > 0), None),
+        compared=any(row.pairs_delta is not None for row in rows),
         weights=[name for name, each in WEIGHTS.items() if any(each.of(row) is not None for row in rows)],
         weight=_weight_chart(rows, weight, jumps),
         rebuilds=_rebuild_chart(rows, timed),

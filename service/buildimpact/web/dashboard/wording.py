@@ -25,6 +25,7 @@ def install(environment: Environment) -> None:
     environment.filters.update(
         thousands=numbers.count,
         counted=numbers.counted,
+        portion=_portion,
         signed=numbers.signed,
         percent=numbers.percent,
         duration=numbers.duration,
@@ -47,9 +48,23 @@ def install(environment: Environment) -> None:
         arguments_without=arguments_without,
         trail=trail,
         folder_url=_folder_url,
+        picker_arguments=_picker_arguments,
         sign_in_url=_sign_in_url,
         typed_includes=_typed_includes,
     )
+
+
+def _portion(value: float) -> str | None:
+    """A count that was split among several files, and so may be a fraction."""
+    if value >= 10 or value == int(value):
+        return numbers.count(value)
+    return f"{value:.1f}" if value >= 0.1 else "<0.1"
+
+
+def _picker_arguments(*picked: str) -> list[tuple[str, str]]:
+    """What outlives a change of branch or variant. The other may lack a page, a measure or a unit."""
+    particular = [name for name in request.args if name.endswith("-page")]
+    return arguments_without("branch", "variant", "unit", "cuts-sort", *picked, *particular)
 
 
 def _folder_url(folder: str, anchor: str) -> str:

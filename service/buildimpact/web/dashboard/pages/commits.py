@@ -35,7 +35,9 @@ def commit(scope: Scope) -> Response:
         "commit",
         report=report,
         headers=headers,
-        changed=selected(scope, layouts.CHANGED, (base,), lambda: report.changed or ()),
+        changed=selected(scope, layouts.CHANGED, (base,), lambda: report.changed or ()).out_of(
+            report.total_units
+        ),
         blamed=selected(scope, layouts.REGRESSIONS, (base,), lambda: report.regressions or ()),
         removed=selected(scope, layouts.IMPROVEMENTS, (base,), lambda: report.improvements or ()),
     )

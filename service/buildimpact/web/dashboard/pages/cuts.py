@@ -1,16 +1,16 @@
 """The includes to cut, and what ticking or typing some would do."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from flask import Response, request
 
 from buildimpact.analysis.matching import find_file
 from buildimpact.analysis.paging import Page
-from buildimpact.analysis.routes import Edge, require_direct_includes
+from buildimpact.analysis.routes import require_direct_includes
+from buildimpact.analysis.typed_includes import existing_include, new_include
 from buildimpact.errors import InputError, LimitError, NotFoundError
-from buildimpact.graph.snapshot import Snapshot
 from buildimpact.reports.explanation import CutReport, Effect
 from buildimpact.reports.report import Report
 from buildimpact.web.dashboard import layouts
@@ -21,28 +21,28 @@ from buildimpact.workflows import questions
 TOP_ROWS = 5
 MOST_PLANNED = 20
 MOST_LINES = 200
-# Each row names the files to check, which makes it about a kilobyte. Linux has 160,000 rows.
-MOST_EXPORTED = 10_000
 
 
 def cuts(scope: Scope) -> Response:
     if lacking := _lacking(scope):
         return respond("cuts", lacking=lacking)
     layout = layouts.CUTS
-    page = layout.page()
-    # Every saving sorts one way only.
-    asked = Page(page.limit or MOST_EXPORTED, page.offset, page.search, page.sort and page.sort.lstrip("-"))
-    report = _ranked(scope, asked, number("plan", 0, MOST_PLANNED))
+    report = _ranked(scope, layout.page(), number("plan", 0, MOST_PLANNED))
     order, ticked = f"-{report.ranked_by}", _lines("remove")
-    effect = report.plan.effect if report.plan and not ticked else _effect(scope, ticked, ())
+    effect = problem = None
+    try:
+        effect = report.plan.effect if report.plan and not ticked else _effect(scope, ticked, ())
+    except (InputError, NotFoundError) as error:
+        # A tick may outlive its include, in a bookmark or on the way to another commit.
+        problem = error
     return respond(
         "cuts",
         report=report,
         cuts=layout.filled(report.total_cuts, report.cuts, order),
         plan=layouts.PLAN.excerpt(report.plan.steps, order) if report.plan and not ticked else None,
         ticked=ticked,
-        most_exported=MOST_EXPORTED,
         effect=effect,
+        problem=problem,
     )
 
 
@@ -53,7 +53,7 @@ def top_cuts(scope: Scope) -> Response:
     report = _ranked(scope, Page(TOP_ROWS), 0)
     columns = [each for each in layouts.PLAN.columns if each.field in ("includer", report.ranked_by)]
     layout = replace(layouts.CUTS, columns=columns)
-    return respond("top_cuts", cuts=layout.excerpt(report.cuts, f"-{report.ranked_by}"))
+    return respond("top_cuts", report=report, cuts=layout.excerpt(report.cuts, f"-{report.ranked_by}"))
 
 
 def what_if(scope: Scope) -> Response:
@@ -72,7 +72,7 @@ def what_if(scope: Scope) -> Response:
         problem=problem,
         estimate=estimate,
         effect=effect,
-        changed=layouts.CHANGED.of(estimate.changed or ()) if estimate else None,
+        changed=layouts.CHANGED.of(estimate.changed or ()).out_of(estimate.total_units) if estimate else None,
         shifts=selected(scope, layouts.SHIFTS, asked, lambda: effect.headers) if effect else None,
     )
 
@@ -114,23 +114,10 @@ def _estimate(scope: Scope, changed: Sequence[str]) -> Report | None:
 
 def _effect(scope: Scope, remove: Sequence[str], add: Sequence[str]) -> Effect | None:
     def compute() -> Effect:
-        removed, added = ([_include(scope.view.snapshot, each) for each in lines] for lines in (remove, add))
+        snapshot = scope.view.snapshot
+        find = partial(find_file, snapshot)
+        removed = [existing_include(snapshot, each, find) for each in remove]
+        added = [new_include(snapshot, each, find) for each in add]
         return questions.effect(scope.catalog, scope.view, removed, added, limit=0)
 
     return scope.answer(("effect", remove, add), compute) if remove or add else None
-
-
-def _include(snapshot: Snapshot, typed: str) -> Edge:
-    """`a.h -> b.h` or, as on the command line, `a.h:b.h` and `a.h:12` for the include on that line."""
-    if located := re.fullmatch(r"(.+):(\d{1,9})", typed):
-        path = find_file(snapshot, located[1])
-        for included in snapshot.includes.get(path, ()):
-            if snapshot.line(path, included) == int(located[2]):
-                return path, included
-        raise NotFoundError(f"no include is known at {typed}", hint="Write it as includer -> included.")
-    for separator in (" -> ", "->", "→", ":", None):
-        if len(parts := typed.split(separator)) == 2:
-            return parts[0].strip(), parts[1].strip()
-    raise InputError(
-        f"{typed[:200]} names no include", hint="Write each on its own line, as includer -> included."
-    )

@@ -43,20 +43,22 @@ def header(scope: Scope) -> Response:
             )
         except (InputError, NotFoundError) as error:
             chain, problem = None, error
+    # They are those of the branch's newest commits.
+    hotspots = () if scope.pinned else scope.hotspots.headers
     return respond(
         "header",
         report=report,
         drawing=scope.answer(("graph", path), lambda: _drawing(scope.view.snapshot, path)),
-        hotspot=None
-        if scope.pinned
-        else next((each for each in scope.hotspots.headers if each.path == path), None),
+        hotspot=next((each for each in hotspots if each.path == path), None),
         chart=chart,
         commits=commits,
         chain=chain,
         problem=problem,
         folder=folder,
         moves=layouts.MOVES.of(moves, "rank"),
-        includers=selected(scope, layouts.INCLUDERS, (path,), lambda: report.includers or ()),
+        includers=selected(scope, layouts.INCLUDERS, (path,), lambda: report.includers or ()).out_of(
+            len(report.units)
+        ),
         folders=selected(
             scope,
             layouts.UNIT_FOLDERS,
