@@ -5,9 +5,10 @@ from typing import Annotated
 
 import msgspec
 
-from buildimpact.errors import InputError
+from buildimpact.errors import InputError, LimitError
 
 FILE_NAME = ".buildimpact.toml"
+_MOST_CHARACTERS = 1 << 20
 
 Count = Annotated[int, msgspec.Meta(ge=0)]
 Amount = Annotated[float, msgspec.Meta(ge=0)]
@@ -65,6 +66,10 @@ class RepoConfig(_Table, frozen=True):
 
 def parse_config(text: str | None, name: str = FILE_NAME) -> RepoConfig:
     """Parse the file's text; None stands for a repository without one."""
+    if len(text or "") > _MOST_CHARACTERS:
+        raise LimitError(
+            f"{name}: more than {_MOST_CHARACTERS:,} characters", hint="Use globs in place of lists."
+        )
     try:
         return msgspec.convert(tomllib.loads(text or ""), RepoConfig)
     except (ValueError, RecursionError) as error:

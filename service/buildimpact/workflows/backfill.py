@@ -38,7 +38,7 @@ class History:
         boundaries = [
             child for parent, child in pairwise(self.ids) if child in stored and parent not in stored
         ]
-        return stored - set(filter(lacks_changes, boundaries))
+        return stored - {commit for commit in boundaries if lacks_changes(commit)}
 
     def walk(self, skip: Container[str] = ()) -> Iterator[tuple[Commit, Snapshot]]:
         walked = scan.walk_history(

@@ -13,7 +13,7 @@ from buildimpact.readers import scan
 from buildimpact.readers.builds.discovery import is_unbuilt
 from buildimpact.readers.builds.links import through_links
 from buildimpact.readers.compilations import DATABASE_NAME
-from buildimpact.readers.dispatch import detect, finish, listed_units, read_source
+from buildimpact.readers.dispatch import detect, finish, listed_units, packed_config, read_source
 from buildimpact.readers.reading import Reading, ReadOptions
 from buildimpact.readers.rules import apply_rules
 from buildimpact.repo_config import FILE_NAME, RepoConfig, parse_config
@@ -21,7 +21,7 @@ from buildimpact.reports.report import Basis
 from buildimpact.settings import Limits
 from buildimpact.sources.git import Repository
 from buildimpact.sources.inputs import open_paths
-from buildimpact.sources.source import Source, file_member
+from buildimpact.sources.source import Member, Source, file_member
 
 _BUILD_MARKS = (".ninja_deps", "build.ninja", "CMakeCache.txt", "config.status", "meson-info")
 _PROJECT_MARKS = ("CMakeLists.txt", "meson.build", "Kconfig", "configure.ac", "MODULE.bazel", FILE_NAME)
@@ -78,16 +78,18 @@ def open_input(request: InputRequest) -> Opened:
         if tree is not None and (basis in (None, "scan") or (basis == "compiler" and is_unbuilt(source))):
             return _scanned(tree, source, request)
         if basis == "scan":
-            configured = configure(request, None)
+            configured = configure(request, None, packed_config(source))
             reading = read_source(source, configured.options, basis)
             return Opened(reading.snapshot, reading.found, configured)
         return _joined_to_checkout(read_source(source, _options(request), basis), tree, request)
 
 
-def configure(request: InputRequest, tree: Path | None) -> Configured:
+def configure(request: InputRequest, tree: Path | None, packed: Member | None = None) -> Configured:
+    """`--config`, else the file `packed` with the sources, else that of `tree` or the working folder."""
     path = request.config or (tree or Path()) / FILE_NAME
-    text = file_member(str(path)).text() if request.config or path.is_file() else None
-    config = parse_config(text, str(path))
+    member = file_member(str(path)) if request.config or (not packed and path.is_file()) else packed
+    text = member.text() if member else None
+    config = parse_config(text, member.label if member else FILE_NAME)
     include_dirs = (*(from_root(each, tree) for each in request.include_dirs), *config.paths.include_dirs)
     rules = msgspec.structs.replace(config.paths, include_dirs=include_dirs)
     return Configured(replace(_options(request), rules=rules), config, text)

@@ -1,13 +1,16 @@
 """Record an upload."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO
 
 import msgspec
 
+from buildimpact.errors import UnavailableError
 from buildimpact.graph.commit import Commit
-from buildimpact.readers.dispatch import read_source
+from buildimpact.graph.snapshot import Snapshot
+from buildimpact.readers.dispatch import packed_config, read_source
 from buildimpact.readers.reading import ReadOptions
 from buildimpact.repo_config import parse_config
 from buildimpact.settings import Limits
@@ -33,30 +36,38 @@ class Upload:
 
 def record(catalog: Catalog, upload: Upload, limits: Limits) -> tuple[CommitView, bool]:
     """Read, then store in one transaction. Also says whether the commit is new."""
-    rules = parse_config(upload.commit.config, "config").paths
-    options = ReadOptions(
-        root=upload.root,
-        build_dir=upload.build_dir,
-        units=None if upload.units is None else bytes_member("units", upload.units),
-        rules=msgspec.structs.replace(rules, include_dirs=(*upload.include_dirs, *rules.include_dirs)),
-        limits=limits,
-    )
-    with open_uploads(upload.files, limits) as source:
-        snapshot = read_source(source, options).snapshot
+    commit, snapshot = _read(upload, limits)
     store, created = catalog.store, False
 
     def put() -> CommitView:
         nonlocal created
-        stored, new = store.put(
-            upload.project, upload.variant, upload.commit, snapshot, replace=upload.replace
-        )
+        stored, new = store.put(upload.project, upload.variant, commit, snapshot, replace=upload.replace)
         created |= new
         seen = store.revision(upload.project, upload.variant)
         view = CommitView(store, stored)
         # From here on the view holds both snapshots, whatever happens to them in the store.
         assessment = view.assessment
         if stored.figures is None and seen is not None:
-            store.save_figures(stored, assessment.figures(), seen=seen)
+            # The upload is stored, and its figures can be computed again.
+            with suppress(UnavailableError):
+                store.save_figures(stored, assessment.figures(), seen=seen)
         return view
 
     return catalog.despite_deletions(upload.project, upload.variant, put), created
+
+
+def _read(upload: Upload, limits: Limits) -> tuple[Commit, Snapshot]:
+    """A .buildimpact.toml among the files stands in for the `config` field."""
+    commit, config_name = upload.commit, "config"
+    with open_uploads(upload.files, limits) as source:
+        if commit.config is None and (packed := packed_config(source)):
+            commit, config_name = msgspec.structs.replace(commit, config=packed.text()), packed.label
+        rules = parse_config(commit.config, config_name).paths
+        options = ReadOptions(
+            root=upload.root,
+            build_dir=upload.build_dir,
+            units=None if upload.units is None else bytes_member("units", upload.units),
+            rules=msgspec.structs.replace(rules, include_dirs=(*upload.include_dirs, *rules.include_dirs)),
+            limits=limits,
+        )
+        return commit, read_source(source, options).snapshot
