@@ -11,7 +11,9 @@ import urllib3
 from tests.support.git import Checkout
 from tests.support.tools import PROJECT_ROOT, write_files
 
-MAP = '<map id="src/{0}.cpp" name="src/{0}.cpp">\n<area shape="rect" href="$mesh_8h.html" coords="5,80,90,99"/>\n</map>'
+MAP = """<map id="src/{0}.cpp" name="src/{0}.cpp">
+<area shape="rect" href="$mesh_8h.html" coords="5,80,90,99"/>
+</map>"""
 PACKAGED = ("pyproject.toml", "README.md", "service", "migrations")
 
 
