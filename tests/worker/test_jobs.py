@@ -4,7 +4,7 @@ from types import SimpleNamespace
 import pytest
 
 from buildimpact.analysis.paging import Page
-from buildimpact.errors import BuildImpactError
+from buildimpact.errors import BuildImpactError, ConflictError
 from buildimpact.graph.commit import Commit
 from buildimpact.settings import Settings
 from buildimpact.store.store import Store
@@ -12,6 +12,7 @@ from buildimpact.workflows import jobs
 from buildimpact.workflows.catalog import Catalog
 from buildimpact.workflows.recording import Upload, record
 from buildimpact.workflows.tasks import UploadTask
+from tests.support.graphs import recorded_snapshot
 from tests.support.uploads import GROWN, SOURCES, archive, commit_id
 
 SETTINGS = Settings()
@@ -52,6 +53,16 @@ def test_a_commit_is_still_new_if_a_killed_attempt_had_stored_it(queued):
     jobs.run(catalog, SETTINGS, job)
 
     assert jobs.outcome(catalog.store.jobs.get(job)).created
+
+
+def test_a_job_that_would_replace_another_basis_ends_in_a_conflict(queued):
+    catalog, job = queued
+    catalog.store.put("engine", "default", Commit(id=commit_id(1)), recorded_snapshot({"a.c": ["a.h"]}))
+
+    jobs.run(catalog, SETTINGS, job)
+
+    with pytest.raises(ConflictError, match="replace=true"):
+        jobs.outcome(catalog.store.jobs.get(job))
 
 
 def test_a_job_that_keeps_killing_its_worker_is_given_up(queued):

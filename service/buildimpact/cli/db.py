@@ -17,7 +17,6 @@ from buildimpact.settings import load_settings
 if TYPE_CHECKING:
     from buildimpact.store.store import Store
 
-_KEEP_FINISHED_JOBS = timedelta(days=7)
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -25,7 +24,8 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 def configured_store() -> Iterator["Store"]:
     from buildimpact.store.store import Store
 
-    with Store(load_settings(os.environ).database()) as store:
+    settings = load_settings(os.environ)
+    with Store(settings.database(), wait_seconds=settings.database_wait_seconds) as store:
         yield store
 
 
@@ -60,9 +60,10 @@ def prune(
     """Delete commits by age and branch.
 
     A commit goes if it meets every condition given. Without --branch, the default branch's newest commit
-    stays. Background jobs that finished over a week ago go too.
+    stays. Background jobs that finished over a day ago go too.
     """
     from buildimpact.store import pruning
+    from buildimpact.store.jobs import KEEP_FINISHED
 
     now = datetime.now(UTC)
     selection = pruning.Selection(
@@ -75,7 +76,7 @@ def prune(
     with configured_store() as store:
         store.check()
         pruned = list(pruning.prune(store, selection, dry_run=dry_run))
-        jobs = store.jobs.prune(now - _KEEP_FINISHED_JOBS, dry_run=dry_run)
+        jobs = store.jobs.prune(now - KEEP_FINISHED, dry_run=dry_run)
     commits = counted(sum(each.commits for each in pruned), "commit")
     title = f"{'Would delete' if dry_run else 'Deleted'} {commits} and {counted(jobs, 'finished job')}"
     rows = [(each.project, each.variant, each.branch, count(each.commits)) for each in pruned]

@@ -34,7 +34,7 @@ def serve(host: str | None, port: int | None, no_auth: bool) -> None:
         settings, host=host or settings.host, port=settings.port if port is None else port
     )
     listener = server.listen(settings, no_auth=no_auth)
-    with Store(settings.database()) as store:
+    with Store(settings.database(), wait_seconds=settings.database_wait_seconds) as store:
         store.prepare()
         closed = not no_auth and all(token.revoked_at for token in store.tokens.list())
         click.echo(f"Serving {server.url_of(listener)} from {store.database.name}")

@@ -12,6 +12,8 @@ from buildimpact.store.tables import job_parts, jobs
 
 State = Literal["queued", "running", "done", "failed"]
 
+KEEP_FINISHED = timedelta(days=1)
+
 _UNFINISHED = jobs.c.state.in_(["queued", "running"])
 _PART_BYTES = 16 << 20
 

@@ -6,7 +6,7 @@ import logging
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import msgspec
 
@@ -14,7 +14,7 @@ from buildimpact import errors
 from buildimpact.errors import BuildImpactError, UnavailableError
 from buildimpact.reports.explanation import CutReport
 from buildimpact.settings import Settings
-from buildimpact.store.jobs import Job, Jobs
+from buildimpact.store.jobs import KEEP_FINISHED, Job, Jobs
 from buildimpact.workflows.broker import Broker
 from buildimpact.workflows.catalog import Catalog
 from buildimpact.workflows.recording import Upload
@@ -29,7 +29,6 @@ from buildimpact.workflows.tasks import (
 
 # A job that kills its worker, as by running out of memory, must not go round for ever.
 MOST_ATTEMPTS = 5
-_KEEP_FINISHED = timedelta(days=1)
 
 _log = logging.getLogger(__name__)
 
@@ -115,7 +114,7 @@ def sweep(jobs: Jobs, broker: Broker, lease_seconds: float) -> None:
     """Announce again the jobs whose worker or message seems lost, and forget old results."""
     for job in jobs.overdue(queued_seconds=lease_seconds):
         broker.announce(job.id)
-    if jobs.prune(before := datetime.now(UTC) - _KEEP_FINISHED, dry_run=True):
+    if jobs.prune(before := datetime.now(UTC) - KEEP_FINISHED, dry_run=True):
         jobs.prune(before)
 
 
@@ -157,4 +156,5 @@ def _encoded(error: BuildImpactError) -> str:
     message, hint = (
         (text or "").encode(errors="backslashreplace").decode() for text in (error.message, error.hint)
     )
-    return msgspec.json.encode(_Failure(type(error).__name__, message, hint or None)).decode()
+    kind = next(each for each in type(error).__mro__ if each.__module__ == errors.__name__)
+    return msgspec.json.encode(_Failure(kind.__name__, message, hint or None)).decode()
