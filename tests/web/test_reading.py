@@ -5,7 +5,7 @@ import pytest
 
 from buildimpact.graph.encoding import encode_snapshot
 from tests.support.graphs import recorded_snapshot
-from tests.support.uploads import API, GROWN, commit_id, commit_path, sized_project
+from tests.support.uploads import API, GROWN, commit_id, commit_path, form, sized_project
 
 
 def paths(response):
@@ -40,12 +40,32 @@ def test_a_reports_headers_are_paged_searched_and_sorted(engine, query, names):
     assert paths(engine.get(commit_path(1, f"report?{query}"))) == [f"include/{n}.h" for n in names.split()]
 
 
-@pytest.mark.parametrize(
-    "query",
-    ["limit=-1", "limit=x", "jobs=0", "format=xml", "sort=colour", "q=%00", "limit=1&limit=2", "bse=1"],
-)
-def test_a_bad_parameter_is_422(engine, query):
-    assert engine.get(commit_path(1, f"report?{query}")).status_code == 422
+def test_a_bad_parameter_is_422_with_what_it_takes(engine):
+    advice = {
+        "limit=-1": "0 for all",
+        "limit=x": "0 for all",
+        "jobs=0": ">= 1",
+        "format=xml": "markdown",
+        "sort=colour": "units",
+        "q=%00": "not a valid value",
+        "base=main": "its id, or a prefix",
+        "variant=a/b": "letters, digits",
+        "limit=1&limit=2": "more than once",
+        "bse=1": "base",
+    }
+    for query, words in advice.items():
+        problem = engine.get(commit_path(1, f"report?{query}")).json
+
+        assert (problem["status"], words in problem["detail"] + problem["hint"]) == (422, True), problem
+
+
+def test_a_prefix_of_any_length_will_do_while_it_is_unique(service):
+    for commit in ("a1", "a2", "b1"):
+        service.put(f"{API}/engine/commits/{commit * 20}/snapshot", form())
+
+    statuses = [service.get(f"{API}/engine/commits/{each}/report").status_code for each in "abc"]
+
+    assert statuses == [422, 200, 404]
 
 
 @pytest.mark.parametrize("form", ["text", "markdown", "csv"])
@@ -200,10 +220,8 @@ def test_with_nothing_in_the_default_variant_answers_lead_to_the_one_with_data(s
     service.upload(1, GROWN, "?variant=scan")
 
     assert "scan" in service.get(commit_path(1, "report")).json["hint"]
-    assert {service.get(f"{API}/engine/{rest}").json["variant"] for rest in ("commits", "hotspots")} == {
-        "scan"
-    }
-    assert service.get(f"{API}/engine/commits?variant=default").json["commits"] == []
+    assert "scan" in service.get(f"{API}/engine/hotspots").json["warnings"][0]["message"]
+    assert service.get(f"{API}/engine/commits").json["commits"] == []
 
 
 def test_a_patch_changes_only_the_settings_that_it_names(on_both):
@@ -248,6 +266,18 @@ def test_a_second_process_notices_a_replaced_snapshot(database_url, start):
         one.upload(1, sized_project(units))
 
         assert [other.get(each).json["total_units"] for each in addresses] == [units] * 3
+
+
+def test_a_report_asked_for_just_before_a_variants_first_upload_does_not_outlive_it(start, monkeypatch):
+    reader, writer = start(), start()
+    writer.upload(1)
+    with monkeypatch.context() as before_the_upload:
+        before_the_upload.setattr(reader.store, "revision", lambda *_names: None)
+        assert reader.get(commit_path(1, "report")).status_code == 200
+
+    writer.request("DELETE", commit_path(1))
+
+    assert reader.get(commit_path(1, "report")).status_code == 404
 
 
 def test_a_commit_replaced_in_the_middle_of_a_report_is_never_mixed_with_its_successor(start, monkeypatch):

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 import pytest
 from urllib3 import encode_multipart_formdata
 
+from buildimpact.errors import UnavailableError
 from buildimpact.graph.encoding import encode_snapshot
 from tests.support.graphs import recorded_snapshot, snapshot_of
 from tests.support.uploads import API, GROWN, SOURCES, archive, commit_id, commit_path, form
@@ -34,6 +35,19 @@ def test_another_basis_or_a_partial_build_replaces_only_when_told_to(service, sn
 
     assert service.upload(1, encode_snapshot(snapshot)).status_code == 409
     assert service.upload(1, encode_snapshot(snapshot), "?replace=true").json["total_units"] == 1
+
+
+def test_several_files_inside_one_part_as_curl_sends_them_are_all_read(service):
+    def nested(*files):
+        body, content_type = encode_multipart_formdata([("", each) for each in files])
+        return "", body, content_type.replace("form-data", "mixed")
+
+    files = nested(("a.c", '#include "a.h"'), ("b.c", '#include "a.h"'), ("c.c", ""), ("a.h", ""))
+    changed = nested(("one", "a.c"), ("two", "c.c"))
+
+    report = service.put(commit_path(1), [("file", files), ("changed", changed)]).json
+
+    assert (report["total_units"], [each["path"] for each in report["changed"]]) == (3, ["a.c", "c.c"])
 
 
 def test_loose_files_in_many_parts_are_one_input(service):
@@ -78,12 +92,47 @@ def test_every_field_is_kept_whether_a_value_or_a_file(on_both, as_file):
         "Fri, 1 Mar 2024 12:00:00 +0200",
         "Fri Mar 1 12:00:00 2024 +0200",
         "1709287200",
+        "1709287200 +0200",
     ],
 )
 def test_each_of_gits_date_formats_gives_the_same_time(service, text):
     service.upload(1, committed_at=text)
 
     assert service.commits()[0].commit.committed_at == datetime(2024, 3, 1, 10, tzinfo=UTC)
+
+
+def test_eight_digits_are_a_date_and_not_seconds(service):
+    service.upload(1, committed_at="20240301")
+
+    assert service.commits()[0].commit.committed_at == datetime(2024, 3, 1, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("separator", [", ", "\0"])
+def test_ancestors_may_be_apart_by_commas_or_nuls(service, separator):
+    service.upload(1, ancestors=separator.join(map(commit_id, (2, 3))))
+
+    assert service.commits()[0].commit.ancestors == (commit_id(2), commit_id(3))
+
+
+def test_a_subject_cut_within_a_character_is_kept(service):
+    service.upload(1, subject="Café".encode()[:-1])
+
+    assert service.commits()[0].commit.subject == "Caf\ufffd"
+
+
+def test_an_empty_units_value_is_absent_but_an_empty_units_file_is_refused(service):
+    assert service.upload(1, units="").json["total_units"] == 4
+    assert service.upload(2, units=("units.txt", "")).status_code == 422
+
+
+def test_a_stored_upload_is_acknowledged_though_its_figures_cannot_be_saved(service, monkeypatch):
+    def busy(*_arguments, **_options):
+        raise UnavailableError("the database is busy")
+
+    monkeypatch.setattr(service.store, "save_figures", busy)
+
+    assert service.upload(1).status_code == 201
+    assert service.get(f"{API}/engine/commits").json["commits"][0]["total_units"] == 4
 
 
 @pytest.mark.parametrize("parent", ["", "\n", "0" * 40])
@@ -137,6 +186,8 @@ def test_an_upload_honours_limit_and_format(service):
     ("fields", "named"),
     [
         (form(chnaged="a.h"), "Did you mean changed?"),
+        (form(variant="arm"), "?variant="),
+        (form(changed=b"caf\xe9.h\0"), "drop git's -z"),
         (form(parent="abc123"), "not a full commit id"),
         (form(parent=commit_id(1)), "its own parent"),
         (form(ancestors=f"{commit_id(2)} HEAD^"), "ancestors"),
@@ -162,10 +213,11 @@ def test_a_bad_upload_is_refused_by_name_and_stores_nothing(service, fields, nam
     assert service.store.projects() == []
 
 
-def test_nuls_lone_surrogates_and_endless_text_are_refused_in_every_field(on_both):
+def test_nuls_lone_surrogates_and_endless_text_are_refused_in_fields(on_both):
     names = "parent base ancestors branch pull_request subject committed_at override config root build_dir"
     surrogate, endless = b"a\xed\xa0\x80", "a" * (2 << 20)
     cases = [(name, bad) for name in [*names.split(), "include_dir"] for bad in ("a\0b", surrogate, endless)]
+    cases.remove(("subject", surrogate))
     cases += [("changed", surrogate), ("changed", endless), ("changed", '"a\\000b.h"')]
     cases += [("renames", f'{{"a": "{bad}"}}') for bad in ("\\u0000", "\\ud800", endless)]
     cases += [("units", surrogate), ("units", endless)]

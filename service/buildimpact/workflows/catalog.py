@@ -42,12 +42,21 @@ class Catalog:
         self._answers = Memo(64)
 
     def view(self, project: str, variant: str, prefix: str) -> CommitView:
-        key = (project, variant, self.store.revision(project, variant), prefix)
-        return self._views.get(key, lambda: CommitView(self.store, self.store.find(project, variant, prefix)))
+        def find() -> CommitView:
+            return CommitView(self.store, self.store.find(project, variant, prefix))
+
+        return self._kept(self._views, project, variant, prefix, find)
 
     def remember(self, project: str, variant: str, question: Hashable, compute: Callable[[], Value]) -> Value:
         """Keep an answer until the variant's next write, by this process or any other."""
-        return self._answers.get((project, variant, self.store.revision(project, variant), question), compute)
+        return self._kept(self._answers, project, variant, question, compute)
+
+    def _kept(
+        self, memo: Memo, project: str, variant: str, key: Hashable, compute: Callable[[], Value]
+    ) -> Value:
+        # An empty variant may fill while we compute, and has no revision again once it is emptied.
+        revision = self.store.revision(project, variant)
+        return compute() if revision is None else memo.get((project, variant, revision, key), compute)
 
     def despite_deletions(self, project: str, variant: str, compute: Callable[[], Value]) -> Value:
         """An answer takes several transactions. If a commit that it uses goes between them, start again."""

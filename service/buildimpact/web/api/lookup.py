@@ -12,15 +12,18 @@ from buildimpact.workflows.commit_view import CommitView
 
 def find_view(project: str, commit: str, query: VariantQuery) -> CommitView:
     if not re.fullmatch(PREFIX_PATTERN, commit):
-        raise InputError(f"{commit[:80]!r} is not a commit id", hint="Give at least its first 4 digits.")
+        raise InputError(f"{commit[:80]!r} is not a commit id", hint="Give its id, or a unique prefix.")
     try:
         return current_catalog().view(project, query.variant_name, commit.lower())
     except NotFoundError as error:
-        if others := [
-            each.name for each in require_read(project).variants if each.name != query.variant_name
-        ]:
-            error.hint = f"Upload one, or choose with ?variant= among those with data: {', '.join(others)}."
+        error.hint = other_variants(project, query) or error.hint
         raise
+
+
+def other_variants(project: str, query: VariantQuery) -> str | None:
+    """Advice for whoever has found nothing, if another variant has data."""
+    names = ", ".join(each.name for each in require_read(project).variants if each.name != query.variant_name)
+    return f"Upload one, or choose with ?variant= among those with data: {names}." if names else None
 
 
 def ask(project: str, commit: str, query: VariantQuery, answer: Callable[[CommitView], str]) -> str:

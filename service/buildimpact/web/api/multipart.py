@@ -1,18 +1,20 @@
 """A multipart body as bytes. Flask's own parser passes over damage, and replaces what is not UTF-8."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from flask import request
 from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
+from werkzeug.http import parse_options_header
 from werkzeug.sansio import multipart
 
 from buildimpact.errors import LimitError
-from buildimpact.web.api.operations import body_chunks
+from buildimpact.web.api.operations import CHUNK_BYTES, body_chunks
 from buildimpact.web.context import current_settings
 from buildimpact.web.problems import HttpError
 
@@ -29,6 +31,8 @@ class Part:
     filename: str | None
     content: IO[bytes]
     size_bytes: int = 0
+    # Of the parts inside this one, as curl makes of `-F file=@a.map,b.map`.
+    boundary: str | None = None
 
 
 @contextmanager
@@ -36,29 +40,45 @@ def read_parts() -> Iterator[list[Part]]:
     boundary = request.mimetype_params.get("boundary")
     if request.mimetype != "multipart/form-data" or not boundary:
         raise HttpError(415, "the body must be multipart/form-data, with a boundary", hint=_HOW)
-    most = current_settings().limits.upload_parts
     parts: list[Part] = []
     with ExitStack() as stack:
-        for event in _events(boundary.encode()):
-            if isinstance(event, multipart.Data):
-                parts[-1].size_bytes += parts[-1].content.write(event.data)
-            elif isinstance(event, multipart.Field | multipart.File):
-                if len(parts) == most:
-                    raise LimitError(
-                        f"the upload has more than {most:,} parts",
-                        hint="Pack the files into one archive, or raise limits.upload_parts in the settings.",
-                    )
-                content = stack.enter_context(SpooledTemporaryFile(_IN_MEMORY_BYTES))
-                parts.append(Part(event.name or "", getattr(event, "filename", None), content))
+        _add_parts(parts, _events(body_chunks("upload_bytes"), boundary), None, stack)
+        for outer in parts.copy():
+            if outer.boundary:
+                outer.content.seek(0)
+                chunks = iter(partial(outer.content.read, CHUNK_BYTES), b"")
+                _add_parts(parts, _events(chunks, outer.boundary), outer.name, stack)
         for part in parts:
             part.content.seek(0)
-        yield parts
+        yield [part for part in parts if not part.boundary]
 
 
-def _events(boundary: bytes) -> Iterator[multipart.Event]:
-    decoder = multipart.MultipartDecoder(boundary, _HELD_BACK_BYTES)
+def _add_parts(
+    parts: list[Part], events: Iterable[multipart.Event], within: str | None, stack: ExitStack
+) -> None:
+    """`within` names the field whose part holds these. Nothing nests deeper."""
+    most = current_settings().limits.upload_parts
+    for event in events:
+        if isinstance(event, multipart.Data):
+            parts[-1].size_bytes += parts[-1].content.write(event.data)
+        elif isinstance(event, multipart.Field | multipart.File):
+            if len(parts) == most:
+                raise LimitError(
+                    f"the upload has more than {most:,} parts",
+                    hint="Pack the files into one archive, or raise limits.upload_parts in the settings.",
+                )
+            content = stack.enter_context(SpooledTemporaryFile(_IN_MEMORY_BYTES))  # noqa: SIM115
+            part = Part(within or event.name or "", getattr(event, "filename", None), content)
+            media_type, options = parse_options_header(event.headers.get("Content-Type"))
+            if within is None and media_type.lower() == "multipart/mixed":
+                part.boundary = options.get("boundary")
+            parts.append(part)
+
+
+def _events(chunks: Iterable[bytes], boundary: str) -> Iterator[multipart.Event]:
+    decoder = multipart.MultipartDecoder(boundary.encode(), _HELD_BACK_BYTES)
     try:
-        for chunk in chain(body_chunks("upload_bytes"), [None]):
+        for chunk in chain(chunks, [None]):
             decoder.receive_data(chunk)
             while not isinstance(event := decoder.next_event(), multipart.NeedData | multipart.Epilogue):
                 yield event

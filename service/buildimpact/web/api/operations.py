@@ -1,7 +1,6 @@
 """One declaration for each route, from which both its validation and its OpenAPI entry come."""
 
 import functools
-import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, get_type_hints
@@ -22,7 +21,7 @@ COMMIT = f"{PROJECT}/commits/<commit>"
 
 View = Callable[..., Response]
 
-_CHUNK_BYTES = 256 << 10
+CHUNK_BYTES = 256 << 10
 
 
 class PathConverter(BaseConverter):
@@ -105,9 +104,18 @@ def _read_json(model: type[msgspec.Struct]) -> msgspec.Struct:
 
 
 def _invalid(where: str, error: msgspec.ValidationError, model: type[msgspec.Struct]) -> InputError:
-    cause = re.sub(r"`\$\.", "`", str(error))
-    fields = ", ".join(model.__struct_encode_fields__)
-    return InputError(f"{where}: {cause}", hint=f"It takes {fields}; /api/docs has their values.")
+    """A pattern tells a reader little, so the hint is the field's own description or choices."""
+    cause, _, place = str(error).rpartition(" - at `$.")
+    fields = msgspec.json.schema_components([model])[1][model.__name__]["properties"]
+    if not cause:
+        return InputError(f"{where}: {error}", hint=f"It takes {', '.join(fields)}.")
+    place = place.rstrip("`")
+    field = fields.get(place.partition("[")[0], {})
+    field = next((each for each in field.get("anyOf", ()) if "description" in each), field)
+    hint = f"Use {', '.join(field['enum'])}." if "enum" in field else field.get("description")
+    if cause.startswith("Expected `str` matching regex"):
+        cause = "not a valid value"
+    return InputError(f"{where}: {place}: {cause}", hint=hint or "/api/docs has its values.")
 
 
 def body_chunks(setting: str) -> Iterator[bytes]:
@@ -116,7 +124,7 @@ def body_chunks(setting: str) -> Iterator[bytes]:
     # A body in chunks is refused on reaching this, whether or not more follows.
     request.max_content_length = limit + (request.content_length is None)
     try:
-        while chunk := request.stream.read(_CHUNK_BYTES):
+        while chunk := request.stream.read(CHUNK_BYTES):
             yield chunk
     except RequestEntityTooLarge as error:
         raise LimitError(

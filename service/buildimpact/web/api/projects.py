@@ -19,6 +19,16 @@ _WEB_ADDRESS = (
     r"^https?://([A-Za-z0-9._-]+|\[[0-9A-Fa-f]*:[0-9A-Fa-f:]+\])(:[0-9]{1,5})?(/[^\x00-\x20\x7f]*)?$(?!\n)"
 )
 
+Branch = Annotated[str, Meta(pattern=r"^[^\x00-\x20]{1,250}$(?!\n)", description="A branch's name, or null.")]
+WebAddress = Annotated[
+    str,
+    Meta(
+        max_length=2000,
+        pattern=_WEB_ADDRESS,
+        description="The repository's http or https address, without credentials, or null.",
+    ),
+]
+
 
 class ProjectList(Struct, frozen=True):
     projects: list[Project]
@@ -27,8 +37,8 @@ class ProjectList(Struct, frozen=True):
 class ProjectChange(Struct, frozen=True, forbid_unknown_fields=True):
     """Fields that are left out stay as they are. Null clears one."""
 
-    default_branch: Annotated[str, Meta(pattern=r"^[^\x00-\x20]{1,250}$(?!\n)")] | UnsetType | None = UNSET
-    repository_url: Annotated[str, Meta(max_length=2000, pattern=_WEB_ADDRESS)] | UnsetType | None = UNSET
+    default_branch: Branch | UnsetType | None = UNSET
+    repository_url: WebAddress | UnsetType | None = UNSET
     public: bool | UnsetType = UNSET
 
 

@@ -11,7 +11,7 @@ from buildimpact.render.formats import Format
 from buildimpact.workflows.history import DEFAULT_VARIANT, DEFAULT_WINDOW
 from buildimpact.workflows.questions import RECENT_COMMITS
 
-PREFIX_PATTERN = "[0-9a-fA-F]{4,64}"
+PREFIX_PATTERN = "[0-9a-fA-F]{1,64}"
 NO_NUL = r"^[^\x00]*$"
 MOST_ROWS = 1_000_000_000
 
@@ -19,7 +19,14 @@ _RECENT = "How many recent commits count."
 
 Text = Annotated[str, Meta(max_length=4096, pattern=NO_NUL)]
 VariantName = Annotated[
-    str, Meta(pattern=f"^{NAME_PATTERN}$", description="The build configuration; `default` unless named.")
+    str,
+    Meta(
+        pattern=f"^{NAME_PATTERN}$",
+        description="The build configuration, in letters, digits and . _ + -; `default` unless named.",
+    ),
+]
+BaseCommit = Annotated[
+    str, Meta(pattern=f"^{PREFIX_PATTERN}$", description="The commit to compare with: its id, or a prefix.")
 ]
 Limit = Annotated[int, Meta(ge=0, le=MOST_ROWS, description="Rows; 0 for all.")]
 Offset = Annotated[int, Meta(ge=0, le=MOST_ROWS, description="Rows to skip.")]
@@ -57,11 +64,11 @@ class EstimateQuery(TableQuery, frozen=True, kw_only=True):
 
 
 class ReportQuery(EstimateQuery, frozen=True, kw_only=True):
-    base: Annotated[str, Meta(pattern=f"^{PREFIX_PATTERN}$", description="Compare with this.")] | None = None
+    base: BaseCommit | None = None
 
 
 class UploadQuery(EstimateQuery, frozen=True, kw_only=True):
-    replace: Annotated[bool, Meta(description="Even another basis, or a whole build by a part.")] = False
+    replace: Annotated[bool, Meta(description="`true` replaces another basis, or a whole build.")] = False
 
 
 class HeaderQuery(EstimateQuery, frozen=True, kw_only=True):

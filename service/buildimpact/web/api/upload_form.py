@@ -19,12 +19,14 @@ from buildimpact.graph.names import checked_commit
 from buildimpact.readers.changed_list import parse_changed
 from buildimpact.repo_config import parse_config
 from buildimpact.settings import Limits
-from buildimpact.sources.source import bytes_member
 from buildimpact.web.api.multipart import Part
+from buildimpact.web.api.queries import UploadQuery
 from buildimpact.workflows.recording import Upload
 
 _STARTS_AS_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*[\[{]")
 _LINE_WITH_A_FILE = re.compile(rb"(?:^|[\r\n\0])[^#.\r\n\0]*+\.")
+# Git's raw form adds a zone. Eight digits are ISO 8601's short date.
+_EPOCH_SECONDS = re.compile(r"(?!\d{8}$)\d+(?: [+-]\d{4})?")
 
 
 @dataclass(frozen=True)
@@ -56,10 +58,13 @@ _FIELDS = {
 
 
 def form_schema() -> dict[str, Any]:
+    # Without an example, the docs page would fill each field with the word "string".
     fields: dict[str, Any] = {
-        name: {"type": "string", "description": field.meaning} for name, field in _FIELDS.items()
+        name: {"type": "string", "description": field.meaning, "examples": [""]}
+        for name, field in _FIELDS.items()
     }
-    fields["file"] |= {"type": "array", "items": {"type": "string", "format": "binary"}, "minItems": 1}
+    files = {"type": "array", "items": {"type": "string", "format": "binary"}, "minItems": 1}
+    fields["file"] = files | {"description": _FIELDS["file"].meaning}
     return {"type": "object", "properties": fields, "required": ["file"], "additionalProperties": False}
 
 
@@ -91,11 +96,7 @@ class _Form:
 
     def _check(self, name: str) -> None:
         if (field := _FIELDS.get(name)) is None:
-            close = difflib.get_close_matches(name[:100].lower(), _FIELDS, 1)
-            raise InputError(
-                f"an upload has no field {name[:100]!r}",
-                hint=f"Did you mean {close[0]}?" if close else f"Use {', '.join(_FIELDS)}.",
-            )
+            raise InputError(f"an upload has no field {name[:100]!r}", hint=_in_place_of(name[:100]))
         parts = self._parts[name]
         if len(parts) > 1 and not field.repeatable:
             raise InputError(f"{name}: the field is given {len(parts)} times", hint="Give it once.")
@@ -121,7 +122,8 @@ class _Form:
         return [(name, part.content) for name, part in zip(names, parts, strict=True)]
 
     def units(self) -> bytes | None:
-        if not self._parts["units"]:
+        """An empty value is none, as from an unset variable. An empty file is for the reader to refuse."""
+        if not any(part.filename or part.size_bytes for part in self._parts["units"]):
             return None
         content = self._parts["units"][0].content.read()
         # Counting a plain list's lines is far cheaper than reading them.
@@ -134,7 +136,15 @@ class _Form:
         return content
 
     def texts(self, name: str) -> list[str]:
-        return [bytes_member(name, part.content.read()).text() for part in self._parts[name]]
+        # A subject is only shown, and a script that shortens it by bytes may split a character.
+        errors = "replace" if name == "subject" else "strict"
+        try:
+            return [part.content.read().decode("utf-8-sig", errors) for part in self._parts[name]]
+        except UnicodeDecodeError as error:
+            advice = (
+                " If a file's name is not, drop git's -z, and git quotes it." if name == "changed" else ""
+            )
+            raise InputError(f"{name}: not UTF-8 text", hint=f"Save it as UTF-8.{advice}") from error
 
     def text(self, name: str) -> str | None:
         """Trimmed, and None if empty, as from an unset variable. Repeated parts become lines."""
@@ -144,6 +154,13 @@ class _Form:
         """Forges give zeros for the commit before a branch's first push."""
         text = self.text(name)
         return checked_commit(text, name) if text and text.strip("0") else None
+
+
+def _in_place_of(name: str) -> str:
+    if name in UploadQuery.__struct_fields__:
+        return f"It goes in the address: ?{name}=VALUE."
+    close = difflib.get_close_matches(name.lower(), _FIELDS, 1)
+    return f"Did you mean {close[0]}?" if close else f"Use {', '.join(_FIELDS)}."
 
 
 def _commit(form: _Form, commit: str, limits: Limits) -> Commit:
@@ -156,11 +173,12 @@ def _commit(form: _Form, commit: str, limits: Limits) -> Commit:
         changed = tuple(dict.fromkeys(paths))
     [config] = form.texts("config") or [""]
     parse_config(_without_nul(config, "config"), "config")
+    ancestors = re.findall(r"[^\s,\0]+", "\n".join(form.texts("ancestors")))
     return Commit(
         id=commit,
         parent=parent,
         base=base,
-        ancestors=tuple(checked_commit(each, "ancestors") for each in (form.text("ancestors") or "").split()),
+        ancestors=tuple(checked_commit(each, "ancestors") for each in ancestors),
         changed=changed,
         renames=_renames(form.text("renames"), limits),
         branch=form.text("branch"),
@@ -183,7 +201,7 @@ def _renames(text: str | None, limits: Limits) -> dict[str, str]:
 def _moment(text: str | None) -> datetime | None:
     if text is None:
         return None
-    parse = _from_epoch if text.isdigit() else datetime.fromisoformat
+    parse = _from_epoch if _EPOCH_SECONDS.fullmatch(text) else datetime.fromisoformat
     for attempt in (parse, parsedate_to_datetime):
         with suppress(ValueError, OverflowError, OSError):
             moment = attempt(text)
@@ -194,7 +212,7 @@ def _moment(text: str | None) -> datetime | None:
 
 
 def _from_epoch(text: str) -> datetime:
-    return datetime.fromtimestamp(int(text), UTC)
+    return datetime.fromtimestamp(int(text.split()[0]), UTC)
 
 
 def _path(path: str, field: str, limits: Limits) -> str:
