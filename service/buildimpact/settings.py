@@ -81,19 +81,26 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 def load_settings(environ: Mapping[str, str]) -> Settings:
     """Read the file that BUILDIMPACT_SETTINGS names, then let variables override it."""
-    values = _read_file(Path(name)) if (name := environ.get("BUILDIMPACT_SETTINGS")) else {}
+    values = _read_file(Path(file)) if (file := environ.get("BUILDIMPACT_SETTINGS")) else {}
     # Hosting platforms set these two without a prefix.
     values |= _variables(environ, "", ("database_url", "port"))
     values |= _variables(environ, "BUILDIMPACT_", Settings.__struct_fields__)
     if isinstance(values.setdefault("limits", {}), dict):
         values["limits"] |= _variables(environ, "BUILDIMPACT_LIMITS_", Limits.__struct_fields__)
+    if isinstance(level := values.get("log_level"), str):
+        values["log_level"] = level.lower()
     if isinstance(proxies := values.get("trusted_proxies"), str):
         values["trusted_proxies"] = proxies.replace(",", " ").split()
     try:
         return msgspec.convert(values, Settings, strict=False)
     except msgspec.ValidationError as error:
+        cause, _, key = str(error).partition(" - at `$.")
+        key = key.rstrip("`")
+        variable = key.replace(".", "_").upper()
+        given = [each for each in (f"BUILDIMPACT_{variable}", variable) if environ.get(each)]
+        where = given[0] if given else ": ".join(filter(None, (file, key)))
         raise InputError(
-            f"invalid setting: {error}", hint="Check the BUILDIMPACT_* variables and the settings file."
+            f"{where or 'invalid setting'}: {cause}", hint="config/buildimpact.toml explains every setting."
         ) from error
 
 

@@ -41,6 +41,12 @@ def test_a_secret_is_made_once_for_all_processes(store, database_url):
         assert store.secret("cookie") == other.secret("cookie") != store.secret("other")
 
 
+def test_no_token_is_made_for_a_project_that_no_url_could_name():
+    done = buildimpact("token", "create", "--project", "team/engine", "--scope", "write")
+
+    assert (done.returncode, done.stdout, "cannot name a project" in done.stderr) == (2, "", True)
+
+
 def test_the_commands_show_a_secret_once_and_revoke_it_by_id(sqlite_url):
     env = {"BUILDIMPACT_DATABASE_URL": sqlite_url}
     created = buildimpact("token", "create", "--project", "engine", "--scope", "write", env=env)

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -26,9 +27,7 @@ def source():
 
 def test_the_commands_move_sqlite_to_postgresql_and_back_whole(source, postgres_url, sqlite_url):
     source.put_many("p", "v", line_of(20))
-    made = buildimpact(
-        "token", "create", "--project", "p", "--scope", "read", env={"DATABASE_URL": "sqlite:///source.db"}
-    )
+    _, secret = source.tokens.create("p", "read")
     for url, command in [
         ("sqlite:///source.db", "export there.dump"),
         (postgres_url, "upgrade"),
@@ -43,7 +42,7 @@ def test_the_commands_move_sqlite_to_postgresql_and_back_whole(source, postgres_
     for url in (postgres_url, sqlite_url):
         with Store(url) as copy:
             assert sample.contents(copy) == sample.contents(source)
-            assert copy.tokens.verify(made.stdout.removesuffix("\n")).scope == "read"
+            assert copy.tokens.verify(secret).scope == "read"
             assert_tidy(copy)
 
 
@@ -112,6 +111,18 @@ def test_a_failed_export_leaves_the_earlier_file_and_no_litter(source, tmp_path)
     with pytest.raises(InputError, match="No space"):
         export_file.write_records(DUMP, failing())
     assert (DUMP.read_bytes(), set(tmp_path.iterdir())) == before
+
+
+def test_an_export_goes_through_a_link_and_never_replaces_a_pipe(source):
+    Path("latest").symlink_to("monday.dump")
+    os.mkfifo("pipe")
+
+    export_database(source, Path("latest"))
+
+    assert Path("monday.dump").read_bytes() == DUMP.read_bytes()
+    for name in ("pipe", "-"):
+        with pytest.raises(InputError, match="pipe"):
+            export_database(source, Path(name))
 
 
 def test_an_export_is_private_and_never_overwrites_the_database(source):

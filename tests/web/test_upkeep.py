@@ -104,6 +104,26 @@ def test_an_unsafe_or_unusable_setting_is_refused_by_name(name, value):
         load_settings({f"BUILDIMPACT_{name}": value})
 
 
+@pytest.mark.parametrize(
+    ("variables", "named"),
+    [
+        ({"PORT": "http"}, "PORT"),
+        ({"PORT": "80", "BUILDIMPACT_PORT": "tcp://10.0.0.1:80"}, "BUILDIMPACT_PORT"),
+        ({"BUILDIMPACT_LIMITS_UNITS": "1k"}, "BUILDIMPACT_LIMITS_UNITS"),
+        ({"BUILDIMPACT_SETTINGS": "a.toml"}, "a.toml: limits.pairs"),
+    ],
+)
+def test_a_bad_value_is_named_by_its_variable_or_file(tmp_path, variables, named):
+    (tmp_path / "a.toml").write_text("[limits]\npairs = 0\n")
+
+    with pytest.raises(InputError, match=f"^{named}: "):
+        load_settings(variables)
+
+
+def test_a_log_level_is_taken_in_any_letter_case():
+    assert load_settings({"BUILDIMPACT_LOG_LEVEL": "DEBUG"}).log_level == "debug"
+
+
 def test_serve_refuses_no_auth_beyond_loopback():
     done = buildimpact("serve", "--no-auth", "--host", "192.0.2.1", "--port", 0)
 

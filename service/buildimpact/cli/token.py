@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from buildimpact.cli.db import configured_store
+from buildimpact.graph.names import checked_name
 from buildimpact.render.document import Table, as_text, printable
 
 if TYPE_CHECKING:
@@ -23,6 +24,8 @@ def token() -> None:
 @click.option("--label", metavar="TEXT", help="What the token is for, shown by `token list`.")
 def create(project: str | None, scope: "Scope", label: str | None) -> None:
     """Print a new token. Only its hash is stored, so it cannot be shown again."""
+    if project is not None:
+        checked_name(project, "project")
     with configured_store() as store:
         store.prepare()
         made, secret = store.tokens.create(project, scope, label)

@@ -73,7 +73,11 @@ Record = ProjectRecord | VariantRecord | CommitRecord | TokenRecord | JobRecord
 def write_records(path: Path, records: Iterable[Record]) -> None:
     """The file appears whole or not at all, and only its owner can read it."""
     try:
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".buildimpact-") as folder:
+        # Renaming would put a file in the place of a device, a pipe or a link.
+        if str(path) == "-" or (path.exists() and not path.is_file()):
+            raise InputError(f"{path}: an export cannot go to a pipe or a device", hint="Name a file.")
+        target = Path(os.path.realpath(path))
+        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".buildimpact-") as folder:
             draft = Path(folder, "export")
             draft.touch(0o600)
             with draft.open("wb") as file:
@@ -84,7 +88,7 @@ def write_records(path: Path, records: Iterable[Record]) -> None:
                     stream.write(_framed(_End()))
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(path)
+            draft.replace(target)
     except OSError as error:
         raise InputError(
             f"{path}: cannot write the export: {error.strerror}", hint="Choose a writable folder with room."
