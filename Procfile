@@ -1,3 +1,3 @@
-release: buildimpact db upgrade
 web: buildimpact serve --host "${BUILDIMPACT_HOST:-0.0.0.0}"
 worker: buildimpact worker
+release: buildimpact db upgrade

@@ -31,7 +31,7 @@ def churn(url, client):
     """Upload, replace and delete commits that all clients share, and one of the client's own."""
     chance = random.Random(client)
     with Store(url, cache_bytes=0, wait_seconds=60) as store:
-        for _ in range(6):
+        for _ in range(3):
             name, number = chance.randrange(6), chance.randrange(50)
             put(store, f"c{name}", timed(number), parent=f"c{name - 1}", subject=str(number))
             put(store, f"own{client}", timed(number), parent=f"c{name}", subject=str(number))

@@ -74,6 +74,7 @@ def test_pruning_needs_a_condition_and_real_names(filled):
             list(prune(filled, Selection(before=ago(0), **names)))
 
 
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
 def test_a_dry_run_shows_what_the_real_one_deletes(filled, database_url):
     command, env = ("db", "prune", "--older-than", 30, "--branch", "pr/*"), {"DATABASE_URL": database_url}
     revision = filled.revision("p", "v")

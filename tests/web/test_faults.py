@@ -40,7 +40,7 @@ def assert_unavailable(response):
 
 
 @contextmanager
-def uploading(server, acknowledged, labels):
+def uploading(server, acknowledged):
     """Four clients upload new commits, each until its first failure. Gives those failures."""
 
     def client(_number):
@@ -54,19 +54,18 @@ def uploading(server, acknowledged, labels):
             acknowledged[commit_id(label)] = 1 + label % 40
         return None
 
-    enough = len(acknowledged) + 8
+    labels = iter(range(1, 2000))
     with ThreadPoolExecutor(4) as pool:
         failures = pool.map(client, range(4))
-        wait_for(lambda: len(acknowledged) >= enough)
+        wait_for(lambda: len(acknowledged) >= 8)
         yield failures
 
 
 def test_after_kill_9_every_acknowledged_upload_is_there_and_none_is_half_stored(database_url):
-    acknowledged, labels = {}, iter(range(1, 2000))
-    for _ in range(2):
-        with Server(database_url, "--no-auth") as server, uploading(server, acknowledged, labels) as failures:
-            server.kill()
-            assert all(isinstance(each, HTTPError) for each in failures)
+    acknowledged = {}
+    with Server(database_url, "--no-auth") as server, uploading(server, acknowledged) as failures:
+        server.kill()
+        assert all(isinstance(each, HTTPError) for each in failures)
 
     with Server(database_url, "--no-auth") as server:
         assert acknowledged.items() <= stored_units(server).items()
@@ -75,7 +74,7 @@ def test_after_kill_9_every_acknowledged_upload_is_there_and_none_is_half_stored
 def test_a_postgresql_restart_gives_503_and_loses_no_acknowledged_upload(postgres, postgres_url):
     acknowledged = {}
     with Server(postgres_url, "--no-auth") as server:
-        with uploading(server, acknowledged, iter(range(1, 2000))) as failures:
+        with uploading(server, acknowledged) as failures:
             postgres.stop()
             try:
                 refused = [

@@ -11,9 +11,10 @@ from pathlib import Path
 import pytest
 import urllib3
 
+from buildimpact.store.store import Store
 from tests.support.git import Checkout
 from tests.support.server import Process, Server, wait_for
-from tests.support.tools import PROGRAM, PROJECT_ROOT, answer, buildimpact, require
+from tests.support.tools import PROGRAM, PROJECT_ROOT, answer, require
 from tests.support.uploads import API, GROWN, SOURCES, commit_id, commit_path, form
 
 LATER = {"Prefer": "wait=5, respond-async"}
@@ -193,34 +194,40 @@ def test_sigterm_lets_a_worker_finish_its_job(site):
     assert site.one.store.jobs.get(accepted.json()["job"]).attempts == 1
 
 
-@pytest.mark.parametrize("with_broker", [False, True])
-def test_the_procfile_runs_under_honcho(request, with_broker):
-    programs = Path(sys.executable).parent
+def test_a_worker_without_a_broker_waits_until_it_is_stopped():
+    with Process([PROGRAM, "worker"], {}) as worker:
+        worker.wait_for_log("Idle")
+
+        assert worker.stop() == 0
+
+
+def test_the_procfile_runs_under_honcho_on_the_port_given(request, postgres_url):
+    programs, redis = Path(sys.executable).parent, Redis()
+    request.addfinalizer(redis.process.kill)
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
     env = {
         "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}",
+        "PORT": port,
+        "DATABASE_URL": postgres_url,
         "BUILDIMPACT_HOST": "127.0.0.1",
-        "BUILDIMPACT_PORT": "0",
+        "BUILDIMPACT_WORKERS": 1,
+        "BUILDIMPACT_BROKER_URL": redis.url,
+        "BUILDIMPACT_ASYNC_UPLOAD_BYTES": 0,
     }
-    env |= {"BUILDIMPACT_WORKERS": "1", "XDG_DATA_HOME": os.getcwd()}
     honcho = [str(programs / "honcho"), "-f", str(PROJECT_ROOT / "Procfile"), "start"]
-    if with_broker:
-        redis = Redis()
-        request.addfinalizer(redis.process.kill)
-        env |= {"BUILDIMPACT_BROKER_URL": redis.url, "BUILDIMPACT_ASYNC_UPLOAD_BYTES": "0"}
-        env |= {"DATABASE_URL": request.getfixturevalue("postgres_url")}
-        assert Process([*honcho, "release"], env).process.wait(60) == 0
+    with Process([*honcho, "release"], env) as release:
+        assert release.process.wait(60) == 0
+    with Store(postgres_url) as store:
+        headers = {"Authorization": f"Bearer {store.tokens.create('engine', 'write')[1]}", **LATER}
 
     with Process([*honcho, "web", "worker"], env) as running:
         url = running.wait_for_log(r"Serving (\S+)")[1]
-        token = buildimpact(
-            "token", "create", "--project", "engine", "--scope", "write", env=env
-        ).stdout.strip()
-        running.wait_for_log(" ready" if with_broker else "Idle")
-        headers = {"Authorization": f"Bearer {token}", **LATER}
+        running.wait_for_log(" ready")
         response = urllib3.request("PUT", url + commit_path(1), fields=form(), headers=headers, timeout=60)
         report = url + commit_path(1, "report")
 
-        assert response.status == (202 if with_broker else 201)
+        assert (url, response.status) == (f"http://127.0.0.1:{port}", 202)
         assert (
             wait_for(lambda: urllib3.request("GET", report, headers=headers).json().get("total_units")) == 4
         )
