@@ -239,6 +239,7 @@ def test_implied_includes_are_labelled(stored):
     page = stored(snapshot_of({"a.c": ["a.h"]}, "doxygen", include_kind="implied"))("/header?path=a.h")
 
     assert "arrows are implied" in text(page.get_element_by_id("graph"))
+    assert "directly" not in text(page.get_element_by_id("includers"))
     assert "Implied by maps" in text(page.get_element_by_id("chain"))
 
 
@@ -246,6 +247,21 @@ def test_a_system_header_has_a_page(visit):
     page = visit("/projects/records/header?path=/usr/include/stdio.h")
 
     assert text(page.find(".//h1")) == "/usr/include/stdio.h"
+
+
+def test_a_part_of_a_rebuild_is_not_drawn_as_none(stored):
+    headers = ("a.h", "b.h", "c.h")
+    snapshot = snapshot_of({"a.c": list(headers)})
+    stored(snapshot)
+    page = stored(snapshot, start=1, changed=headers)("/hotspots")
+
+    assert page.xpath("//*[@id='map']//*[@class='amount']/text()") == ["0.3"] * 3
+
+
+def test_the_rebuild_of_a_partial_snapshot_is_a_lower_bound_in_the_trend(stored):
+    partial = snapshot_of({"a.c": ["a.h"]}, complete=False)
+
+    assert "Rebuilds at least 1 of 1 unit" in text(stored(partial, partial, changed=("a.h",))())
 
 
 def test_hotspots_open_one_folder(visit):

@@ -125,6 +125,7 @@ def _rebuild_chart(rows: Sequence[CommitRow], timed: bool) -> Timeline | None:
     def describe(sample: Sample) -> str:
         row = sample.commit
         time = f", {duration(row.rebuild_seconds)}" if row.rebuild_seconds else ""
-        return caption(f"Rebuilds {row.rebuild_units:,} of {counted(row.total_units, 'unit')}{time}", row)
+        units = f"{'' if row.complete else 'at least '}{row.rebuild_units:,}"
+        return caption(f"Rebuilds {units} of {counted(row.total_units, 'unit')}{time}", row)
 
     return bar_chart(samples, SECONDS if timed else COUNTS, describe)

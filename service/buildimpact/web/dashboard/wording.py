@@ -26,6 +26,7 @@ def install(environment: Environment) -> None:
         thousands=numbers.count,
         counted=numbers.counted,
         portion=_portion,
+        rebuilds=_rebuilds,
         signed=numbers.signed,
         percent=numbers.percent,
         duration=numbers.duration,
@@ -59,6 +60,10 @@ def _portion(value: float) -> str | None:
     if value >= 10 or value == int(value):
         return numbers.count(value)
     return f"{value:.1f}" if value >= 0.1 else "<0.1"
+
+
+def _rebuilds(value: float) -> str:
+    return f"{_portion(value)} rebuild{'' if value == 1 else 's'}"
 
 
 def _picker_arguments(*picked: str) -> list[tuple[str, str]]:
