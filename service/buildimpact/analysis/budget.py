@@ -131,7 +131,10 @@ def _pairs(budget: Budget, comparison: Comparison) -> Iterator[Violation]:
     if added > (limit := budget.max_pairs_added or 0):
         total = f"The change adds {added:,} pairs; the budget is {limit:,}."
         yield from _charged(
-            "max_pairs_added", total, blame.regressions or (), lambda each: f"{each.pairs_added:,}"
+            "max_pairs_added",
+            total,
+            blame.regressions or (),
+            lambda each: f"{each.pairs_added:,}" if each.pairs_added else "less than 1",
         )
 
 

@@ -34,8 +34,8 @@ def annotations(report: Report, prefix: str) -> Iterator[str]:
         yield annotation(level, "Over the build budget", " ".join(messages), path and prefix + path, line)
     others = [each for each in report.regressions or () if (each.includer, each.line) not in faults]
     for each in others[:_ANNOTATIONS_OF_A_LEVEL]:
-        cost = f"{counted(each.pairs_added, 'pair')} to {counted(each.units, 'unit')}"
-        message = f"The include of {each.included} adds {cost}."
+        pairs = counted(each.pairs_added, "pair") if each.pairs_added else "a shared pair"
+        message = f"The include of {each.included} adds {pairs} to {counted(each.units, 'unit')}."
         yield annotation("notice", "Build impact", message, prefix + each.includer, each.line)
 
 

@@ -53,7 +53,7 @@ def sample_commits() -> Iterator[tuple[Commit, dict[str, str]]]:
         commit = Commit(
             id=hashlib.sha256(f"{parent} {step.subject}".encode()).hexdigest()[:40],
             parent=parent,
-            changed=tuple(path for path in files if files[path] != before.get(path)) if parent else None,
+            changed=tuple(path for path in files if files[path] != before.get(path)),
             branch=step.branch,
             subject=step.subject,
             committed_at=datetime.now(UTC).replace(microsecond=0) - timedelta(days=len(steps) - number),

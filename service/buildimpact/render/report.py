@@ -121,7 +121,11 @@ def change_blocks(report: Report, rows: int) -> list[Block]:
             "Removed includes that help",
             ("Where", "Included", ">Pairs"),
             [
-                (Code(location(each.includer, each.line)), Code(each.included), signed(-each.pairs_removed))
+                (
+                    Code(location(each.includer, each.line)),
+                    Code(each.included),
+                    signed(-each.pairs_removed) if each.pairs_removed else "<1",
+                )
                 for each in improvements[shown]
             ],
             len(improvements),
