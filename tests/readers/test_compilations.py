@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from buildimpact.errors import InputError
-from buildimpact.readers.builds.commands import split_command
+from buildimpact.readers.commands import split_command
 from buildimpact.readers.compilations import implied_layout, read_compilations
 from buildimpact.readers.reading import ReadOptions
 from buildimpact.sources.source import bytes_member

@@ -13,13 +13,12 @@ import msgspec
 
 from buildimpact.errors import InputError
 from buildimpact.graph.paths import is_source
-from buildimpact.readers.builds.commands import CommandParser, Flags, hash_commands
-from buildimpact.readers.builds.files import NamedFiles, check_lengths
-from buildimpact.readers.builds.layout import Layout, common_folder, find_layout, joined
+from buildimpact.readers.commands import CommandParser, Flags, hash_commands
+from buildimpact.readers.files import NamedFiles, check_lengths
+from buildimpact.readers.layout import Layout, find_layout
+from buildimpact.readers.paths import common_folder, joined
 from buildimpact.readers.reading import ReadOptions
 from buildimpact.sources.source import Member, Source
-
-__all__ = ["Compilation", "Layout", "implied_layout", "read_compilations"]
 
 DATABASE_NAME = "compile_commands.json"
 PCH_ENDINGS = (".gch", ".pch")

@@ -7,13 +7,14 @@ from dataclasses import replace
 from buildimpact.graph.paths import base_name, is_source, suffixes
 from buildimpact.graph.snapshot import Snapshot
 from buildimpact.readers.builds.discovery import LOG_NAME, Folder
-from buildimpact.readers.builds.files import NamedFiles
 from buildimpact.readers.builds.findings import Findings
-from buildimpact.readers.builds.layout import CMAKE_OBJECT, UNKNOWN_BUILD, joined
 from buildimpact.readers.builds.ninja_log import read_log
 from buildimpact.readers.builds.ninja_plan import load_manifest, plan_of
 from buildimpact.readers.builds.places import stated_folders
 from buildimpact.readers.compilations import DATABASE_NAME, Compilation, is_compilation, list_compilations
+from buildimpact.readers.files import NamedFiles
+from buildimpact.readers.layout import CMAKE_OBJECT, UNKNOWN_BUILD
+from buildimpact.readers.paths import joined
 from buildimpact.readers.reading import ReadOptions
 from buildimpact.sources.source import Source
 

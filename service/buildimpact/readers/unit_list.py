@@ -10,7 +10,8 @@ from buildimpact.errors import InputError
 from buildimpact.graph.closure import NO_UNITS
 from buildimpact.graph.paths import base_name, clean, is_absolute, suffixes
 from buildimpact.graph.snapshot import Snapshot, Unit
-from buildimpact.readers.compilations import Compilation, Layout, implied_layout
+from buildimpact.readers.compilations import Compilation, implied_layout
+from buildimpact.readers.layout import Layout
 from buildimpact.readers.reading import ReadOptions
 from buildimpact.reports.report import Notice, examples
 

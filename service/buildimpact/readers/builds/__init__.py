@@ -4,10 +4,9 @@ discovery finds build folders; loading reads each one's records and plan; units 
 indirect adds what a unit depends on without listing it; snapshots and reader make the snapshot.
 """
 
+from buildimpact.readers.builds.discovery import holds_records
 from buildimpact.readers.reading import Reading, ReadOptions
 from buildimpact.sources.source import Source
-
-# The imports are local because `readers.compilations` uses this package, and reading needs numpy.
 
 
 def recognises(source: Source, *, by_content: bool) -> bool:
@@ -15,12 +14,11 @@ def recognises(source: Source, *, by_content: bool) -> bool:
 
     Files are chosen by their names; with `by_content`, saved text under any name counts too.
     """
-    from buildimpact.readers.builds.discovery import holds_records
-
     return holds_records(source, by_content=by_content)
 
 
 def read(source: Source, options: ReadOptions) -> Reading:
+    # Imported here because it loads numpy, which `recognises` must not.
     from buildimpact.readers.builds.reader import read_builds
 
     return read_builds(source, options)

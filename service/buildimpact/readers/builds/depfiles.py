@@ -11,13 +11,13 @@ from collections.abc import Iterator
 
 from buildimpact.graph.paths import base_name, clean, is_absolute, is_source, suffixes
 from buildimpact.readers.builds.discovery import AUTOMAKE_ENDINGS, Folder
-from buildimpact.readers.builds.files import ends_within_name, text_of
 from buildimpact.readers.builds.findings import Findings
-from buildimpact.readers.builds.layout import joined, parent
 from buildimpact.readers.builds.make_plan import automake_objects
 from buildimpact.readers.builds.make_syntax import compiled_output, rules, unfolded
 from buildimpact.readers.builds.places import folder_on_disk
 from buildimpact.readers.builds.records import NO_IDS, Record, Records
+from buildimpact.readers.files import ends_within_name, text_of
+from buildimpact.readers.paths import joined, parent
 from buildimpact.sources.source import Member
 
 _KBUILD_VARIABLE = re.compile(r"^(?:saved)?(cmd|source|deps)_(\S+) :=(.*)", re.MULTILINE)

@@ -8,10 +8,10 @@ from itertools import islice
 from typing import Literal
 
 from buildimpact.graph.paths import base_name, is_source
-from buildimpact.readers.builds.files import head_of
-from buildimpact.readers.builds.layout import parent
 from buildimpact.readers.builds.make_syntax import compiled_output, rules
 from buildimpact.readers.compilations import DATABASE_NAME
+from buildimpact.readers.files import head_of
+from buildimpact.readers.paths import parent
 from buildimpact.sources.source import Member, Source
 
 Format = Literal["ninja", "ninja_text", "depfile", "merged", "kbuild", "scan_rules", "scan_json", "msvc"]

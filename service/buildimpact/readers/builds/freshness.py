@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 from pyroaring import FrozenBitMap
 
 from buildimpact.readers.builds.findings import Findings
-from buildimpact.readers.builds.layout import INSTALLED, below, parent
 from buildimpact.readers.builds.loading import Build
 from buildimpact.readers.builds.places import folder_on_disk
 from buildimpact.readers.builds.units import BuiltUnit
+from buildimpact.readers.layout import INSTALLED
+from buildimpact.readers.paths import below, parent
 
 # CMake's makefiles remove this when they finish. Automake renames a .Tpo after a good compilation.
 _PROGRESS = "CMakeFiles/Progress/count.txt"

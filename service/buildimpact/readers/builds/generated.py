@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from buildimpact.graph.paths import base_name
-from buildimpact.readers.builds.files import NamedFiles, text_of
 from buildimpact.readers.builds.findings import Findings
-from buildimpact.readers.builds.layout import OUTSIDE_BUILD, Layout, below, joined
 from buildimpact.readers.builds.loading import Build
 from buildimpact.readers.builds.units import BuiltUnit
+from buildimpact.readers.files import NamedFiles, text_of
+from buildimpact.readers.layout import OUTSIDE_BUILD, Layout
+from buildimpact.readers.paths import below, joined
 
 # Written when the build is configured, so no build step lies behind them.
 _CONFIGURED = ("cmake_pch", "unity_", "config.h")

@@ -12,12 +12,12 @@ from pyroaring import BitMap, FrozenBitMap
 from buildimpact.graph.closure import iter_readers
 from buildimpact.graph.paths import base_name
 from buildimpact.readers.builds.findings import Findings
-from buildimpact.readers.builds.layout import is_windows, joined, parent
 from buildimpact.readers.builds.loading import Build
 from buildimpact.readers.builds.plan import reachable
 from buildimpact.readers.builds.records import Ids
 from buildimpact.readers.builds.units import BuiltUnit
 from buildimpact.readers.compilations import OBJECT_ENDINGS, PCH_ENDINGS
+from buildimpact.readers.paths import is_windows, joined, parent
 
 _MODULE_SOURCES = (".cppm", ".ixx", ".cxxm", ".ccm")
 

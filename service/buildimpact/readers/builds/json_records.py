@@ -6,10 +6,10 @@ import msgspec
 
 from buildimpact.errors import InputError
 from buildimpact.readers.builds.discovery import sniff
-from buildimpact.readers.builds.files import text_of
 from buildimpact.readers.builds.findings import Findings
 from buildimpact.readers.builds.plan import reachable
 from buildimpact.readers.builds.records import Record, Records
+from buildimpact.readers.files import text_of
 from buildimpact.sources.source import Member
 
 _Shape = TypeVar("_Shape")

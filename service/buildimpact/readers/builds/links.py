@@ -9,7 +9,7 @@ from pyroaring import FrozenBitMap
 
 from buildimpact.graph.paths import clean, is_system
 from buildimpact.graph.snapshot import Snapshot, Unit
-from buildimpact.readers.builds.layout import below
+from buildimpact.readers.paths import below
 
 
 def through_links(snapshot: Snapshot, tree: Path) -> Snapshot | None:

@@ -8,9 +8,7 @@ from buildimpact.errors import InputError
 from buildimpact.graph.paths import base_name, is_absolute
 from buildimpact.readers.builds import depfiles, json_records, ninja_deps, places
 from buildimpact.readers.builds.discovery import LOG_NAME, Folder, Format
-from buildimpact.readers.builds.files import NamedFiles, check_lengths
 from buildimpact.readers.builds.findings import Findings
-from buildimpact.readers.builds.layout import common_folder, joined, parent
 from buildimpact.readers.builds.make_plan import cmake_plan
 from buildimpact.readers.builds.manifest import Manifest
 from buildimpact.readers.builds.ninja_log import read_log
@@ -18,6 +16,8 @@ from buildimpact.readers.builds.ninja_plan import load_manifest, missing_edges, 
 from buildimpact.readers.builds.plan import Plan
 from buildimpact.readers.builds.records import Records
 from buildimpact.readers.compilations import DATABASE_NAME, Compilation, list_compilations, named_paths
+from buildimpact.readers.files import NamedFiles, check_lengths
+from buildimpact.readers.paths import common_folder, joined, parent
 from buildimpact.readers.reading import ReadOptions
 
 _DESCRIPTIONS: dict[Format, str] = {

@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 
 from buildimpact.graph.paths import is_source
-from buildimpact.readers.builds.commands import CommandParser, Flags
 from buildimpact.readers.builds.discovery import Folder
-from buildimpact.readers.builds.files import NamedFiles, text_of
-from buildimpact.readers.builds.layout import joined
 from buildimpact.readers.builds.make_syntax import Variables, rules, unfolded
 from buildimpact.readers.builds.plan import Plan, reachable
+from buildimpact.readers.commands import CommandParser, Flags
 from buildimpact.readers.compilations import PCH_ENDINGS, Compilation, compilation_of, is_compilation
+from buildimpact.readers.files import NamedFiles, text_of
+from buildimpact.readers.paths import joined
 from buildimpact.sources.source import Member
 
 CMAKE_TARGETS = "CMakeFiles/Makefile2"

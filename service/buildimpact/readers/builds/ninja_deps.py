@@ -15,9 +15,9 @@ import numpy as np
 
 from buildimpact.errors import InputError
 from buildimpact.readers.builds.discovery import NINJA_SIGNATURE
-from buildimpact.readers.builds.files import ends_within_name, text_of
 from buildimpact.readers.builds.findings import Findings
 from buildimpact.readers.builds.records import NO_IDS, Ids, Record, Records
+from buildimpact.readers.files import ends_within_name, text_of
 from buildimpact.sources.source import Member
 
 _HEADER_WORDS = 4

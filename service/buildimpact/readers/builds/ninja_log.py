@@ -4,8 +4,8 @@ Builds append without a separator and restart the clock, so only each output's l
 The hash is of no use here: it covers absolute paths, and its function changed in version 7.
 """
 
-from buildimpact.readers.builds.files import text_of
 from buildimpact.readers.builds.findings import Findings
+from buildimpact.readers.files import text_of
 from buildimpact.sources.source import Member
 
 _HEADINGS = [f"# ninja log v{version}" for version in (5, 6, 7)]

@@ -7,14 +7,14 @@ from functools import partial
 import msgspec
 
 from buildimpact.graph.paths import is_source
-from buildimpact.readers.builds.commands import CommandParser, Flags
 from buildimpact.readers.builds.discovery import MANIFEST_NAME, Folder
-from buildimpact.readers.builds.files import NamedFiles, text_of
 from buildimpact.readers.builds.findings import Findings
-from buildimpact.readers.builds.layout import joined
 from buildimpact.readers.builds.manifest import Edge, Manifest, bindings_of
 from buildimpact.readers.builds.plan import Plan, reachable
+from buildimpact.readers.commands import CommandParser, Flags
 from buildimpact.readers.compilations import PCH_ENDINGS, Compilation, compilation_of, is_compilation
+from buildimpact.readers.files import NamedFiles, text_of
+from buildimpact.readers.paths import joined
 
 # Stand-ins for a unit's own files, so that one parse of a command serves a whole target.
 _OUTPUT, _SOURCE = "<output>.o", "<source>.c"

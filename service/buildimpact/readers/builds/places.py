@@ -9,18 +9,11 @@ from typing import TYPE_CHECKING
 
 from buildimpact.graph.paths import base_name, clean, is_absolute, is_source, suffixes
 from buildimpact.readers.builds.discovery import LOG_NAME, Folder
-from buildimpact.readers.builds.files import text_of
-from buildimpact.readers.builds.layout import (
-    INSTALLED,
-    OUTSIDE_BUILD,
-    UNKNOWN_BUILD,
-    UNKNOWN_ROOT,
-    below,
-    joined,
-    parent,
-)
 from buildimpact.readers.builds.manifest import REGENERATING_RULES, Manifest
 from buildimpact.readers.compilations import Compilation, working_folder
+from buildimpact.readers.files import text_of
+from buildimpact.readers.layout import INSTALLED, OUTSIDE_BUILD, UNKNOWN_BUILD, UNKNOWN_ROOT
+from buildimpact.readers.paths import below, joined, parent
 
 if TYPE_CHECKING:
     from buildimpact.readers.builds.records import Records

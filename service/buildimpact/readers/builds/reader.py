@@ -13,22 +13,19 @@ from buildimpact.graph.paths import base_name, is_absolute, is_system
 from buildimpact.graph.snapshot import Snapshot, Unit
 from buildimpact.readers.builds.discovery import find_folders
 from buildimpact.readers.builds.findings import Findings
-from buildimpact.readers.builds.layout import (
-    INSTALLED,
-    OUTSIDE_BUILD,
-    UNKNOWN_ROOT,
-    Layout,
-    common_folder,
-    contains,
-    find_layout,
-    given_folder,
-    joined,
-    parent,
-)
 from buildimpact.readers.builds.loading import Build, load_build, nothing_built
 from buildimpact.readers.builds.snapshots import numbered, snapshot_of
 from buildimpact.readers.builds.split_names import FRAGMENT, mend_split_names
 from buildimpact.readers.builds.units import BuiltUnit, find_units
+from buildimpact.readers.layout import (
+    INSTALLED,
+    OUTSIDE_BUILD,
+    UNKNOWN_ROOT,
+    Layout,
+    find_layout,
+    given_folder,
+)
+from buildimpact.readers.paths import common_folder, contains, joined, parent
 from buildimpact.readers.reading import Reading, ReadOptions
 from buildimpact.sources.source import Source
 

@@ -8,17 +8,18 @@ from pyroaring import FrozenBitMap
 from buildimpact.graph.paths import is_system
 from buildimpact.graph.snapshot import Snapshot, Unit
 from buildimpact.readers.builds import freshness
-from buildimpact.readers.builds.commands import Flags, hash_commands
-from buildimpact.readers.builds.files import NamedFiles
 from buildimpact.readers.builds.findings import Findings
 from buildimpact.readers.builds.generated import generated_files
 from buildimpact.readers.builds.indirect import check_modules, hidden_inputs, precompiled_headers, search_path
-from buildimpact.readers.builds.layout import INSTALLED, UNKNOWN_BUILD, UNKNOWN_ROOT, Layout, joined
 from buildimpact.readers.builds.loading import Build
 from buildimpact.readers.builds.readers_of import readers_by_id
 from buildimpact.readers.builds.spelling import Speller
 from buildimpact.readers.builds.split_names import FRAGMENT
 from buildimpact.readers.builds.units import BuiltUnit, is_unrecorded
+from buildimpact.readers.commands import Flags, hash_commands
+from buildimpact.readers.files import NamedFiles
+from buildimpact.readers.layout import INSTALLED, UNKNOWN_BUILD, UNKNOWN_ROOT, Layout
+from buildimpact.readers.paths import joined
 from buildimpact.readers.reading import ReadOptions
 
 

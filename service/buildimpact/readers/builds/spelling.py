@@ -6,7 +6,8 @@ from functools import cache
 from pathlib import Path
 
 from buildimpact.graph.paths import clean, is_absolute, is_system
-from buildimpact.readers.builds.layout import INSTALLED, Layout, below, is_windows, joined
+from buildimpact.readers.layout import INSTALLED, Layout
+from buildimpact.readers.paths import below, is_windows, joined
 from buildimpact.sources.git import Repository
 
 

@@ -9,8 +9,9 @@ from functools import cache
 
 from buildimpact.graph.paths import base_name, is_absolute
 from buildimpact.readers.builds.findings import Findings
-from buildimpact.readers.builds.layout import INSTALLED, joined, parent
 from buildimpact.readers.builds.loading import Build
+from buildimpact.readers.layout import INSTALLED
+from buildimpact.readers.paths import joined, parent
 
 _SEPARATORS = "&';"
 # Stands for a fragment, which is no file. Being absolute and in no project, it is dropped.

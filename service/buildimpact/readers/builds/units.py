@@ -9,14 +9,15 @@ import msgspec
 import numpy as np
 
 from buildimpact.graph.paths import base_name, is_absolute, is_source
-from buildimpact.readers.builds.commands import CommandParser, Flags
-from buildimpact.readers.builds.files import NamedFiles, text_of
 from buildimpact.readers.builds.findings import Findings
-from buildimpact.readers.builds.layout import CMAKE_OBJECT, is_windows, joined, parent
 from buildimpact.readers.builds.loading import Build
 from buildimpact.readers.builds.make_plan import CMAKE_TARGETS, cmake_targets
 from buildimpact.readers.builds.records import NO_IDS, Ids, Record, Records
+from buildimpact.readers.commands import CommandParser, Flags
 from buildimpact.readers.compilations import PCH_ENDINGS, Compilation, is_compilation
+from buildimpact.readers.files import NamedFiles, text_of
+from buildimpact.readers.layout import CMAKE_OBJECT
+from buildimpact.readers.paths import is_windows, joined, parent
 
 # These are never preprocessed, so they have nothing to record.
 _PLAIN_ASSEMBLER = (".s", ".asm")

@@ -1,6 +1,6 @@
 """Doxygen's output: its XML, its HTML pages, and its include graphs as maps, SVG or dot."""
 
-from buildimpact.readers.doxygen.layout import find_runs
+from buildimpact.readers.doxygen.runs import find_runs
 from buildimpact.readers.reading import Reading, ReadOptions
 from buildimpact.sources.source import Source
 

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from buildimpact.graph.paths import base_name
 from buildimpact.readers.doxygen import names
 from buildimpact.readers.doxygen.findings import DamageError, Findings
-from buildimpact.readers.doxygen.layout import Files
 from buildimpact.readers.doxygen.markup import Element, parse_xml, text_of, words
+from buildimpact.readers.doxygen.runs import Files
 
 INDEX = "index.xml"
 

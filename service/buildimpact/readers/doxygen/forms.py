@@ -9,10 +9,10 @@ from buildimpact.readers.doxygen.compounds import indexed_files, read_compounds
 from buildimpact.readers.doxygen.drawing import Direction, Drawing
 from buildimpact.readers.doxygen.findings import DamageError, Findings
 from buildimpact.readers.doxygen.graphs import graph_stem, join_graphs, parse_graphs
-from buildimpact.readers.doxygen.layout import Files, Run, is_opaque
 from buildimpact.readers.doxygen.maps import MapParser
 from buildimpact.readers.doxygen.pages import FileList, Page, parse_file_list, parse_page
 from buildimpact.readers.doxygen.placement import place
+from buildimpact.readers.doxygen.runs import Files, Run, is_opaque
 from buildimpact.sources.source import Member
 
 

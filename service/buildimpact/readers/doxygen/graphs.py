@@ -8,11 +8,11 @@ from buildimpact.graph.paths import base_name
 from buildimpact.readers.doxygen import names
 from buildimpact.readers.doxygen.drawing import ROOT, Direction, Drawing
 from buildimpact.readers.doxygen.findings import DamageError, Findings
-from buildimpact.readers.doxygen.layout import GRAPH_NAME, PICTURE_ENDINGS
 from buildimpact.readers.doxygen.maps import MapParser
 from buildimpact.readers.doxygen.markup import text_of
 from buildimpact.readers.doxygen.pictures import is_picture, parse_picture
 from buildimpact.readers.doxygen.reduction import reach_counts
+from buildimpact.readers.doxygen.runs import GRAPH_NAME, PICTURE_ENDINGS
 from buildimpact.sources.source import Member
 
 _DEFAULT_MAX_NODES = 50

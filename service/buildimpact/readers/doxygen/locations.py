@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterable
 
 from buildimpact.errors import InputError
 from buildimpact.graph.paths import base_name, clean, is_absolute, is_source, is_system
-from buildimpact.readers.builds.layout import below, common_folder, given_folder, parent
 from buildimpact.readers.doxygen import names
 from buildimpact.readers.doxygen.findings import Findings
+from buildimpact.readers.layout import given_folder
+from buildimpact.readers.paths import below, common_folder, parent
 from buildimpact.readers.reading import ReadOptions
 
 

@@ -21,8 +21,8 @@ from buildimpact.graph.paths import base_name, clean
 from buildimpact.readers.doxygen import names
 from buildimpact.readers.doxygen.drawing import ROOT, Direction, Drawing, majority
 from buildimpact.readers.doxygen.findings import DamageError
-from buildimpact.readers.doxygen.layout import GRAPH_NAME, is_opaque
 from buildimpact.readers.doxygen.markup import Element, parse_html, parse_xml
+from buildimpact.readers.doxygen.runs import GRAPH_NAME, is_opaque
 
 # In lower case. Prose around a map may speak of `<map>` or `<area>`, but gives them no attributes.
 _MAP_START = re.compile(rb"<map(?:\s|$|>\s*<)")

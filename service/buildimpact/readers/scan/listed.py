@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from buildimpact.graph.paths import clean, is_absolute, is_system, suffixes
-from buildimpact.readers.builds.layout import Layout, given_folder, joined
 from buildimpact.readers.compilations import Compilation, implied_layout, working_folder
+from buildimpact.readers.layout import Layout, given_folder
+from buildimpact.readers.paths import joined
 from buildimpact.readers.reading import ReadOptions
 from buildimpact.readers.scan.searching import SearchPath
 

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from buildimpact.graph.paths import is_system
 from buildimpact.graph.snapshot import Snapshot, Unit
-from buildimpact.readers.builds.layout import OUTSIDE_BUILD
+from buildimpact.readers.layout import OUTSIDE_BUILD
 from buildimpact.readers.scan.lookup import Lookup
 
 _Value = TypeVar("_Value")

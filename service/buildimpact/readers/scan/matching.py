@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from buildimpact.graph.closure import NO_UNITS, UnitSets
 from buildimpact.graph.paths import clean, is_absolute, is_system
-from buildimpact.readers.builds.layout import common_folder
+from buildimpact.readers.paths import common_folder
 from buildimpact.readers.scan.lexing import COMPUTED, QUOTED
 from buildimpact.readers.scan.lookup import Lookup, beneath, folder_of, name_tail
 from buildimpact.readers.scan.standard import is_standard

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from buildimpact.graph.paths import clean, is_source
 from buildimpact.graph.snapshot import Snapshot
-from buildimpact.readers.builds.layout import OUTSIDE_BUILD, contains
 from buildimpact.readers.compilations import DATABASE_NAME, Compilation
+from buildimpact.readers.layout import OUTSIDE_BUILD
+from buildimpact.readers.paths import contains
 from buildimpact.readers.reading import Reading, ReadOptions
 from buildimpact.readers.scan.lexing import lex
 from buildimpact.readers.scan.listed import Plan, make_plan

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from buildimpact.graph.paths import clean, is_absolute
-from buildimpact.readers.builds.layout import Layout, is_windows
+from buildimpact.readers.layout import Layout
+from buildimpact.readers.paths import is_windows
 from buildimpact.readers.scan.guessing import Resolved, not_found
 from buildimpact.readers.scan.lexing import ANGLED, COMPUTED, NEXT, QUOTED
 from buildimpact.readers.scan.lookup import Lookup, beneath, folder_of, name_tail

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from buildimpact.graph.paths import base_name
-from buildimpact.readers.builds.layout import Layout, is_windows, joined
+from buildimpact.readers.layout import Layout
+from buildimpact.readers.paths import is_windows, joined
 
 _POSIX_WORD = re.compile(r"""(?:[^\s"'\\]++|\\.|"(?:[^"\\]++|\\.)*+"?|'[^']*+'?)++""", re.DOTALL)
 _POSIX_QUOTING = re.compile(r"""\\(.)|"((?:[^"\\]++|\\.)*+)"?|'([^']*+)'?""", re.DOTALL)
