@@ -70,8 +70,12 @@ def test_an_empty_archive_is_called_empty():
         contents(("maps.zip", b""))
 
 
+def test_parts_keep_the_folders_in_their_names():
+    assert contents(("./src/a.c", b"1"), ("include\\a.h", b"2")) == {"src/a.c": b"1", "include/a.h": b"2"}
+
+
 def test_two_files_of_one_name_are_both_kept():
-    assert sorted(contents(("a/x.d", b"1"), ("b/x.d", b"2")).values()) == [b"1", b"2"]
+    assert sorted(contents(("x.d", b"1"), ("x.d", b"2")).values()) == [b"1", b"2"]
 
 
 def test_a_link_in_an_archive_is_not_followed_to_the_disk(tmp_path):

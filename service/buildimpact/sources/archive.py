@@ -62,8 +62,7 @@ class Unpacker(contextlib.AbstractContextManager["Unpacker"]):
         try:
             for stored_name, size, content in _zip_entries(stream) if zipped else _tar_entries(stream):
                 self._charge(label, stored_name, size)
-                name = unicodedata.normalize("NFC", posixpath.normpath(stored_name.replace("\\", "/")))
-                name = name.lstrip("/")
+                name = member_name(stored_name)
                 if content and not _is_clutter(name):
                     start, length = self._keep(None if name.endswith(_UNREAD_ENDINGS) else content)
                     members[name] = Member(f"{label}:{name}", partial(self._read, start, length))
@@ -101,6 +100,11 @@ class Unpacker(contextlib.AbstractContextManager["Unpacker"]):
     def _read(self, start: int, length: int) -> bytes:
         self._scratch.seek(start)
         return self._scratch.read(length)
+
+
+def member_name(sent: str) -> str:
+    """A name from an archive or an upload as a source spells it. It is only ever a key."""
+    return unicodedata.normalize("NFC", posixpath.normpath(sent.replace("\\", "/"))).lstrip("/")
 
 
 def _is_clutter(name: str) -> bool:

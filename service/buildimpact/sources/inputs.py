@@ -1,7 +1,6 @@
 """Join the files, folders and archives of one command or upload into one source."""
 
 import io
-import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import IO
 
 from buildimpact.errors import InputError
 from buildimpact.settings import Limits
-from buildimpact.sources.archive import Unpacker, is_archive
+from buildimpact.sources.archive import Unpacker, is_archive, member_name
 from buildimpact.sources.source import Member, Source, bytes_member, file_member, walk_folder
 
 
@@ -49,7 +48,7 @@ def _open_path(path: Path, unpacker: Unpacker) -> Mapping[str, Member]:
 def _open_stream(label: str, stream: IO[bytes], unpacker: Unpacker) -> Mapping[str, Member]:
     if is_archive(label, stream):
         return unpacker.unpack(label, stream)
-    return {posixpath.basename(label.replace("\\", "/")): bytes_member(label, stream.read())}
+    return {member_name(label): bytes_member(label, stream.read())}
 
 
 def _join(inputs: Sequence[Mapping[str, Member]]) -> Source:
