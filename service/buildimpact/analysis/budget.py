@@ -1,6 +1,5 @@
 """Judge what a commit made worse against the repository's budget."""
 
-from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,8 +9,8 @@ from pyroaring import FrozenBitMap
 
 from buildimpact.analysis.blame import Blame
 from buildimpact.analysis.impact import surviving_units
-from buildimpact.analysis.routes import include_at
-from buildimpact.graph.closure import NO_UNITS, components
+from buildimpact.analysis.routes import include_at, reachable
+from buildimpact.graph.closure import NO_UNITS, includers_of
 from buildimpact.graph.paths import glob_matcher
 from buildimpact.graph.snapshot import Snapshot
 from buildimpact.repo_config import Budget, ReachBudget
@@ -228,17 +227,14 @@ def _culprits(headers: list[str], comparison: Comparison) -> dict[str, Include]:
     """For each header, the new include that leads most of its new units to it."""
     base, head = comparison.base, comparison.head
     survivors = surviving_units(base, head)
-    includers = defaultdict(list)
-    for path, targets in head.includes.items():
-        for target in targets:
-            includers[target].append(path)
+    includers = includers_of(head.includes)
     culprits = {}
     for header in headers:
         old_units = [
             each for unit in base.readers.get(comparison.old_path(header), ()) for each in survivors[unit]
         ]
         gained = head.readers[header] - FrozenBitMap(old_units)
-        above = {path for group in components(includers, [header]) for path in group}
+        above = reachable(includers, [header])
         leads = {
             each: len(gained & head.readers.get(each.includer, NO_UNITS))
             for each in comparison.blame.new_includes or ()

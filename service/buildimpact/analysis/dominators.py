@@ -16,9 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pyroaring import FrozenBitMap
 
-from buildimpact.analysis.routes import includers_of
 from buildimpact.analysis.weights import Floats, positions
-from buildimpact.graph.closure import UnitSets, components, union
+from buildimpact.graph.closure import UnitSets, components, includers_of, union
 from buildimpact.graph.snapshot import Snapshot
 
 Indices = NDArray[np.intp]

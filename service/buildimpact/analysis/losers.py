@@ -5,8 +5,8 @@ from itertools import islice
 
 from pyroaring import BitMap, FrozenBitMap
 
-from buildimpact.analysis.routes import Edge, followed_includes, includers_of, reachable
-from buildimpact.graph.closure import Includes, components, union
+from buildimpact.analysis.routes import Edge, followed_includes, reachable
+from buildimpact.graph.closure import Includes, components, includers_of, union
 from buildimpact.graph.snapshot import Snapshot
 from buildimpact.reports.explanation import Loser
 

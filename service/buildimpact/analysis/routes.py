@@ -1,6 +1,6 @@
 """Searches along includes, for one file or a few."""
 
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Iterable
 
 from buildimpact.errors import InputError
@@ -30,15 +30,6 @@ def require_direct_includes(snapshot: Snapshot) -> None:
 def include_at(snapshot: Snapshot, edge: Edge) -> Include:
     """The include with its line. An implied one has none."""
     return Include(*edge, snapshot.line(*edge) if snapshot.include_kind == "direct" else None)
-
-
-def includers_of(includes: Includes) -> dict[str, list[str]]:
-    """The graph reversed."""
-    includers: dict[str, list[str]] = defaultdict(list)
-    for path, targets in includes.items():
-        for target in targets:
-            includers[target].append(path)
-    return dict(includers)
 
 
 def followed_includes(snapshot: Snapshot) -> dict[str, tuple[str, ...]]:

@@ -6,11 +6,11 @@ from itertools import pairwise, zip_longest
 
 from pyroaring import BitMap, FrozenBitMap
 
-from buildimpact.analysis.routes import followed_includes, include_at, includers_of, shortest_route
+from buildimpact.analysis.routes import followed_includes, include_at, shortest_route
 from buildimpact.analysis.timing import wall_seconds
 from buildimpact.analysis.what_if import readers_after
 from buildimpact.errors import NotFoundError
-from buildimpact.graph.closure import NO_UNITS, UnitSets, union
+from buildimpact.graph.closure import NO_UNITS, UnitSets, includers_of, union
 from buildimpact.graph.paths import is_system
 from buildimpact.graph.snapshot import Snapshot
 from buildimpact.reports.explanation import (

@@ -1,7 +1,7 @@
 """Reachability over includes. Guards make cycles legal and chains may be deep, so nothing here recurses."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from pyroaring import FrozenBitMap
 
@@ -15,6 +15,25 @@ def union(sets: Sequence[FrozenBitMap]) -> FrozenBitMap:
     if len(sets) > 1:
         return FrozenBitMap.union(*sets)
     return sets[0] if sets else NO_UNITS
+
+
+def reached_from(starts: Iterable[str], successors: Callable[[str], Iterable[str]]) -> set[str]:
+    """`starts`, and all that they lead to. `successors` is asked once about each."""
+    reached: set[str] = set()
+    wave = set(starts)
+    while wave:
+        reached |= wave
+        wave = set[str]().union(*map(successors, wave)) - reached
+    return reached
+
+
+def includers_of(includes: Mapping[str, Iterable[str]]) -> dict[str, list[str]]:
+    """The graph reversed."""
+    includers: dict[str, list[str]] = defaultdict(list)
+    for path, targets in includes.items():
+        for target in targets:
+            includers[target].append(path)
+    return dict(includers)
 
 
 def components(includes: Includes, starts: Iterable[str]) -> list[list[str]]:

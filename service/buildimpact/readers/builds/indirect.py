@@ -9,11 +9,10 @@ from operator import itemgetter
 import numpy as np
 from pyroaring import BitMap, FrozenBitMap
 
-from buildimpact.graph.closure import iter_readers
+from buildimpact.graph.closure import iter_readers, reached_from
 from buildimpact.graph.paths import base_name
 from buildimpact.readers.builds.findings import Findings
 from buildimpact.readers.builds.loading import Build
-from buildimpact.readers.builds.plan import reachable
 from buildimpact.readers.builds.records import Ids
 from buildimpact.readers.builds.units import BuiltUnit
 from buildimpact.readers.compilations import OBJECT_ENDINGS, PCH_ENDINGS
@@ -139,7 +138,7 @@ def hidden_inputs(
         steps[path] = tuple({*own, *graph.get(path, ())})
         return steps[path]
 
-    reachable(users, inputs_of)
+    reached_from(users, inputs_of)
     rebuilt = iter_readers(steps, {path: FrozenBitMap(each) for path, each in users.items()})
     # Of what the build writes, only the files that a compiler reads are of interest: not tools or objects.
     return {

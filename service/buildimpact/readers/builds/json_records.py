@@ -5,9 +5,9 @@ from typing import TypeVar
 import msgspec
 
 from buildimpact.errors import InputError
+from buildimpact.graph.closure import reached_from
 from buildimpact.readers.builds.discovery import sniff
 from buildimpact.readers.builds.findings import Findings
-from buildimpact.readers.builds.plan import reachable
 from buildimpact.readers.builds.records import Record, Records
 from buildimpact.readers.files import text_of
 from buildimpact.sources.source import Member
@@ -84,7 +84,7 @@ def read_scan(member: Member, records: Records, findings: Findings) -> None:
         if not names:
             findings.add("scan_failed", unit.input_file or f"number {number} in {member.label}")
             continue
-        used = reachable(
+        used = reached_from(
             (key for each in commands for key in imports(each)), lambda key: imports(modules.get(key))
         )
         names += (name for key in sorted(used & modules.keys()) for name in modules[key].file_deps)
@@ -124,7 +124,7 @@ def read_msvc(members: list[Member], records: Records, findings: Findings) -> No
         return [each.name for each in unit.imported_modules if each.name in providers]
 
     for unit in units:
-        imported = sorted(reachable(imports(unit), lambda name: imports(providers[name])))
+        imported = sorted(reached_from(imports(unit), lambda name: imports(providers[name])))
         names = [
             name
             for each in (unit, *map(providers.__getitem__, imported))

@@ -3,10 +3,11 @@
 import re
 from collections import defaultdict
 
+from buildimpact.graph.closure import reached_from
 from buildimpact.graph.paths import is_source
 from buildimpact.readers.builds.discovery import Folder
 from buildimpact.readers.builds.make_syntax import Variables, rules, unfolded
-from buildimpact.readers.builds.plan import Plan, reachable
+from buildimpact.readers.builds.plan import Plan
 from buildimpact.readers.commands import CommandParser, Flags
 from buildimpact.readers.compilations import PCH_ENDINGS, Compilation, compilation_of, is_compilation
 from buildimpact.readers.files import NamedFiles, text_of
@@ -31,7 +32,7 @@ def cmake_plan(folder: Folder, build_dir: str, files: NamedFiles) -> Plan | None
     needs: dict[str, list[str]] = defaultdict(list)
     for targets, prerequisites in rules(text):
         needs[targets[0]] += prerequisites
-    default = reachable(["all"], needs.__getitem__)
+    default = reached_from(["all"], needs.__getitem__)
     optional: set[str] = set()
     plan = Plan(authority="tool", optional=optional.copy)
     graph: dict[str, list[str]] = {}

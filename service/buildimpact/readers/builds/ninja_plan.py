@@ -6,11 +6,12 @@ from functools import partial
 
 import msgspec
 
+from buildimpact.graph.closure import reached_from
 from buildimpact.graph.paths import is_source
 from buildimpact.readers.builds.discovery import MANIFEST_NAME, Folder
 from buildimpact.readers.builds.findings import Findings
 from buildimpact.readers.builds.manifest import Edge, Manifest, bindings_of
-from buildimpact.readers.builds.plan import Plan, reachable
+from buildimpact.readers.builds.plan import Plan
 from buildimpact.readers.commands import CommandParser, Flags
 from buildimpact.readers.compilations import PCH_ENDINGS, Compilation, compilation_of, is_compilation
 from buildimpact.readers.files import NamedFiles, text_of
@@ -106,7 +107,7 @@ def _optional(manifest: Manifest, build_dir: str) -> set[str]:
         edge = producers.get(name)
         return [edge.outputs[0], *edge.explicit, *edge.implicit, *edge.order_only] if edge else []
 
-    return {joined(build_dir, name) for name in producers.keys() - reachable(manifest.defaults, needed)}
+    return {joined(build_dir, name) for name in producers.keys() - reached_from(manifest.defaults, needed)}
 
 
 class _Commands:

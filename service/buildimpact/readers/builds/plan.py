@@ -1,6 +1,6 @@
 """What a build tool would do, as opposed to what it has done."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -19,13 +19,3 @@ class Plan:
     inputs: dict[str, list[str]] | None = None
     # Outputs that a plain build leaves out (EXCLUDE_FROM_ALL). It is asked only if some have no record.
     optional: Callable[[], set[str]] = set
-
-
-def reachable(starts: Iterable[str], successors: Callable[[str], Iterable[str]]) -> set[str]:
-    reached = set(starts)
-    pending = list(reached)
-    while pending:
-        fresh = {name for name in successors(pending.pop()) if name not in reached}
-        reached |= fresh
-        pending += fresh
-    return reached

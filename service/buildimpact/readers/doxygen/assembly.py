@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import cast
 
 from buildimpact.errors import InputError
-from buildimpact.graph.closure import Includes
+from buildimpact.graph.closure import Includes, reached_from
 from buildimpact.graph.paths import base_name, is_absolute, is_system
 from buildimpact.graph.snapshot import IncludeKind, Snapshot, default_sources, units_of
 from buildimpact.readers.doxygen.findings import Findings
@@ -87,11 +87,7 @@ def _bypass(edges: Edges, dropped: set[str]) -> Edges:
         kept[path] = set(edges[path]) - dropped
         for entry in dropped.intersection(edges[path]):
             if entry not in behind:
-                seen, pending = {entry}, [entry]
-                while pending:
-                    fresh = set(edges[pending.pop()]) - seen
-                    seen |= fresh
-                    pending.extend(fresh & dropped)
+                seen = reached_from([entry], lambda each: edges[each] if each in dropped else ())
                 behind[entry] = seen - dropped
             kept[path] |= behind[entry]
     return kept

@@ -1,9 +1,10 @@
 """Join a run's graphs. Each is cut at DOT_GRAPH_MAX_NODES, but holds all its root's direct neighbours,
 so the closure over both directions repairs the cuts unless both ends of an include lack their graph."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from buildimpact.graph.closure import includers_of
 from buildimpact.graph.paths import base_name
 from buildimpact.readers.doxygen import names
 from buildimpact.readers.doxygen.drawing import ROOT, Direction, Drawing
@@ -137,10 +138,7 @@ def _looking_truncated(graphs: Sequence[Drawing]) -> list[Drawing]:
 def _lacking_files(graphs: Sequence[Drawing], findings: Findings) -> list[Drawing]:
     """The graphs that show less than the joined graph reaches from their root, as under a depth limit."""
     includes = findings.edges()
-    includers: dict[str, set[str]] = defaultdict(set)
-    for key, targets in includes.items():
-        for target in targets:
-            includers[target].add(key)
+    includers = includers_of(includes)
     reach = {Direction.INCLUDES: reach_counts(includes), Direction.INCLUDED_BY: reach_counts(includers)}
     return [
         graph

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from buildimpact.graph.closure import reached_from
 from buildimpact.readers.scan.guessing import Guesser, Resolved
 from buildimpact.readers.scan.lexing import Lexed
 from buildimpact.readers.scan.listed import Plan
@@ -83,12 +84,7 @@ class FileGraph:
 
     def behind(self, starts: Iterable[str]) -> set[str]:
         """`starts`, and all that they lead to."""
-        reached: set[str] = set()
-        wave = set(starts)
-        while wave:
-            reached |= wave
-            wave = set[str]().union(*map(self.targets, wave)) - reached
-        return reached
+        return reached_from(starts, self.targets)
 
     def is_included_from(self, path: str, starts: Container[str]) -> bool:
         """Whether at least one include leads from any of `starts` to `path`."""
