@@ -116,3 +116,13 @@ def test_history_needs_a_clone(tmp_path):
     done = buildimpact("hotspots", tmp_path)
 
     assert (done.returncode, "not a git checkout" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize("command", [["hotspots"], ["backfill", "--project", "engine"]], ids=lambda c: c[0])
+def test_a_build_folder_has_no_history_and_the_checkout_is_named_instead(checkout, command):
+    (checkout.folder / "build").mkdir()
+
+    done = buildimpact(*command, "build", cwd=checkout.folder)
+
+    assert done.returncode == 2
+    assert f"Give the checkout: {checkout.folder}" in done.stderr

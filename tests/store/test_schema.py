@@ -142,5 +142,5 @@ def test_a_refused_login_does_not_show_the_password(postgres):
 
 def test_a_missing_driver_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
-    with pytest.raises(InputError, match=r"buildimpact\[postgres\]"):
+    with pytest.raises(InputError, match=r"pip install 'psycopg\[binary\]'"):
         Store("postgresql://host.invalid/db")

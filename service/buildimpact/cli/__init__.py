@@ -1,11 +1,13 @@
 """The command line. Each command lives in a module that is imported only when it runs."""
 
+import errno
 import importlib
 import os
 import sys
 
 import click
 
+from buildimpact.cli.pipes import outlive_readers
 from buildimpact.errors import BuildImpactError
 
 EXIT_OVER_BUDGET = 1
@@ -53,6 +55,7 @@ def buildimpact() -> None:
 def main() -> None:
     """Exit 1 means a budget was exceeded and nothing else, so no failure may end that way."""
     try:
+        outlive_readers()
         sys.exit(buildimpact.main(standalone_mode=False))
     except click.ClickException as error:
         error.show()
@@ -63,5 +66,11 @@ def main() -> None:
     except Exception as error:
         if os.environ.get("BUILDIMPACT_DEBUG"):
             sys.excepthook(type(error), error, error.__traceback__)
-        click.echo(f"error: unexpected {error!r}\nSet BUILDIMPACT_DEBUG=1 to see where it arose.", err=True)
+        click.echo(f"error: {_explained(error)}", err=True)
     sys.exit(EXIT_NO_ANSWER)
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return "a disk is full\nMake room for the output, and in TMPDIR, where archives are unpacked."
+    return f"unexpected {error!r}\nSet BUILDIMPACT_DEBUG=1 to see where it arose."

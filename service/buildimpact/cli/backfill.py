@@ -17,7 +17,7 @@ from buildimpact.workflows.backfill import SCAN_VARIANT, History, open_history, 
 from buildimpact.workflows.opening import InputRequest
 
 
-@click.command()
+@click.command(short_help="Scan and record a checkout's history.")
 @checkout_flags
 @click.option("--project", required=True, envvar="BUILDIMPACT_PROJECT", show_envvar=True, metavar="NAME")
 @click.option(
@@ -29,7 +29,7 @@ from buildimpact.workflows.opening import InputRequest
 )
 @click.option("--variant", default=SCAN_VARIANT, show_default=True, metavar="NAME")
 @click.option("--max-commits", type=click.IntRange(0), default=0, metavar="N", help="Only the newest N.")
-@click.option("--ref", default="HEAD", show_default=True, help="The newest commit to record.")
+@click.option("--ref", default="HEAD", show_default=True, metavar="REF", help="The newest commit to record.")
 @click.option(
     "--branch", metavar="NAME", help="The branch to record the commits under. Normally that of --ref."
 )

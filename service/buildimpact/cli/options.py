@@ -2,6 +2,7 @@
 
 import functools
 import os
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, get_args
@@ -9,19 +10,21 @@ from typing import Any, get_args
 import click
 
 from buildimpact.analysis.timing import DEFAULT_JOBS
+from buildimpact.errors import InputError
 from buildimpact.readers.changed_list import parse_changed
 from buildimpact.render.document import printable
 from buildimpact.render.formats import Format
 from buildimpact.render.numbers import counted
 from buildimpact.reports.report import Basis, Notice
 from buildimpact.settings import load_settings
-from buildimpact.sources.source import file_member
+from buildimpact.sources.source import Member, file_member
 from buildimpact.workflows.opening import InputRequest, Opened, open_input
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
+_HEADER_ENDINGS = (".h", ".hh", ".hpp", ".hxx")
 
 
 def _stacked(*decorators: Decorator) -> Decorator:
@@ -71,7 +74,11 @@ checkout_flags = _stacked(
 
 output_flags = _stacked(
     click.option(
-        "--format", "form", type=click.Choice(get_args(Format), case_sensitive=False), default="text"
+        "--format",
+        "form",
+        type=click.Choice(get_args(Format), case_sensitive=False),
+        default="text",
+        show_default=True,
     ),
     click.option(
         "--limit", type=click.IntRange(0), default=20, show_default=True, metavar="N", help="Rows; 0 for all."
@@ -94,13 +101,20 @@ def changed_flags(command: Command) -> Command:
     @click.option(
         "--changed", multiple=True, metavar="PATH", help="A changed file, in place of git's. Repeatable."
     )
-    @click.option("--changed-from", type=_FILE, help="A file of changed paths, separated by lines or NULs.")
+    @click.option(
+        "--changed-from",
+        type=click.Path(dir_okay=False, allow_dash=True),
+        help="A file of changed paths, separated by lines or NULs; - for stdin.",
+    )
     @functools.wraps(command)
-    def with_changed(changed: Sequence[str], changed_from: Path | None, **flags: Any) -> Any:
+    def with_changed(changed: Sequence[str], changed_from: str | None, **flags: Any) -> Any:
         # `--changed "$(git diff --name-only)"` gives several lines in one value.
         paths = [path for each in changed for path in parse_changed(each, "--changed")]
-        if changed_from:
-            paths += parse_changed(file_member(str(changed_from)).text(), str(changed_from))
+        if changed_from is not None:
+            listed = (
+                Member("stdin", sys.stdin.buffer.read) if changed_from == "-" else file_member(changed_from)
+            )
+            paths += parse_changed(listed.text(), listed.label)
         return command(changed=paths if changed or changed_from else None, **flags)
 
     return with_changed
@@ -108,6 +122,11 @@ def changed_flags(command: Command) -> Command:
 
 def open_and_say(request: InputRequest) -> Opened:
     opened = open_input(request)
+    if not opened.snapshot.units and all(path.suffix.lower() in _HEADER_ENDINGS for path in request.inputs):
+        raise InputError(
+            f"{request.inputs[0]}: a header alone does not tell what reads it",
+            hint="Give the checkout or the build folder, and name the header: report . --changed PATH",
+        )
     say(f"Read {opened.found}: {counted(len(opened.snapshot.units), 'unit')}.")
     return opened
 

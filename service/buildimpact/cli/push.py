@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from buildimpact.client.pushing import Outcome
 
 
-@click.command()
+@click.command(short_help="Upload a commit from CI, gate on its budget, and comment.")
 @input_flags
 @click.option("--url", envvar="BUILDIMPACT_URL", show_envvar=True, metavar="URL", help="The service.")
 @click.option("--project", envvar="BUILDIMPACT_PROJECT", show_envvar=True, metavar="NAME")

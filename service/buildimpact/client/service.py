@@ -144,7 +144,9 @@ class Service:
         if status == 409:
             return ConflictError(message, hint="Use another --variant, or pass --replace.")
         if status == 404:
-            return NotFoundError(message, hint="Check the URL: it is the dashboard's, without /api/v1.")
+            return NotFoundError(
+                message, hint="Check the URL: it is the dashboard's front page, without /projects or /api/v1."
+            )
         kind = UnavailableError if status >= 500 else InputError
         said = problem.hint is None or problem.hint in detail
         return kind(message, hint=None if said else self._endpoint.quoted(problem.hint or ""))

@@ -192,7 +192,7 @@ def _postgresql_engine(url: URL, wait_seconds: float) -> Engine:
     except ImportError as error:
         raise InputError(
             "PostgreSQL needs the psycopg driver, which is not installed",
-            hint="Install it with: pip install 'buildimpact[postgres]'",
+            hint="Run: pip install 'psycopg[binary]'",
         ) from error
     except (exc.ArgumentError, ValueError):
         raise InputError("the database's URL cannot be read", hint=_URL_HINT) from None

@@ -65,7 +65,7 @@ class _SharedCounts:
             import redis
         except ImportError as error:
             raise InputError(
-                "rate_limit_url needs the Redis client", hint="Run: pip install 'buildimpact[worker]'"
+                "rate_limit_url needs the Redis client", hint="Run: pip install redis"
             ) from error
         self._redis = redis.Redis.from_url(url, socket_timeout=1, socket_connect_timeout=1)
         self._failure = redis.RedisError

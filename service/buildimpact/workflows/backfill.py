@@ -59,6 +59,11 @@ def open_history(
         raise InputError(
             f"{folder}: git knows no commit {ref}", hint="Commit first, or choose another --ref."
         )
+    if repository.ask("rev-parse", "--show-prefix") and not repository.ask("ls-tree", head):
+        raise InputError(
+            f"{folder}: git tracks no file in it at {ref}",
+            hint=f"History is scanned from sources. Give the checkout: {repository.top().folder}",
+        )
     limit = [f"--max-count={max_commits}"] if max_commits else []
     ids = repository.run("rev-list", "--first-parent", "--reverse", *limit, head, "--").decode().split()
     options = configure(request, folder).options

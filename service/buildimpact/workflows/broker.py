@@ -12,7 +12,7 @@ def celery_app(url: str) -> Any:
         from celery import Celery
     except ImportError as error:
         raise InputError(
-            "broker_url needs Celery, which is not installed", hint="Run: pip install 'buildimpact[worker]'"
+            "broker_url needs Celery, which is not installed", hint="Run: pip install 'celery[redis]'"
         ) from error
     app = Celery("buildimpact", broker=url, set_as_current=False)
     app.conf.update(
