@@ -3,16 +3,13 @@
 from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from itertools import groupby
 
 from pyroaring import FrozenBitMap
 
 from buildimpact.analysis.renames import files_of
-from buildimpact.graph.closure import NO_UNITS, union
+from buildimpact.graph.closure import NO_UNITS
+from buildimpact.graph.renumbering import Renumbering
 from buildimpact.graph.snapshot import Snapshot, Unit
-
-# Shifting one run of positions costs about as much as looking up this many one by one.
-_POSITIONS_PER_SHIFT = 30
 
 
 def usable_renames(base: Snapshot, renames: Mapping[str, str]) -> dict[str, str]:
@@ -74,25 +71,6 @@ def match_units(base: Snapshot, head: Snapshot) -> dict[int, int]:
         if position not in matched and free.get(unit.source):
             matched[position] = free[unit.source].popleft()
     return matched
-
-
-class Renumbering:
-    """Carries sets of units from one snapshot's positions to another's, dropping units with no match."""
-
-    def __init__(self, table: Mapping[int, int]) -> None:
-        self._table = table
-        self.matched = FrozenBitMap(table)
-        self._runs = [
-            (FrozenBitMap(run), offset)
-            for offset, run in groupby(sorted(table), lambda position: table[position] - position)
-        ]
-
-    def __call__(self, units: FrozenBitMap) -> FrozenBitMap:
-        if len(self._runs) == 1 and not self._runs[0][1]:
-            return units & self.matched
-        if len(units) > _POSITIONS_PER_SHIFT * len(self._runs):
-            return union([(units & run).shift(offset) for run, offset in self._runs])
-        return FrozenBitMap(map(self._table.__getitem__, units & self.matched))
 
 
 def pairs_only_in(

@@ -6,12 +6,13 @@ from functools import cached_property
 
 from pyroaring import FrozenBitMap
 
-from buildimpact.analysis.alignment import Renumbering, match_units, pairs_only_in, renamed, usable_renames
+from buildimpact.analysis.alignment import match_units, pairs_only_in, renamed, usable_renames
 from buildimpact.analysis.renames import same_graph
 from buildimpact.analysis.routes import Edge, include_at, reachable, shortest_route
 from buildimpact.graph.closure import UnitSets, components, union
 from buildimpact.graph.paths import is_system
-from buildimpact.graph.snapshot import Snapshot
+from buildimpact.graph.renumbering import Renumbering
+from buildimpact.graph.snapshot import Snapshot, count_pairs
 from buildimpact.reports.report import Cycle, Growth, Improvement, Include, Regression
 
 _NO_GROWTH = Growth(
@@ -56,8 +57,8 @@ def blame(
         units_added=len(head.units) - len(matched),
         units_removed=len(base.units) - len(matched),
         pairs_in_new_units=after.pairs_in_own_units(),
-        pairs_gained=_count_pairs(after.extra),
-        pairs_lost=_count_pairs(before.extra),
+        pairs_gained=count_pairs(after.extra),
+        pairs_lost=count_pairs(before.extra),
     )
     if not comparable:
         return Blame(growth)
@@ -121,10 +122,6 @@ class _Side:
             return 0
         readers = self.snapshot.readers
         return sum(own.intersection_cardinality(readers[path]) for path in readers if not is_system(path))
-
-
-def _count_pairs(pairs: UnitSets) -> int:
-    return sum(len(units) for path, units in pairs.items() if not is_system(path))
 
 
 def _price(

@@ -11,8 +11,7 @@ from buildimpact.analysis.timing import wall_seconds
 from buildimpact.analysis.what_if import readers_after
 from buildimpact.errors import NotFoundError
 from buildimpact.graph.closure import NO_UNITS, UnitSets, includers_of, union
-from buildimpact.graph.paths import is_system
-from buildimpact.graph.snapshot import Snapshot
+from buildimpact.graph.snapshot import Snapshot, count_pairs
 from buildimpact.reports.explanation import (
     Chain,
     EditCost,
@@ -62,7 +61,7 @@ def explain_header(
             units=len(readers),
             share=len(readers) / len(snapshot.units),
             compile_seconds=None if durations is None else round(math.fsum(durations), 3),
-            wall_seconds=None if durations is None else round(wall_seconds(durations, jobs), 3),
+            wall_seconds=None if durations is None else wall_seconds(durations, jobs),
         ),
         include_cost=cost,
         chain=_chain(snapshot, path, starts),
@@ -121,7 +120,7 @@ def _include_cost(snapshot: Snapshot, without: UnitSets, seconds: Sequence[float
     brought = {path: snapshot.readers[path] - left for path, left in without.items()}
     sizes = snapshot.size_bytes
     return IncludeCost(
-        pairs=sum(len(units) for path, units in brought.items() if not is_system(path)),
+        pairs=count_pairs(brought),
         size_bytes=sum(len(units) * sizes.get(path, 0) for path, units in brought.items()) if sizes else None,
         compile_seconds=None if seconds is None else _estimated_seconds(snapshot, brought, seconds),
     )

@@ -93,7 +93,7 @@ class Snapshot:
 
     @cached_property
     def total_pairs(self) -> int:
-        return sum(len(units) for path, units in self.readers.items() if not is_system(path))
+        return count_pairs(self.readers)
 
     @cached_property
     def positions(self) -> Mapping[str, int]:
@@ -129,14 +129,21 @@ def _too_many(what: str, limit: int, setting: str | None = None) -> LimitError:
     )
 
 
+def count_pairs(readers: UnitSets) -> int:
+    """Files outside the source root make no pairs."""
+    return sum(len(units) for path, units in readers.items() if not is_system(path))
+
+
+def numbered(key: str, seen: Counter[str]) -> str:
+    """`key`, then `key#2`, and so on."""
+    seen[key] += 1
+    return key if seen[key] == 1 else f"{key}#{seen[key]}"
+
+
 def units_of(sources: Iterable[str]) -> tuple[Unit, ...]:
     """Units known only by their sources, one for each time that a source is named."""
     seen: Counter[str] = Counter()
-    units = []
-    for source in sources:
-        seen[source] += 1
-        units.append(Unit(source if seen[source] == 1 else f"{source}#{seen[source]}", source))
-    return tuple(units)
+    return tuple(Unit(numbered(source, seen), source) for source in sources)
 
 
 def default_sources(files: Iterable[str], includes: Includes) -> Sequence[str]:

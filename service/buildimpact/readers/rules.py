@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 
-from pyroaring import FrozenBitMap
-
 from buildimpact.graph.paths import glob_matcher
+from buildimpact.graph.renumbering import keep_units
 from buildimpact.graph.snapshot import Snapshot
 from buildimpact.repo_config import PathRules
 
@@ -26,11 +25,7 @@ def _without_excluded(snapshot: Snapshot, rules: PathRules) -> Snapshot:
     kept = [position for position, unit in enumerate(snapshot.units) if unit.source not in excluded]
     recorded = {path: units for path, units in snapshot.readers.items() if path not in excluded}
     if len(kept) < len(snapshot.units):
-        moved = {old: new for new, old in enumerate(kept)}
-        mask = FrozenBitMap(kept)
-        recorded = {
-            path: FrozenBitMap(map(moved.__getitem__, units & mask)) for path, units in recorded.items()
-        }
+        recorded = keep_units(recorded, kept)
     return replace(
         snapshot,
         units=tuple(snapshot.units[position] for position in kept),

@@ -9,7 +9,8 @@ from pyroaring import FrozenBitMap
 from buildimpact.errors import InputError
 from buildimpact.graph.closure import NO_UNITS
 from buildimpact.graph.paths import base_name, clean, is_absolute, suffixes
-from buildimpact.graph.snapshot import Snapshot, Unit
+from buildimpact.graph.renumbering import Renumbering
+from buildimpact.graph.snapshot import Snapshot, Unit, numbered
 from buildimpact.readers.compilations import Compilation, implied_layout
 from buildimpact.readers.layout import Layout
 from buildimpact.readers.reading import ReadOptions
@@ -82,9 +83,9 @@ def _keys(outputs: Sequence[str | None], sources: Sequence[str], taken: Collecti
     keys = []
     for output, source in zip(outputs, sources, strict=True):
         name = output or source
-        seen[name] += 1
-        while (key := name if seen[name] == 1 else f"{name}#{seen[name]}") in taken:
-            seen[name] += 1
+        key = numbered(name, seen)
+        while key in taken:
+            key = numbered(name, seen)
         keys.append(key)
     return keys
 
@@ -110,12 +111,9 @@ def _keep_recorded(
             unrecorded.append(new)
 
     units = {new: snapshot.units[old] for old, new in moved.items()}
-    kept = FrozenBitMap(moved)
+    renumber = Renumbering(moved)
     # Most files share their set of readers with others.
-    renumbered = {
-        readers: FrozenBitMap(map(moved.__getitem__, readers & kept))
-        for readers in set(snapshot.readers.values())
-    }
+    renumbered = {readers: renumber(readers) for readers in set(snapshot.readers.values())}
     recorded = {
         path: renumbered[readers] for path, readers in snapshot.readers.items() if renumbered[readers]
     }

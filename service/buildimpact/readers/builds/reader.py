@@ -10,11 +10,11 @@ from pyroaring import BitMap, FrozenBitMap
 
 from buildimpact.errors import InputError
 from buildimpact.graph.paths import base_name, is_absolute, is_system
-from buildimpact.graph.snapshot import Snapshot, Unit
+from buildimpact.graph.snapshot import Snapshot, Unit, numbered
 from buildimpact.readers.builds.discovery import find_folders
 from buildimpact.readers.builds.findings import Findings
 from buildimpact.readers.builds.loading import Build, load_build, nothing_built
-from buildimpact.readers.builds.snapshots import numbered, snapshot_of
+from buildimpact.readers.builds.snapshots import snapshot_of
 from buildimpact.readers.builds.split_names import FRAGMENT, mend_split_names
 from buildimpact.readers.builds.units import BuiltUnit, find_units
 from buildimpact.readers.layout import (

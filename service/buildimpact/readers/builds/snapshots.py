@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pyroaring import FrozenBitMap
 
 from buildimpact.graph.paths import is_system
-from buildimpact.graph.snapshot import Snapshot, Unit
+from buildimpact.graph.snapshot import Snapshot, Unit, numbered
 from buildimpact.readers.builds import freshness
 from buildimpact.readers.builds.findings import Findings
 from buildimpact.readers.builds.generated import generated_files
@@ -65,12 +65,6 @@ def snapshot_of(
         generated=generated_files(recorded, units, build, layout, files, findings),
         ignore_case=spell.ignore_case,
     )
-
-
-def numbered(key: str, seen: Counter[str]) -> str:
-    """`key`, then `key#2`, and so on."""
-    seen[key] += 1
-    return key if seen[key] == 1 else f"{key}#{seen[key]}"
 
 
 def _by_key(units: list[BuiltUnit], build: Build, spell: Speller, prefix: str) -> dict[str, BuiltUnit]:

@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from pyroaring import FrozenBitMap
 
-from buildimpact.graph.closure import NO_UNITS, UnitSets
+from buildimpact.graph.closure import NO_UNITS
 from buildimpact.graph.paths import glob_matcher, is_system
+from buildimpact.graph.renumbering import keep_units
 from buildimpact.graph.snapshot import Snapshot, Unit
 from buildimpact.readers.reading import ReadOptions
 from buildimpact.readers.scan import locating
@@ -119,7 +120,7 @@ class _Past:
         return replace(
             head,
             units=units,
-            recorded=readers if len(kept) == len(head.units) else _renumbered(readers, kept),
+            recorded=readers if len(kept) == len(head.units) else keep_units(readers, kept),
             includes=includes,
             lines=lines,
             size_bytes={path: size for path, size in self._size_bytes.items() if path in readers},
@@ -157,8 +158,3 @@ class _Past:
 
 def _fits(spelling: str, path: str) -> bool:
     return folded_name(name_tail(spelling[1:])) == folded_name(path)
-
-
-def _renumbered(readers: UnitSets, kept: Sequence[int]) -> dict[str, FrozenBitMap]:
-    position = {old: new for new, old in enumerate(kept)}
-    return {path: FrozenBitMap(map(position.__getitem__, units)) for path, units in readers.items()}

@@ -1,12 +1,13 @@
 """Which files a tree compiles: those that are listed, else the sources that no other file includes."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Collection
 from functools import cache
 from typing import NamedTuple
 
 from buildimpact.graph.paths import is_source
-from buildimpact.graph.snapshot import Unit, units_of
+from buildimpact.graph.snapshot import Unit, numbered
 from buildimpact.readers.scan.graph import FileGraph
 from buildimpact.readers.scan.listed import ListedUnit
 from buildimpact.readers.scan.loading import Loader
@@ -84,12 +85,11 @@ class ListedUnits:
             for each in self._listed
             if (path := first((each.source,))) or not past
         ]
-        # An output or a source that repeats is numbered.
-        numbered = units_of(each.key or source for each, source in placed)
+        seen: Counter[str] = Counter()
         units = []
-        for unit, (each, source) in zip(numbered, placed, strict=True):
+        for each, source in placed:
             forced = filter(None, map(first, each.forced))
-            units.append(Unit(unit.key, source, tuple(dict.fromkeys(forced))))
+            units.append(Unit(numbered(each.key or source, seen), source, tuple(dict.fromkeys(forced))))
         return Found(
             tuple(units),
             tuple(each.search for each, _ in placed),
