@@ -14,7 +14,7 @@ from typing import IO
 
 from buildimpact.errors import InputError, LimitError
 from buildimpact.settings import Limits
-from buildimpact.sources.source import Member
+from buildimpact.sources.source import RESOURCE_FORK, SKIPPED_FOLDERS, Member
 
 _ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 _COMPRESSED_MAGIC = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ\x00")
@@ -108,8 +108,7 @@ def member_name(sent: str) -> str:
 
 
 def _is_clutter(name: str) -> bool:
-    """macOS adds a resource fork beside every file, under the same ending."""
-    return any(part in ("__MACOSX", ".git") or part.startswith("._") for part in name.split("/"))
+    return any(part in SKIPPED_FOLDERS or part.startswith(RESOURCE_FORK) for part in name.split("/"))
 
 
 class _TarEntry(tarfile.TarInfo):

@@ -37,9 +37,11 @@ class Repository:
         except OSError as error:
             raise InputError(f"cannot run git: {error.strerror}", hint="Install git.") from error
         if done.returncode:
-            cause = done.stderr.decode(errors="replace").strip()
-            raise InputError(f"git {arguments[0]} failed in {self.folder}: {cause}")
+            raise self.failure(arguments[0], done.stderr)
         return done.stdout
+
+    def failure(self, command: str, stderr: bytes) -> InputError:
+        return InputError(f"git {command} failed in {self.folder}: {stderr.decode(errors='replace').strip()}")
 
     def run_on_work_tree(self, *arguments: str) -> bytes:
         """`git diff` rewrites the index when file times have moved, whatever it is told. It gets a copy."""
@@ -61,3 +63,8 @@ class Repository:
     def resolve(self, ref: str) -> str | None:
         """The full id of the commit that `ref` names, if this clone has it."""
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
+
+
+def fields_of(output: bytes) -> list[str]:
+    """What git prints under -z."""
+    return output.decode(errors="replace").split("\0")[:-1]

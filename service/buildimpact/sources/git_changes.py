@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from buildimpact.errors import InputError
-from buildimpact.sources.git import Repository
+from buildimpact.sources.git import Repository, fields_of
 
 OVERRIDE_TRAILER = "Buildimpact-Override"
 DEEPEN = "Fetch more history: `git fetch --deepen=50`, or `fetch-depth: 0` with actions/checkout."
@@ -21,15 +21,11 @@ class Change:
     renames: dict[str, str] = field(default_factory=dict)
 
 
-def _fields(output: bytes) -> list[str]:
-    return output.decode(errors="replace").split("\0")[:-1]
-
-
 def diff(repository: Repository, base: str | None, head: str | None = None) -> Change:
     """From `base` (None: from nothing) to `head` (None: the tracked files of the working tree)."""
     base = base or repository.run("hash-object", "-t", "tree", "--stdin").decode().strip()
     run, ends = (repository.run, (base, head)) if head else (repository.run_on_work_tree, (base,))
-    fields = iter(_fields(run("diff", *_DIFF_OPTIONS, "--ignore-submodules=dirty", *ends, "--")))
+    fields = iter(fields_of(run("diff", *_DIFF_OPTIONS, "--ignore-submodules=dirty", *ends, "--")))
     change = Change()
     for status in fields:
         change.paths.append(next(fields))
@@ -40,7 +36,7 @@ def diff(repository: Repository, base: str | None, head: str | None = None) -> C
 
 
 def untracked(repository: Repository) -> list[str]:
-    return _fields(repository.run("ls-files", "-z", "--others", "--exclude-standard"))
+    return fields_of(repository.run("ls-files", "-z", "--others", "--exclude-standard"))
 
 
 def parents(repository: Repository, commit: str) -> list[str]:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from buildimpact.errors import InputError
-from buildimpact.sources.git import Repository
+from buildimpact.sources.git import Repository, fields_of
 from buildimpact.sources.git_changes import parents
 from buildimpact.sources.git_objects import answers
 
@@ -23,7 +23,7 @@ class Logged(NamedTuple):
     committed_at: datetime | None
 
 
-class Change(NamedTuple):
+class FileChange(NamedTuple):
     """A path's mode and object after a commit."""
 
     path: str
@@ -60,12 +60,12 @@ def first_parents(repository: Repository, ref: str = "HEAD", max_commits: int | 
     return log[::-1]
 
 
-def commit_changes(repository: Repository, log: Sequence[Logged]) -> list[list[Change]]:
+def commit_changes(repository: Repository, log: Sequence[Logged]) -> list[list[FileChange]]:
     """What each commit changed against its first parent. A root or a boundary adds every file."""
     pairs = [each.id if each.boundary or not each.parent else f"{each.id} {each.parent}" for each in log]
     with answers(repository, ("diff-tree", "--stdin", "--always", "--root", *_RAW_DIFF), pairs) as stream:
-        fields = iter(stream.read().decode(errors="replace").split("\0")[:-1])
-    changes: list[list[Change]] = []
+        fields = iter(fields_of(stream.read()))
+    changes: list[list[FileChange]] = []
     for field in fields:
         if field.startswith(":"):
             changes[-1].extend(_changes(field, fields))
@@ -74,18 +74,18 @@ def commit_changes(repository: Repository, log: Sequence[Logged]) -> list[list[C
     return changes
 
 
-def renames_in(changes: Sequence[Change]) -> dict[str, str]:
+def renames_in(changes: Sequence[FileChange]) -> dict[str, str]:
     """Old path to new."""
     return {change.renamed_from: change.path for change in changes if change.renamed_from}
 
 
-def _changes(record: str, fields: Iterator[str]) -> list[Change]:
+def _changes(record: str, fields: Iterator[str]) -> list[FileChange]:
     """A record is `:old-mode new-mode old-id new-id status`; one path follows it, or two for a rename."""
     _, mode, _, blob, status = record.split(" ")
     path = next(fields)
     if status.startswith("R"):
-        return [Change(path, ABSENT_MODE, ""), Change(next(fields), mode, blob, path)]
-    return [Change(path, mode, blob)]
+        return [FileChange(path, ABSENT_MODE, ""), FileChange(next(fields), mode, blob, path)]
+    return [FileChange(path, mode, blob)]
 
 
 def _moment(seconds: str) -> datetime | None:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import IO, Literal, NamedTuple
 
 from buildimpact.errors import InputError
-from buildimpact.sources.git import Repository
+from buildimpact.sources.git import Repository, fields_of
 
 
 class Entry(NamedTuple):
@@ -26,8 +26,8 @@ SUBMODULE_MODE = "160000"
 
 
 def commit_tree(repository: Repository, commit: str) -> Tree:
-    listing = repository.run("ls-tree", "-r", "-z", commit).decode(errors="replace")
-    records = (record.partition("\t") for record in listing.split("\0")[:-1])
+    listing = repository.run("ls-tree", "-r", "-z", commit)
+    records = (record.partition("\t") for record in fields_of(listing))
     return entries_of(
         repository, [(path, facts[:6], facts[facts.rfind(" ") + 1 :]) for facts, _, path in records]
     )
@@ -74,5 +74,4 @@ def answers(
             git.stdout.read()
         if git.returncode:
             complaints.seek(0)
-            cause = complaints.read().decode(errors="replace").strip()
-            raise InputError(f"git {arguments[0]} failed in {repository.folder}: {cause}")
+            raise repository.failure(arguments[0], complaints.read())

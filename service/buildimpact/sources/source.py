@@ -7,6 +7,10 @@ from pathlib import Path
 
 from buildimpact.errors import InputError
 
+SKIPPED_FOLDERS = (".git", "__MACOSX")
+# macOS adds a resource fork beside every file, under the same ending and with this before its name.
+RESOURCE_FORK = "._"
+
 
 @dataclass(frozen=True, slots=True)
 class Member:
@@ -57,7 +61,7 @@ def walk_folder(folder: Path) -> Iterator[tuple[str, Member]]:
             raise InputError(f"{location}: {error.strerror}", hint="Make the folder readable.") from error
         for entry in entries:
             if entry.is_dir(follow_symlinks=False):
-                if entry.name not in (".git", "__MACOSX"):
+                if entry.name not in SKIPPED_FOLDERS:
                     pending.append((entry.path, f"{prefix}{entry.name}/"))
-            elif entry.is_file() and not entry.name.startswith("._"):
+            elif entry.is_file() and not entry.name.startswith(RESOURCE_FORK):
                 yield prefix + entry.name, file_member(entry.path)

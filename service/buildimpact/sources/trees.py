@@ -7,8 +7,9 @@ from functools import cache
 from pathlib import Path
 
 from buildimpact.errors import InputError
-from buildimpact.sources.git import Repository
+from buildimpact.sources.git import Repository, fields_of
 from buildimpact.sources.git_objects import SUBMODULE, Entry, Tree, entries_of
+from buildimpact.sources.source import RESOURCE_FORK, SKIPPED_FOLDERS
 
 # A folder that holds one of these was written by a tool, unless it holds a build script too.
 BUILD_MARKERS = frozenset({"CMakeCache.txt", ".ninja_log", ".ninja_deps", "config.status", "pyvenv.cfg"})
@@ -28,9 +29,9 @@ def folder_tree(folder: Path, *, strict: bool = True) -> Tree:
                     if item.is_symlink():
                         tree[path] = _link(item.path)
                     elif item.is_dir():
-                        if item.name not in (".git", "__MACOSX"):
+                        if item.name not in SKIPPED_FOLDERS:
                             pending.append((item.path, path + "/"))
-                    elif item.is_file() and not item.name.startswith("._"):
+                    elif item.is_file() and not item.name.startswith(RESOURCE_FORK):
                         tree[path] = Entry("file", item.path)
         except OSError as error:
             if strict:
@@ -45,7 +46,7 @@ def working_tree(repository: Repository) -> Tree:
         staged, edited, untracked = threads.map(
             lambda each: repository.run("ls-files", "-z", *each), questions
         )
-    records = (record.partition("\t") for record in staged.decode(errors="replace").split("\0")[:-1])
+    records = (record.partition("\t") for record in fields_of(staged))
     tree = entries_of(repository, [(path, facts[:6], facts[7:-2]) for facts, _, path in records])
     for name in (*_names(edited), *_outside_builds(repository.folder, _names(untracked))):
         path, location = _readable(name), os.path.join(repository.folder, name)

@@ -17,7 +17,7 @@ from buildimpact.readers.scan.snapshots import Scan
 from buildimpact.sources.git import Repository
 from buildimpact.sources.git_log import (
     ABSENT_MODE,
-    Change,
+    FileChange,
     Logged,
     commit_changes,
     first_parents,
@@ -29,7 +29,7 @@ from buildimpact.sources.git_objects import Entry, Tree, commit_tree, entries_of
 _BATCH_COMMITS = 100
 
 # For some commits: what each changed, and the C-family blobs that they wrote, lexed.
-_Batch = tuple[list[list[Change]], dict[Entry, Lexed]]
+_Batch = tuple[list[list[FileChange]], dict[Entry, Lexed]]
 
 
 def walk_history(
@@ -100,12 +100,12 @@ def _load(repository: Repository, lexed: dict[Entry, Lexed], entries: Mapping[st
     return [lexed[entry] for entry in entries.values()]
 
 
-def _edits(repository: Repository, changes: Sequence[Change]) -> Mapping[str, Entry | None]:
+def _edits(repository: Repository, changes: Sequence[FileChange]) -> Mapping[str, Entry | None]:
     written = entries_of(repository, [change[:3] for change in changes if change.mode != ABSENT_MODE])
     return {change.path: written.get(change.path) for change in changes}
 
 
-def _commit(logged: Logged, changes: Sequence[Change]) -> Commit:
+def _commit(logged: Logged, changes: Sequence[FileChange]) -> Commit:
     return Commit(
         id=logged.id,
         parent=logged.parent,
