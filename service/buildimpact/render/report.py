@@ -1,9 +1,21 @@
 """The rebuild-cost report, for people."""
 
+from collections.abc import Sequence
+
 from buildimpact.render.document import Block, Code, Items, Line, Table
 from buildimpact.render.formats import Format, as_csv, render
 from buildimpact.render.numbers import count, counted, duration, location, percent, signed, size
-from buildimpact.reports.report import Basis, HeaderRow, Notice, Report, Verdict, examples
+from buildimpact.reports.report import (
+    Basis,
+    Cycle,
+    HeaderRow,
+    Improvement,
+    Notice,
+    Regression,
+    Report,
+    Verdict,
+    examples,
+)
 
 BASES: dict[Basis, str] = {
     "compiler": "the compiler's records",
@@ -83,53 +95,15 @@ def verdict_sentence(verdict: Verdict) -> str | None:
 def change_blocks(report: Report, rows: int) -> list[Block]:
     """All that concerns the change itself, most urgent first."""
     shown = slice(rows or None)
-    regressions, improvements = report.regressions or (), report.improvements or ()
     read = [row for row in report.changed or () if row.units]
     unread = len(report.changed or ()) - len(read)
     return [
         Line(headline(report), strong=True),
         Line(context(report)),
         *_budget_blocks(report.budget, shown),
-        Table(
-            "New includes that cost",
-            ("Where", "Includes", ">Pairs", ">Units", ">Bytes", ">Time"),
-            [
-                (
-                    Code(location(each.includer, each.line)),
-                    Code(each.included),
-                    signed(each.pairs_added) if each.pairs_added else "<1",
-                    count(each.units),
-                    size(each.bytes_added),
-                    duration(each.seconds_added),
-                )
-                for each in regressions[shown]
-            ],
-            len(regressions),
-        ),
-        Items(
-            "New include cycles",
-            [
-                Line(
-                    Code(location(each.closed_by.includer, each.closed_by.line)),
-                    " closes ",
-                    Code(" -> ".join(each.files)),
-                )
-                for each in (report.new_cycles or ())[shown]
-            ],
-        ),
-        Table(
-            "Removed includes that help",
-            ("Where", "Included", ">Pairs"),
-            [
-                (
-                    Code(location(each.includer, each.line)),
-                    Code(each.included),
-                    signed(-each.pairs_removed) if each.pairs_removed else "<1",
-                )
-                for each in improvements[shown]
-            ],
-            len(improvements),
-        ),
+        _regression_table(report.regressions or (), shown),
+        _cycle_items(report.new_cycles or (), shown),
+        _improvement_table(report.improvements or (), shown),
         Table(
             "Changed files",
             (">Units", ">Only it", ">Compile", "Path"),
@@ -145,6 +119,55 @@ def change_blocks(report: Report, rows: int) -> list[Block]:
             else []
         ),
     ]
+
+
+def _regression_table(regressions: Sequence[Regression], shown: slice) -> Table:
+    return Table(
+        "New includes that cost",
+        ("Where", "Includes", ">Pairs", ">Units", ">Bytes", ">Time"),
+        [
+            (
+                Code(location(each.includer, each.line)),
+                Code(each.included),
+                signed(each.pairs_added) if each.pairs_added else "<1",
+                count(each.units),
+                size(each.bytes_added),
+                duration(each.seconds_added),
+            )
+            for each in regressions[shown]
+        ],
+        len(regressions),
+    )
+
+
+def _cycle_items(cycles: Sequence[Cycle], shown: slice) -> Items:
+    return Items(
+        "New include cycles",
+        [
+            Line(
+                Code(location(each.closed_by.includer, each.closed_by.line)),
+                " closes ",
+                Code(" -> ".join(each.files)),
+            )
+            for each in cycles[shown]
+        ],
+    )
+
+
+def _improvement_table(improvements: Sequence[Improvement], shown: slice) -> Table:
+    return Table(
+        "Removed includes that help",
+        ("Where", "Included", ">Pairs"),
+        [
+            (
+                Code(location(each.includer, each.line)),
+                Code(each.included),
+                signed(-each.pairs_removed) if each.pairs_removed else "<1",
+            )
+            for each in improvements[shown]
+        ],
+        len(improvements),
+    )
 
 
 def _budget_blocks(verdict: Verdict, shown: slice) -> list[Block]:
