@@ -31,3 +31,10 @@ class ConflictError(BuildImpactError):
 
 class UnavailableError(BuildImpactError):
     """The database, broker or service cannot answer now. Trying again may help."""
+
+
+def past_limit(subject: str, limit: int, what: str, setting: str) -> LimitError:
+    return LimitError(
+        f"{subject} has more than {limit:,} {what}",
+        hint=f"Raise limits.{setting} in the settings if it is really that large.",
+    )

@@ -4,7 +4,7 @@ import dataclasses
 
 import msgspec
 
-from buildimpact.errors import InputError, LimitError
+from buildimpact.errors import InputError, LimitError, past_limit
 from buildimpact.graph.difference import (
     EMPTY,
     Changes,
@@ -80,7 +80,7 @@ def decode_snapshot(data: bytes, limits: Limits, name: str) -> Snapshot:
 
 def _check_counts(whole: _Whole, limits: Limits, name: str) -> None:
     """Refuse what is too large while it is still packed."""
-    graph = whole.graph
+    graph, subject = whole.graph, f"{name}: the snapshot"
     # A unit brings a key and a command's hash; a generated file, a hash of its content.
     most_names = 2 * (limits.members + limits.units)
     keyed = [each for each in msgspec.structs.astuple(graph) if isinstance(each, Changes)]
@@ -92,10 +92,10 @@ def _check_counts(whole: _Whole, limits: Limits, name: str) -> None:
         (len(graph.includes.values) // 4 if graph.includes else 0, limits.pairs, "includes", "pairs"),
     ):
         if count > limit:
-            raise _past_limit(name, limit, what, setting)
+            raise past_limit(subject, limit, what, setting)
     longest = max(map(len, unpack_names(graph.names + whole.timed_keys)), default=0)
     if longest > limits.path_length:
-        raise _past_limit(name, limits.path_length, "characters in a path", "path_length")
+        raise past_limit(subject, limits.path_length, "characters in a path", "path_length")
     if any(len(each.keys) > 4 * names for each in keyed) or len(graph.bitmap_sizes) > 4 * names:
         raise DamagedError("it has more entries than names")
     if graph.units and len(graph.units.runs) > 2 * len(graph.units.keys):
@@ -104,13 +104,6 @@ def _check_counts(whole: _Whole, limits: Limits, name: str) -> None:
         raise DamagedError("it has more line numbers than includes")
     if graph.includes and max(unpack_numbers(graph.includes.counts), default=0) > names:
         raise DamagedError("a file has more includes than there are files")
-
-
-def _past_limit(name: str, limit: int, what: str, setting: str) -> LimitError:
-    return LimitError(
-        f"{name}: the snapshot has more than {limit:,} {what}",
-        hint=f"Raise limits.{setting} in the settings if it is really that large.",
-    )
 
 
 def _check_values(snapshot: Snapshot) -> None:

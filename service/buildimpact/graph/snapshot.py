@@ -14,7 +14,7 @@ from typing import Literal
 import msgspec
 from pyroaring import FrozenBitMap
 
-from buildimpact.errors import LimitError
+from buildimpact.errors import past_limit
 from buildimpact.graph.closure import NO_UNITS, Includes, UnitSets, entries_explaining, iter_readers
 from buildimpact.graph.paths import is_source, is_system
 from buildimpact.reports.report import Basis, Notice
@@ -108,25 +108,18 @@ class Snapshot:
     def enforce(self, limits: Limits) -> None:
         """Refuse a snapshot past a limit. A closure stops as soon as it passes the limit on pairs."""
         if len(self.units) > limits.units:
-            raise _too_many("units", limits.units)
+            raise past_limit("the input", limits.units, "units", "units")
         known = self.__dict__.get("readers", self.recorded)
         readers, pairs = {}, 0
         for path, units in known.items() if known else iter_readers(self.includes, self.entries):
             readers[path] = units
             pairs += len(units)
             if pairs > limits.pairs:
-                raise _too_many("pairs", limits.pairs)
+                raise past_limit("the input", limits.pairs, "pairs", "pairs")
             if len(path) > limits.path_length:
-                raise _too_many("characters in a path", limits.path_length, "path_length")
+                raise past_limit("the input", limits.path_length, "characters in a path", "path_length")
         if self.recorded is None:
             self.__dict__["readers"] = readers
-
-
-def _too_many(what: str, limit: int, setting: str | None = None) -> LimitError:
-    return LimitError(
-        f"the input has more than {limit:,} {what}",
-        hint=f"Raise limits.{setting or what} in the settings if it is really that large.",
-    )
 
 
 def count_pairs(readers: UnitSets) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from buildimpact.graph.paths import base_name
 from buildimpact.readers.doxygen import names
 from buildimpact.readers.doxygen.findings import DamageError, Findings
-from buildimpact.readers.doxygen.markup import Element, parse_xml, text_of, words
+from buildimpact.readers.doxygen.markup import Element, parse_xml, utf8_of, words
 from buildimpact.readers.doxygen.runs import Files
 
 INDEX = "index.xml"
@@ -20,7 +20,7 @@ def indexed_files(files: Files, findings: Findings) -> set[str] | None:
     if INDEX not in files:
         return None
     try:
-        index = parse_xml(text_of(files[INDEX]))
+        index = parse_xml(utf8_of(files[INDEX]))
     except DamageError as damage:
         findings.note_damage(files[INDEX], damage)
         return None
@@ -34,7 +34,7 @@ def read_compounds(files: Files, indexed: Collection[str] | None, findings: Find
         if indexed is not None and stem not in indexed:
             continue
         try:
-            data = text_of(member)
+            data = utf8_of(member)
             if indexed is not None or _FILE_COMPOUND.search(data) or names.is_code(names.decode(stem)):
                 compounds = parse_xml(_without_bulk(data)).findall("compounddef[@kind='file']")
                 for compound in compounds:

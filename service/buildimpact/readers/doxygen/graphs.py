@@ -10,7 +10,7 @@ from buildimpact.readers.doxygen import names
 from buildimpact.readers.doxygen.drawing import ROOT, Direction, Drawing
 from buildimpact.readers.doxygen.findings import DamageError, Findings
 from buildimpact.readers.doxygen.maps import MapParser
-from buildimpact.readers.doxygen.markup import text_of
+from buildimpact.readers.doxygen.markup import utf8_of
 from buildimpact.readers.doxygen.pictures import is_picture, parse_picture
 from buildimpact.readers.doxygen.reduction import reach_counts
 from buildimpact.readers.doxygen.runs import GRAPH_NAME, PICTURE_ENDINGS
@@ -35,7 +35,7 @@ def parse_graphs(files: Iterable[tuple[str, Member]], findings: Findings) -> lis
     for name, member in sorted(files, key=lambda file: file[0].lower().endswith(PICTURE_ENDINGS)):
         stem = graph_stem(name)
         try:
-            data = text_of(member)
+            data = utf8_of(member)
             if name.lower().endswith(".map") or not is_picture(data):
                 for drawing in parser.parse(member.label, stem, data):
                     positions[stem] = len(drawings)

@@ -8,7 +8,7 @@ from buildimpact.sources.source import Member
 Element = etree._Element
 
 
-def text_of(member: Member) -> bytes:
+def utf8_of(member: Member) -> bytes:
     """A file as valid UTF-8. Doxygen itself writes invalid bytes under ALLOW_UNICODE_NAMES."""
     data = member.read()
     if b"\0" in data:

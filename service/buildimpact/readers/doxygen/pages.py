@@ -8,7 +8,7 @@ from buildimpact.readers.doxygen import names
 from buildimpact.readers.doxygen.drawing import Direction, Drawing
 from buildimpact.readers.doxygen.findings import DamageError
 from buildimpact.readers.doxygen.maps import MapParser
-from buildimpact.readers.doxygen.markup import Element, parse_html, text_of, words
+from buildimpact.readers.doxygen.markup import Element, parse_html, utf8_of, words
 from buildimpact.sources.source import Member
 
 _PAGE_END = re.compile(rb"</html>|</body>|<!-- contents -->|<!-- start footer part -->", re.IGNORECASE)
@@ -34,7 +34,7 @@ class Page:
 
 
 def parse_document(member: Member) -> Element:
-    data = text_of(member)
+    data = utf8_of(member)
     if not _PAGE_END.search(data):
         raise DamageError("cut off" if data else "empty")
     return parse_html(data)
