@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from buildimpact.client.job import USUAL_TRUNKS, Job, PullRequest
+from buildimpact.client.job import Job, PullRequest
+from buildimpact.graph.names import USUAL_TRUNKS
 from buildimpact.sources import git_changes
 from buildimpact.sources.git import Repository
 from buildimpact.sources.git_log import first_parents

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from buildimpact.client.forges import Thread, thread_at
 from buildimpact.client.github_event import Pull, Repository, read_event
-from buildimpact.client.job import USUAL_TRUNKS, Job, PullRequest
+from buildimpact.client.job import Job, PullRequest
 from buildimpact.errors import InputError
-from buildimpact.graph.names import COMMIT_PATTERN
+from buildimpact.graph.names import COMMIT_PATTERN, USUAL_TRUNKS
 
 FORGE_TOKEN = "BUILDIMPACT_FORGE_TOKEN"
 GITHUB_ACTIONS = "GitHub Actions"

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from buildimpact.client.forges import Thread
-
-USUAL_TRUNKS = ("main", "master")
+from buildimpact.graph.names import USUAL_TRUNKS
 
 
 @dataclass(frozen=True, kw_only=True)

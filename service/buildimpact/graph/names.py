@@ -4,6 +4,8 @@ import re
 
 from buildimpact.errors import InputError
 
+# Taken for a project's main line until it names one.
+USUAL_TRUNKS = ("main", "master")
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._+-]{0,99}"
 # SHA-1 or SHA-256.
 COMMIT_PATTERN = r"[0-9a-fA-F]{40}(?:[0-9a-fA-F]{24})?"

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from buildimpact.errors import InputError, NotFoundError
+from buildimpact.graph.names import USUAL_TRUNKS
 from buildimpact.reports.history import Project
 from buildimpact.store.database import batches
 from buildimpact.store.history import History
@@ -71,7 +72,7 @@ def _choose(history: History, project: Project, selection: Selection) -> list[_E
     entries = [
         _Entry(*row) for row in history.connection.execute(query.order_by(commits.c.time, commits.c.id))
     ]
-    trunks = [project.default_branch] if project.default_branch else ["main", "master"]
+    trunks = [project.default_branch] if project.default_branch else USUAL_TRUNKS
     kept = _with_ancestors(
         entries, {each.branch for each in entries if _matches(each, selection.keep_branches)}
     )

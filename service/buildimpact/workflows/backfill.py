@@ -10,6 +10,7 @@ import msgspec
 from buildimpact.analysis.hotspots import rank_hotspots
 from buildimpact.errors import InputError
 from buildimpact.graph.commit import Commit, Figures
+from buildimpact.graph.names import USUAL_TRUNKS
 from buildimpact.graph.snapshot import Snapshot
 from buildimpact.readers import scan
 from buildimpact.readers.compilations import Compilation
@@ -78,7 +79,7 @@ def default_ref(folder: Path) -> str:
     if repository.ask("symbolic-ref", "--quiet", "HEAD") is None:
         return "HEAD"
     remote = repository.ask("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
-    names = (remote.removeprefix("origin/"), remote) if remote else ("main", "master")
+    names = (remote.removeprefix("origin/"), remote) if remote else USUAL_TRUNKS
     return next(filter(repository.resolve, names), "HEAD")
 
 

@@ -7,6 +7,7 @@ import msgspec
 from buildimpact.analysis.hotspots import current_names, is_import, rank_hotspots
 from buildimpact.analysis.paging import Page
 from buildimpact.graph.commit import Figures, Stored
+from buildimpact.graph.names import USUAL_TRUNKS
 from buildimpact.reports.history import CommitPage, CommitRow, HotspotReport, Project
 from buildimpact.reports.report import Notice, examples
 from buildimpact.workflows.catalog import Catalog
@@ -40,7 +41,7 @@ def default_branch(catalog: Catalog, project: str, variant: str) -> str | None:
     # Uploads that name no branch may all be of the chosen one.
     if chosen and set(commits) != {None}:
         return chosen
-    usual = [name for name in ("main", "master") if name in commits]
+    usual = [name for name in USUAL_TRUNKS if name in commits]
     return max(usual or commits, key=commits.__getitem__, default=None)
 
 

@@ -17,6 +17,7 @@ from buildimpact.errors import InputError, LimitError
 from buildimpact.graph.commit import Commit
 from buildimpact.graph.names import checked_commit
 from buildimpact.readers.changed_list import parse_changed
+from buildimpact.readers.files import check_lengths
 from buildimpact.repo_config import parse_config
 from buildimpact.settings import Limits
 from buildimpact.web.api.multipart import Part
@@ -216,11 +217,7 @@ def _from_epoch(text: str) -> datetime:
 
 
 def _path(path: str, field: str, limits: Limits) -> str:
-    if len(path) > limits.path_length:
-        raise LimitError(
-            f"{field}: a path has more than {limits.path_length:,} characters",
-            hint="Raise limits.path_length in the settings if it is really that long.",
-        )
+    check_lengths([path], limits, field)
     return _without_nul(path, field)
 
 
