@@ -20,7 +20,7 @@ from buildimpact.errors import BuildImpactError, InputError
 from buildimpact.graph.names import checked_name
 from buildimpact.render.formats import Format
 from buildimpact.render.report import asides, render_report
-from buildimpact.reports.report import Notice
+from buildimpact.reports.report import DEFAULT_VARIANT, Notice
 from buildimpact.workflows.opening import InputRequest, Opened
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 @click.option("--url", envvar="BUILDIMPACT_URL", show_envvar=True, metavar="URL", help="The service.")
 @click.option("--project", envvar="BUILDIMPACT_PROJECT", show_envvar=True, metavar="NAME")
 @click.option(
-    "--variant", default="default", show_default=True, metavar="NAME", help="The build configuration."
+    "--variant", default=DEFAULT_VARIANT, show_default=True, metavar="NAME", help="The build configuration."
 )
 @click.option("--commit", metavar="SHA", help="The commit that was built. Normally the one checked out.")
 @click.option("--parent", metavar="SHA", help="Its first parent; also the base, unless --base is given.")

@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 from buildimpact.render.document import Items, Line, as_markdown
 from buildimpact.render.report import change_blocks, headline, verdict_sentence, warning_items
-from buildimpact.reports.report import Report
+from buildimpact.reports.report import DEFAULT_VARIANT, Report
 
 COMMENT_ROWS = 5
 
@@ -18,7 +18,7 @@ def comment_marker(report: Report) -> str:
 
 def render_comment(report: Report, link: str | None, most_bytes: int, rows: int = COMMENT_ROWS) -> str:
     """Rows are dropped until it fits. Cutting the text could leave a code span open around a path."""
-    names = [each for each in (report.project, report.variant) if each and each != "default"]
+    names = [each for each in (report.project, report.variant) if each and each != DEFAULT_VARIANT]
     title = Line(f"Build impact{': ' if names else ''}{', '.join(names)}", strong=True)
     commit = f"Commit `{report.commit[:8]}`. " if report.commit else ""
     footer = (

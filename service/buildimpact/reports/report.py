@@ -8,6 +8,7 @@ from msgspec import Struct
 Basis = Literal["compiler", "doxygen", "scan"]
 BudgetStatus = Literal["pass", "fail", "no_baseline", "inconclusive", "not_configured"]
 
+DEFAULT_VARIANT = "default"
 # `from` is a Python keyword.
 INCLUDE_NAMES = {"includer": "from", "included": "to"}
 
@@ -150,7 +151,7 @@ class Verdict(Struct, frozen=True):
 
 class Report(Struct, frozen=True, kw_only=True):
     project: str | None = None
-    variant: str = "default"
+    variant: str = DEFAULT_VARIANT
     commit: str | None = None
     base: Base | None = None
     basis: Basis

@@ -17,7 +17,7 @@ from buildimpact.graph.commit import Figures
 from buildimpact.graph.paths import is_system
 from buildimpact.graph.snapshot import Snapshot
 from buildimpact.repo_config import Budget
-from buildimpact.reports.report import Base, HeaderRow, Notice, Report, Verdict
+from buildimpact.reports.report import DEFAULT_VARIANT, Base, HeaderRow, Notice, Report, Verdict
 
 _BLIND_STAND_IN: Obstacle = ("inconclusive", "The base is an older stand-in, and no changed files are named.")
 
@@ -41,7 +41,7 @@ class Assessment:
     budget: Budget | None = None
     override: str | None = None
     project: str | None = None
-    variant: str = "default"
+    variant: str = DEFAULT_VARIANT
     commit: str | None = None
     warnings: Sequence[Notice] = ()
 

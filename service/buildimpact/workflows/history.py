@@ -9,12 +9,11 @@ from buildimpact.analysis.paging import Page
 from buildimpact.graph.commit import Figures, Stored
 from buildimpact.graph.names import USUAL_TRUNKS
 from buildimpact.reports.history import CommitPage, CommitRow, HotspotReport, Project
-from buildimpact.reports.report import Notice, examples
+from buildimpact.reports.report import DEFAULT_VARIANT, Notice, examples
 from buildimpact.workflows.catalog import Catalog
 from buildimpact.workflows.commit_view import CommitView
 from buildimpact.workflows.lineage import branch_line, counted_once, gaps_in
 
-DEFAULT_VARIANT = "default"
 DEFAULT_WINDOW = 500
 # A header's history loads a snapshot after each gap. It ends after this many.
 _MOST_LOADS = 8

@@ -7,7 +7,7 @@ from buildimpact.render.cuts import render_cuts
 from buildimpact.render.formats import Format
 from buildimpact.render.report import render_report
 from buildimpact.reports.explanation import CutReport
-from buildimpact.workflows.history import DEFAULT_VARIANT
+from buildimpact.reports.report import DEFAULT_VARIANT
 from buildimpact.workflows.tasks import Recorded, Task
 
 MEDIA_TYPES: dict[Format, str] = {

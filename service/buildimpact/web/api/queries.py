@@ -8,7 +8,8 @@ from buildimpact.analysis.paging import Page
 from buildimpact.analysis.timing import DEFAULT_JOBS
 from buildimpact.graph.names import NAME_PATTERN
 from buildimpact.render.formats import Format
-from buildimpact.workflows.history import DEFAULT_VARIANT, DEFAULT_WINDOW
+from buildimpact.reports.report import DEFAULT_VARIANT
+from buildimpact.workflows.history import DEFAULT_WINDOW
 from buildimpact.workflows.questions import RECENT_COMMITS
 
 PREFIX_PATTERN = "[0-9a-fA-F]{1,64}"
