@@ -65,6 +65,22 @@ def test_a_header_as_the_input_is_told_the_flag_for_it():
     assert "report . --changed PATH" in done.stderr
 
 
+@pytest.mark.parametrize("folders", [["src", "include"], ["src", "lib", "include"]], ids=" ".join)
+def test_several_folders_of_sources_are_refused_and_not_counted_as_0(checkout, folders):
+    checkout.commit({"src/c.c": '#include "c.h"\n', "lib/d.c": '#include "c.h"\n', "include/c.h": ""})
+
+    done = buildimpact("report", *folders, "--changed", "include/c.h")
+
+    assert done.returncode == 2
+    assert "Give the folder that holds them all" in done.stderr
+
+
+def test_a_folder_whose_headers_lie_elsewhere_is_told_the_top_of_the_checkout(checkout):
+    checkout.commit({"src/c.c": '#include "c.h"\n', "include/c.h": ""})
+
+    assert f"outside it, give {checkout.folder}." in buildimpact("report", "src").stderr
+
+
 def test_the_list_of_commands_cuts_no_summary_short():
     assert "..." not in buildimpact("--help").stdout.partition("Commands:")[2]
 

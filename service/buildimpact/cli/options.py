@@ -128,6 +128,9 @@ def open_and_say(request: InputRequest) -> Opened:
             hint="Give the checkout or the build folder, and name the header: report . --changed PATH",
         )
     say(f"Read {opened.found}: {counted(len(opened.snapshot.units), 'unit')}.")
+    unresolved = any(each.code == "includes_unresolved" for each in opened.snapshot.warnings)
+    if unresolved and opened.repository and (top := opened.repository.top()) != opened.repository:
+        say(f"Only {opened.tree} was read. For headers and changes outside it, give {top.folder}.")
     return opened
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import msgspec
 
+from buildimpact.errors import InputError
 from buildimpact.graph.paths import SOURCE_EXTENSIONS
 from buildimpact.graph.snapshot import Snapshot
 from buildimpact.readers import scan
@@ -72,6 +73,8 @@ def open_input(request: InputRequest) -> Opened:
     others = [path for path in request.inputs if path != tree]
     with open_paths(others, request.limits) as source:
         basis = request.basis or detect(source)
+        if basis == "scan" and len(request.inputs) > 1:
+            _refuse_several_trees(request.inputs, source)
         if tree is None and basis == "scan" and len(others) == 1 and others[0].is_dir():
             return _scanned(others[0], {}, request)
         # A build folder that is only configured still lists the units.
@@ -128,6 +131,22 @@ def _is_source_tree(path: Path, basis: Basis | None) -> bool:
         return True
     sources = (f":(icase)*{extension}" for extension in SOURCE_EXTENSIONS)
     return _in_git(path) and Repository(path).ask("ls-files", "--", *sources) is not None
+
+
+def _refuse_several_trees(inputs: Sequence[Path], source: Source) -> None:
+    """Paths start at one root. Of `src include`, the headers would be lost or lose their folder."""
+    marks = (*_BUILD_MARKS, DATABASE_NAME, ".ninja_log")
+    folders = [
+        path
+        for path in dict.fromkeys(inputs)
+        if _is_source_tree(path, None)
+        or (path.is_dir() and not any((path / mark).exists() for mark in marks))
+    ]
+    if len(folders) > 1 and detect(source) == "scan":
+        raise InputError(
+            f"{', '.join(map(str, folders))}: a scan reads one folder of sources",
+            hint=f"Give the folder that holds them all, and exclude the rest in {FILE_NAME}.",
+        )
 
 
 def _in_git(folder: Path) -> bool:
