@@ -130,3 +130,8 @@ def test_json_with_text_around_it_is_not_taken_for_a_list_of_sources():
 
     with pytest.raises(InputError, match="not a compilation database"):
         read_compilations(member, {}, ReadOptions())
+
+
+@pytest.mark.parametrize("program", ["a", "a.exe", "a.out"])
+def test_a_step_that_compiles_and_links_is_a_compilation(program):
+    assert [each.source for each in read([entry(f"cc ../src/a.c -o {program}")])] == ["/p/src/a.c"]

@@ -128,3 +128,19 @@ def test_an_archive_past_a_limit_names_the_setting(pack, limit):
 def test_a_huge_name_is_refused_before_it_is_read():
     with pytest.raises(LimitError, match="name or header"):
         contents(("a.tgz", tar_of({"a" * 2_000_000: b""}, "w:gz")))
+
+
+def test_a_hard_link_in_a_tar_is_a_file_of_its_own(tmp_path):
+    write_files(tmp_path, {"a.c": "one"})
+    (tmp_path / "b.c").hardlink_to(tmp_path / "a.c")
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w") as archive:
+        archive.add(tmp_path, ".")
+
+    assert contents(("p.tar", buffer.getvalue())) == {"a.c": b"one", "b.c": b"one"}
+
+
+def test_a_prefix_header_in_an_archive_keeps_its_text():
+    files = {"Prefix.pch": b'#include "a.h"'}
+
+    assert contents(("p.zip", zip_of(files))) == files

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import click
 
+from buildimpact.cli.db import configured_store
 from buildimpact.cli.options import checkout_flags, say, show
 from buildimpact.cli.progress import with_progress
 from buildimpact.graph.commit import Commit
@@ -12,7 +13,6 @@ from buildimpact.graph.names import checked_name
 from buildimpact.graph.snapshot import Snapshot
 from buildimpact.render.numbers import counted
 from buildimpact.reports.report import Notice
-from buildimpact.settings import load_settings
 from buildimpact.workflows.backfill import SCAN_VARIANT, History, open_history, with_figures
 from buildimpact.workflows.opening import InputRequest
 
@@ -58,9 +58,7 @@ def backfill(
 
 
 def _into_database(history: History, project: str, variant: str) -> int:
-    from buildimpact.store.store import Store
-
-    with Store(load_settings(os.environ).database()) as store:
+    with configured_store() as store:
         store.prepare()
 
         def lacks_changes(commit: str) -> bool:

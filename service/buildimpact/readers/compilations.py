@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from buildimpact.errors import InputError
-from buildimpact.graph.paths import is_source
+from buildimpact.graph.paths import base_name, is_source
 from buildimpact.readers.commands import CommandParser, Flags, hash_commands
 from buildimpact.readers.files import NamedFiles, check_lengths
 from buildimpact.readers.layout import Layout, find_layout
@@ -96,6 +96,11 @@ def is_compilation(source: str, output: str | None) -> bool:
     return (output.lower().endswith(OBJECT_ENDINGS) or ".gch/" in output) and not _FOREIGN.search(source[-7:])
 
 
+def is_program(output: str) -> bool:
+    """Whether a step that compiles and links at once would write this."""
+    return "." not in base_name(output).removesuffix(".exe").removesuffix(".out")
+
+
 def compilation_of(source: str, output: str | None, directory: str | None, flags: Flags) -> Compilation:
     return Compilation(
         source, output, directory, flags.quote_dirs, flags.include_dirs, flags.forced, None, flags
@@ -142,7 +147,7 @@ def _database(member: Member, data: bytes, parser: CommandParser) -> Iterator[Co
         output = output or (joined(directory, entry.output) if entry.output else None)
         path = joined(directory, entry.file)
         # `cc a.c -o a` compiles too; `cp a.c b.c` and a module scan do not.
-        linked = is_source(path) and "." not in (output or "").removesuffix(".exe").rpartition("/")[2]
+        linked = is_source(path) and is_program(output or "")
         # Tools that append to a database repeat an output.
         if (linked or is_compilation(path, output)) and (not output or (output, path) not in outputs):
             outputs.add((output, path))

@@ -33,6 +33,7 @@ _DAMAGE = (
 _UTF8_NAME_FLAG = 0x800
 _MOST_HEADER_BYTES = 1 << 20
 _MOST_PADDING_BYTES = 1 << 20
+_MOST_PREFIX_HEADER_BYTES = 64 << 10
 
 
 def is_archive(name: str, stream: IO[bytes]) -> bool:
@@ -58,13 +59,20 @@ class Unpacker(contextlib.AbstractContextManager["Unpacker"]):
         head = stream.read(4)
         zipped = head in _ZIP_MAGIC
         stream.seek(0)
-        members = {}
+        members: dict[str, Member] = {}
+        sizes: dict[str, int] = {}
         try:
             for stored_name, size, content in _zip_entries(stream) if zipped else _tar_entries(stream):
-                self._charge(label, stored_name, size)
                 name = member_name(stored_name)
-                if content and not _is_clutter(name):
-                    start, length = self._keep(None if name.endswith(_UNREAD_ENDINGS) else content)
+                sizes[name] = sizes.get(content, 0) if isinstance(content, str) else size
+                self._charge(label, stored_name, sizes[name])
+                if not content or _is_clutter(name):
+                    continue
+                if isinstance(content, str):
+                    if content in members:
+                        members[name] = Member(f"{label}:{name}", members[content].load)
+                else:
+                    start, length = self._keep(None if _is_unread(name, size) else content)
                     members[name] = Member(f"{label}:{name}", partial(self._read, start, length))
         except (*_DAMAGE, OSError) as error:
             if isinstance(error, OSError) and error.errno not in (None, 22):
@@ -107,6 +115,13 @@ def member_name(sent: str) -> str:
     return unicodedata.normalize("NFC", posixpath.normpath(sent.replace("\\", "/"))).lstrip("/")
 
 
+def _is_unread(name: str, size: int) -> bool:
+    """Xcode's prefix header is a small `.pch` of text, whose includes count."""
+    return name.endswith(_UNREAD_ENDINGS) and not (
+        name.endswith(".pch") and size <= _MOST_PREFIX_HEADER_BYTES
+    )
+
+
 def _is_clutter(name: str) -> bool:
     return any(part in SKIPPED_FOLDERS or part.startswith(RESOURCE_FORK) for part in name.split("/"))
 
@@ -122,11 +137,12 @@ class _TarEntry(tarfile.TarInfo):
         return super()._proc_member(archive)  # type: ignore[misc,no-any-return]
 
 
-def _tar_entries(stream: IO[bytes]) -> Iterator[tuple[str, int, IO[bytes] | None]]:
+def _tar_entries(stream: IO[bytes]) -> Iterator[tuple[str, int, IO[bytes] | str | None]]:
+    """In place of its content, a hard link has the name of the earlier member that holds it."""
     with tarfile.open(fileobj=stream, errors="replace", tarinfo=_TarEntry) as archive:
         for entry in archive:
             content = archive.extractfile(entry) if entry.isfile() else None
-            yield entry.name, entry.size, content
+            yield entry.name, entry.size, member_name(entry.linkname) if entry.islnk() else content
         # tarfile takes a cut between two members for the end. A whole archive closes with a zero block.
         assert archive.fileobj is not None
         archive.fileobj.seek(archive.offset)

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from buildimpact.graph.paths import base_name, is_source
-from buildimpact.readers.compilations import OBJECT_ENDINGS
+from buildimpact.readers.compilations import OBJECT_ENDINGS, is_program
 
 _COLON = re.compile(r"(?<!\\):(?=[ \t]|$)|(?<=\.o):|(?<=\.obj):")
 _WORD = re.compile(r'"[^"]*+"(?![^ \t])|(?:[^ \t\\]++|\\[\\ ]?)++')
@@ -67,7 +67,7 @@ def compiled_output(targets: list[str], prerequisites: list[str]) -> str | None:
         if targets[0].endswith(".d") and not targets[0].endswith(".ddi.d"):
             return targets[0].removesuffix(".d").removesuffix(".o") + ".o"
         # `cc -MD a.c -o a` compiles and links in one step.
-        if "." not in base_name(targets[0]).removesuffix(".exe").removesuffix(".out"):
+        if is_program(targets[0]):
             return targets[0]
     return None
 

@@ -14,7 +14,7 @@ from buildimpact.readers.builds.loading import Build
 from buildimpact.readers.builds.make_plan import CMAKE_TARGETS, cmake_targets
 from buildimpact.readers.builds.records import NO_IDS, Ids, Record, Records
 from buildimpact.readers.commands import CommandParser, Flags
-from buildimpact.readers.compilations import PCH_ENDINGS, Compilation, is_compilation
+from buildimpact.readers.compilations import PCH_ENDINGS, Compilation, is_compilation, is_program
 from buildimpact.readers.files import NamedFiles, text_of
 from buildimpact.readers.layout import CMAKE_OBJECT
 from buildimpact.readers.paths import is_windows, joined, parent
@@ -112,11 +112,7 @@ def _unplanned_units(steps: list[Record], build: Build, local: bool) -> Iterator
             if output and is_compilation(names[step.inputs[0]] if len(step.inputs) else "", output):
                 record = None if step.origin and not len(step.inputs) else step
                 units.append(BuiltUnit(_source_by_name(output, build), output, directory, None, record))
-        elif (
-            not output
-            or is_compilation(source, output)
-            or "." not in base_name(output).removesuffix(".exe").removesuffix(".out")
-        ):
+        elif not output or is_compilation(source, output) or is_program(output):
             flags = parser.parse(step.command, directory, source)[0] if step.command else None
             units.append(BuiltUnit(joined(directory, source), output, directory, flags, step))
     # Ninja records a step once for each output: a module's interface or MSVC's .pch, beside its object.
