@@ -59,10 +59,12 @@ def generate(folder: Path, units: int) -> None:
         manifest.write(
             f"rule RERUN_CMAKE\n  command = cmake --regenerate-during-build -S{ROOT} -B{ROOT}/build\n"
         )
+        outputs = []
         for unit in range(units):
             target = unit // UNITS_PER_TARGET
             source = f"{ROOT}/src/t{target}/unit_{unit}.cpp"
             output = f"CMakeFiles/t{target}.dir/src/t{target}/unit_{unit}.cpp.o"
+            outputs.append(output)
             own = len(headers) + 2 * unit
             system = chance.choice(SYSTEM_HEADERS, SYSTEM_READS, replace=False)
             project = SYSTEM_HEADERS + chance.choice(units, PROJECT_READS, replace=False)
@@ -73,6 +75,7 @@ def generate(folder: Path, units: int) -> None:
             if unit % UNITS_PER_TARGET == 0:
                 manifest.write(RULE.format(target))
             manifest.write(EDGE.format(output=output, source=source, target=target, root=ROOT))
+        manifest.write(f"build all: phony {' '.join(outputs)}\ndefault all\n")
 
 
 def check_counts(folder: Path) -> None:

@@ -25,9 +25,9 @@ def main() -> None:
         report = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
     counts = {header["path"]: header["units"] for header in report["headers"]}
     wanted = expected["headers"]
-    for path in sorted(counts.keys() | wanted.keys()):
-        if counts.get(path) != wanted.get(path):
-            print(f"       {path}: scan {counts.get(path, 0)}, compiler {wanted.get(path, 0)}")
+    for path in sorted(wanted):
+        if counts.get(path) != wanted[path]:
+            print(f"       {path}: scan {counts.get(path, 0)}, compiler {wanted[path]}")
     exact = sum(counts.get(path) == count for path, count in wanted.items())
     note = f"{exact} of {len(wanted)}; {len(counts.keys() - wanted.keys())} headers too many"
     show("header counts that a scan meets exactly", 100 * exact / len(wanted), "%", at_least=97, note=note)

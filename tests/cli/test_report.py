@@ -151,6 +151,7 @@ def test_a_report_writes_nothing_into_its_input(checkout):
     ("files", "arguments", "message"),
     [
         ({}, ["absent"], "absent: No such file"),
+        ({}, ["a\x07b"], "a\\x07b: No such file"),
         ({"empty.txt": ""}, ["empty.txt"], "empty.txt: the file is empty"),
         ({"notes.txt": "hello"}, ["notes.txt"], "notes.txt: not an include map"),
         ({"a.tar.gz": b"\x1f\x8b\x08"}, ["a.tar.gz"], "a.tar.gz: not a readable"),

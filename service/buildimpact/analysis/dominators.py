@@ -72,7 +72,7 @@ class NumberedGraph:
 
     def _includes_on_cycles(self, snapshot: Snapshot) -> Flags:
         cycle = np.arange(len(self.paths))
-        included = map(self.paths.__getitem__, np.unique(self.includes.items).tolist())
+        included = map(self.paths.__getitem__, set(self.includes.items.tolist()))
         for group in components(snapshot.includes, included):
             if len(group) > 1 and (members := [self.numbers[path] for path in group if path in self.numbers]):
                 cycle[members] = members[0]
@@ -224,7 +224,7 @@ def _settle_top(forest: Forest, sources: Indices, targets: Indices) -> tuple[Ind
     settled = np.zeros(len(parent), dtype=bool)
     settled[0] = True
     entry_rows = forest.row[parent == 0][1:]
-    if len(entry_rows) > len(np.unique(entry_rows)):
+    if np.bincount(entry_rows).max(initial=0) > 1:
         sources, targets = _lift_across_branches(forest, settled, sources, targets)
     settled = parent == 0
     return _lift_across_branches(forest, settled, sources, targets)

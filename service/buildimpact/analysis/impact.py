@@ -8,7 +8,7 @@ from functools import cached_property
 
 from pyroaring import FrozenBitMap
 
-from buildimpact.analysis.matching import knows, match_changed
+from buildimpact.analysis.matching import Matcher, knows, match_changed
 from buildimpact.analysis.timing import Prices, share
 from buildimpact.graph.closure import NO_UNITS, union
 from buildimpact.graph.commit import Edit
@@ -99,15 +99,20 @@ class Impact:
 
 
 def measure_impact(
-    head: Snapshot, changed: Sequence[str], base: Snapshot | None, *, adjacent: bool
+    head: Snapshot,
+    changed: Sequence[str],
+    base: Snapshot | None,
+    *,
+    adjacent: bool,
+    match: Matcher = match_changed,
 ) -> Impact:
     """`adjacent`: `base` is the commit that `changed` is against, and comparable with `head`."""
     changed = list(dict.fromkeys(changed))
-    matches = match_changed(head, changed)
+    matches = match(head, changed)
     files = {path: file for path, file in matches.files.items() if file in head.readers}
     units = {path: head.readers[files[path]] if path in files else NO_UNITS for path in changed}
     if base is not None:
-        gone = match_changed(base, [path for path in changed if path not in matches.files]).files
+        gone = match(base, [path for path in changed if path not in matches.files]).files
         deleted = {
             path: file for path, file in gone.items() if file in base.readers and not knows(head, file)
         }

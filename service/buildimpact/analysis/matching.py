@@ -4,7 +4,7 @@ import difflib
 import unicodedata
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from buildimpact.errors import InputError, NotFoundError
@@ -18,6 +18,9 @@ class Matches:
     # By the path as given. A path that stands for no known file is left out.
     files: dict[str, str]
     warnings: list[Notice]
+
+
+Matcher = Callable[[Snapshot, Sequence[str]], Matches]
 
 
 def _spelling(path: str) -> str:
@@ -44,12 +47,17 @@ def knows(snapshot: Snapshot, path: str) -> bool:
     return path in snapshot.readers or path in snapshot.includes or path in snapshot.size_bytes
 
 
+def match_exactly(snapshot: Snapshot, changed: Sequence[str]) -> Matches:
+    """For paths that come from the same tree as the snapshot's. It costs nothing for each unchanged file."""
+    return Matches({path: path for path in changed if knows(snapshot, path)}, [])
+
+
 def match_changed(snapshot: Snapshot, changed: Sequence[str]) -> Matches:
     """Match exactly, or by the longest suffix where the snapshot knows only the end of a path.
 
     Anything less certain is matched with a warning, or not matched and warned of, never passed over.
     """
-    files = {path: path for path in changed if knows(snapshot, path)}
+    files = match_exactly(snapshot, changed).files
     rest = [path for path in changed if path not in files]
     namesakes = _namesakes(snapshot, rest)
     # One exact match with a folder in it shows that the guessed root is the repository's.

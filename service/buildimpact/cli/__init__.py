@@ -62,7 +62,10 @@ def main() -> None:
     except click.Abort:
         click.echo("interrupted", err=True)
     except BuildImpactError as error:
-        click.echo(f"error: {error.message}" + (f"\n{error.hint}" if error.hint else ""), err=True)
+        from buildimpact.render.document import printable
+
+        for line in f"error: {error.message}\n{error.hint or ''}".rstrip("\n").split("\n"):
+            click.echo(printable(line), err=True)
     except Exception as error:
         if os.environ.get("BUILDIMPACT_DEBUG"):
             sys.excepthook(type(error), error, error.__traceback__)

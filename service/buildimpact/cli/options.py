@@ -1,6 +1,7 @@
 """Flags that several commands share, and how they print."""
 
 import functools
+import gc
 import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
@@ -45,6 +46,8 @@ _scan_flags = _stacked(
 def _as_request(command: Command) -> Command:
     @functools.wraps(command)
     def with_request(**flags: Any) -> Any:
+        # Reading makes millions of objects and hardly a cycle, so frequent collections only cost time.
+        gc.set_threshold(200_000, 20, 20)
         given = {name: flags.pop(name) for name in InputRequest.__dataclass_fields__ if name in flags}
         return command(request=InputRequest(**given, limits=load_settings(os.environ).limits), **flags)
 

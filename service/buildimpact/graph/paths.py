@@ -7,6 +7,10 @@ from collections.abc import Callable, Iterable
 SOURCE_EXTENSIONS = frozenset(
     {".c", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".cppm", ".ixx", ".cu", ".m", ".mm", ".s", ".sx", ".asm"}
 )
+_C_FAMILY = SOURCE_EXTENSIONS | {
+    *(".h", ".hh", ".hp", ".hpp", ".hxx", ".h++", ".cuh", ".pch"),
+    *(".inl", ".inc", ".ipp", ".tpp", ".tcc", ".txx", ".icc", ".ii", ".def"),
+}
 
 
 def clean(path: str) -> str:
@@ -26,6 +30,11 @@ def is_system(path: str) -> bool:
 def is_source(path: str) -> bool:
     """Whether a compiler would take this file as a unit, going by its extension."""
     return path[path.rfind(".") :].lower() in SOURCE_EXTENSIONS
+
+
+def is_c_family(path: str) -> bool:
+    """Whether a name ends as a source's or a header's usually does."""
+    return path[path.rfind(".") :].lower() in _C_FAMILY
 
 
 def base_name(path: str) -> str:

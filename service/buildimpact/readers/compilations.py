@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from buildimpact.errors import InputError
-from buildimpact.graph.paths import base_name, is_source
+from buildimpact.graph.paths import base_name, is_c_family, is_source
 from buildimpact.readers.commands import CommandParser, Flags, hash_commands
 from buildimpact.readers.files import NamedFiles, check_lengths
 from buildimpact.readers.layout import Layout, find_layout
@@ -28,7 +28,6 @@ OBJECT_ENDINGS = (".o", ".obj", ".lo", ".os", ".bc", ".pcm", ".ifc", *PCH_ENDING
 _FOREIGN = re.compile(
     r"(?i)\.(?:o|obj|lo|a|lib|so|rc|res|f|for|f\d\d|d|rs|swift|vala|go|zig|java|cs|ddi|json|txt)$"
 )
-_HEADER = re.compile(r"(?i)\.(?:h|hh|hpp|hxx|h\+\+|inl|inc|ipp|tcc|def)$")
 _HINT = "Give a compile_commands.json, or a text file with one source path on each line."
 
 
@@ -166,7 +165,7 @@ def _source_list(member: Member) -> Iterator[str]:
         if re.search(r"(?i)\.(?:c|cc|cpp|cxx)[\"']?(?:\s*[,;\t]|\s+\S)", path):
             raise InputError(f"{member.label}:{number}: more than a path on one line", hint=_HINT)
         # A header in the list is one that is precompiled.
-        if is_source(path) or _HEADER.search(path):
+        if is_c_family(path):
             started = True
             yield joined(None, path)
         elif started:

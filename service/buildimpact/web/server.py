@@ -8,6 +8,7 @@ import shutil
 import signal
 import socket
 import struct
+import sys
 import tempfile
 from typing import Any
 
@@ -58,6 +59,8 @@ def url_of(listener: socket.socket) -> str:
 def run(settings: Settings, listener: socket.socket, *, no_auth: bool) -> None:
     """Serve until a signal ends the process."""
     options = _options(settings)
+    # A thread that reads an upload holds the interpreter, and a short request waits for it after each I/O.
+    sys.setswitchinterval(0.0002)
     # Metrics are mapped files, and writing to one on a full disk would kill the process.
     in_memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
     master = os.getpid()

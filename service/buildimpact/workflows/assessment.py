@@ -3,12 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import repeat
+from operator import mul
 
 import msgspec
 
 from buildimpact.analysis.blame import blame
 from buildimpact.analysis.budget import Comparison, Obstacle, judge
 from buildimpact.analysis.impact import Impact, measure_impact
+from buildimpact.analysis.matching import Matcher, match_changed
 from buildimpact.analysis.paging import Page
 from buildimpact.analysis.ranking import header_deltas, rank_headers
 from buildimpact.analysis.renames import infer_renames
@@ -37,6 +40,7 @@ class Assessment:
     prices: Prices | None = None
     baseline: Baseline | None = None
     changed: Sequence[str] | None = None
+    match: Matcher = match_changed
     known_renames: Mapping[str, str] = field(default_factory=dict)
     budget: Budget | None = None
     override: str | None = None
@@ -139,7 +143,9 @@ class Assessment:
             return None
         base = self.baseline.snapshot if self.baseline else None
         recorded = self.baseline is not None and not self.baseline.estimated
-        return measure_impact(self.head, self.changed, base, adjacent=self._adjacent and recorded)
+        return measure_impact(
+            self.head, self.changed, base, adjacent=self._adjacent and recorded, match=self.match
+        )
 
     @cached_property
     def _comparison(self) -> Comparison | None:
@@ -192,6 +198,7 @@ def _total_bytes(snapshot: Snapshot) -> int | None:
     sizes = snapshot.size_bytes
     if not sizes:
         return None
-    return sum(
-        sizes.get(path, 0) * len(units) for path, units in snapshot.readers.items() if not is_system(path)
-    )
+    readers = snapshot.readers
+    # A backfill asks at every commit, and a scan reads no system file.
+    paths = readers if snapshot.basis == "scan" else [path for path in readers if not is_system(path)]
+    return sum(map(mul, map(sizes.get, paths, repeat(0)), map(len, map(readers.__getitem__, paths))))

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from buildimpact.analysis.hotspots import rank_hotspots
+from buildimpact.analysis.matching import match_exactly
 from buildimpact.errors import InputError
 from buildimpact.graph.commit import Commit, Figures
 from buildimpact.graph.names import USUAL_TRUNKS
@@ -100,6 +101,7 @@ def with_figures(
             head=snapshot,
             baseline=previous if previous and previous.found.commit == commit.parent else None,
             changed=commit.changed,
+            match=match_exactly,
             known_renames=commit.renames,
         )
         yield commit, snapshot, None if commit.parent in stored else assessment.figures()

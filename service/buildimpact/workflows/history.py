@@ -87,7 +87,7 @@ def hotspots(catalog: Catalog, project: str, variant: str, branch: str | None, w
             )
             warnings.append(Notice("history_gaps", message))
         if partial := sum(not stored.complete for stored, _ in steps):
-            message = f"{partial:,} snapshots are partial, so costs may be too low. Upload whole builds."
+            message = f"Partial snapshots: {partial:,}. Costs may be too low, so upload whole builds."
             warnings.append(Notice("history_incomplete", message))
         return msgspec.structs.replace(
             ranked,

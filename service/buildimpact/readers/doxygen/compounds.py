@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 
-from buildimpact.graph.paths import base_name
+from buildimpact.graph.paths import base_name, is_c_family
 from buildimpact.readers.doxygen import names
 from buildimpact.readers.doxygen.findings import DamageError, Findings
 from buildimpact.readers.doxygen.markup import Element, parse_xml, utf8_of, words
@@ -35,7 +35,7 @@ def read_compounds(files: Files, indexed: Collection[str] | None, findings: Find
             continue
         try:
             data = utf8_of(member)
-            if indexed is not None or _FILE_COMPOUND.search(data) or names.is_code(names.decode(stem)):
+            if indexed is not None or _FILE_COMPOUND.search(data) or is_c_family(names.decode(stem)):
                 compounds = parse_xml(_without_bulk(data)).findall("compounddef[@kind='file']")
                 for compound in compounds:
                     _add(compound, findings)

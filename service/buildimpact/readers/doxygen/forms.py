@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from buildimpact.graph.paths import base_name
+from buildimpact.graph.paths import base_name, is_c_family
 from buildimpact.readers.doxygen import names
 from buildimpact.readers.doxygen.compounds import indexed_files, read_compounds
 from buildimpact.readers.doxygen.drawing import Direction, Drawing
@@ -36,7 +36,7 @@ def _compare_lists(run: Run, from_xml: Findings) -> None:
     undocumented files that have no listing, so only what the XML lacks is evidence."""
     files = {names.stem(name): member for name, member in run.pages.items()}
     for key, (name, _) in (_file_list(files, Findings()) or {}).items():
-        if key not in from_xml.direct and names.is_code(name):
+        if key not in from_xml.direct and is_c_family(name):
             from_xml.note("doxygen_forms_differ", name)
 
 
@@ -50,7 +50,7 @@ def _read_site(run: Run, indexed: Collection[str] | None) -> Findings:
     for key, (name, documented) in (listed or {}).items():
         findings.add_file(key)
         findings.labels[key] = name
-        if not documented and names.is_code(name):
+        if not documented and is_c_family(name):
             findings.note("doxygen_undocumented", name)
     pageless = {key for key, name in findings.labels.items() if key not in pages and _may_include(key, name)}
     shown = {graph.stem: graph for page in pages.values() for graph in page.graphs}
@@ -73,7 +73,7 @@ def _read_site(run: Run, indexed: Collection[str] | None) -> Findings:
 
 def _may_include(key: str, name: str) -> bool:
     """A file list also names Markdown and scripts, whose pages nobody needs."""
-    return not key.startswith(names.EXTERNAL) and (names.is_code(name) or "." not in name)
+    return not key.startswith(names.EXTERNAL) and (is_c_family(name) or "." not in name)
 
 
 def _note_gaps(pageless: set[str], graphs: list[Drawing], listed: FileList, findings: Findings) -> None:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from buildimpact.graph.closure import includers_of
-from buildimpact.graph.paths import base_name
+from buildimpact.graph.paths import base_name, is_c_family
 from buildimpact.readers.doxygen import names
 from buildimpact.readers.doxygen.drawing import ROOT, Direction, Drawing
 from buildimpact.readers.doxygen.findings import DamageError, Findings
@@ -84,7 +84,7 @@ def join_graphs(graphs: Sequence[Drawing], findings: Findings) -> None:
             for key, path in graph.captions.items():
                 findings.add_file(key, path)
         for key, text in (graph.captions or graph.tooltips).items():
-            if names.is_code(text) and (graph.captions or " " not in text):
+            if is_c_family(text) and (graph.captions or " " not in text):
                 findings.labels.setdefault(key, base_name(text))
         if graph.undocumented:
             findings.note("doxygen_undocumented", graph.label)

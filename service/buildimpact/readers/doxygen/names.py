@@ -10,7 +10,7 @@ import unicodedata
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from buildimpact.graph.paths import is_source, suffixes
+from buildimpact.graph.paths import suffixes
 
 # Starts the key of another project's file, which a tag file made known.
 EXTERNAL = "$"
@@ -33,24 +33,6 @@ _CODE = re.compile(
 _LINK = re.compile(r"(?:\.\./\.\./)?(?:d[0-9a-f]/d[0-9a-f]{2}/)?([^/]+)")
 _COUNTER = re.compile(r"a([0-9]{5,9})")
 _HASH = re.compile(r"[0-9a-f]{32}")
-HEADER_EXTENSIONS = frozenset(
-    {
-        ".h",
-        ".hh",
-        ".hpp",
-        ".hxx",
-        ".h++",
-        ".cuh",
-        ".inc",
-        ".def",
-        ".inl",
-        ".ipp",
-        ".tpp",
-        ".tcc",
-        ".txx",
-        ".ii",
-    }
-)
 
 
 def decode(key: str) -> str:
@@ -131,11 +113,6 @@ def link_key(link: str) -> str:
         tag_file, target = "", unquote(tag_file, errors="surrogateescape")
     ours = not tag_file and _LINK.fullmatch(target)
     return ("" if ours else EXTERNAL) + page_key(stem(target.rpartition("/")[2]))
-
-
-def is_code(name: str) -> bool:
-    """Whether a name ends as a source's or a header's does."""
-    return is_source(name) or name[name.rfind(".") :].lower() in HEADER_EXTENSIONS
 
 
 def is_listing(link: str) -> bool:

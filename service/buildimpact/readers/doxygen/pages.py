@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from buildimpact.graph.paths import base_name
+from buildimpact.graph.paths import base_name, is_c_family
 from buildimpact.readers.doxygen import names
 from buildimpact.readers.doxygen.drawing import Direction, Drawing
 from buildimpact.readers.doxygen.findings import DamageError
@@ -124,7 +124,7 @@ def _identify(document: Element, key: str, name: str | None) -> Page | None:
     headings = document.findall(".//div[@class='title']") or document.findall(".//h1")
     heading = words(headings[-1]) if headings else ""
     title = " ".join((document.findtext(".//title") or "").split())
-    if not (heading or title) and names.is_code(name or names.decode(key)):
+    if not (heading or title) and is_c_family(name or names.decode(key)):
         raise DamageError("its start is cut off")
     name = name or _name_in(heading or title, key)
     if not name:
@@ -165,5 +165,5 @@ def _name_in(heading: str, key: str) -> str | None:
     if english := _ENGLISH.search(heading):
         return base_name(heading[: english.start()].rpartition(": ")[2])
     if names.spelled_name(key) is None:
-        return next(filter(names.is_code, _FILE_NAME.findall(heading)), None)
+        return next(filter(is_c_family, _FILE_NAME.findall(heading)), None)
     return None

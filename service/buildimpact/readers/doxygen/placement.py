@@ -5,7 +5,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Sequence
 
-from buildimpact.graph.paths import base_name, clean, suffixes
+from buildimpact.graph.paths import base_name, clean, is_c_family, suffixes
 from buildimpact.readers.doxygen import names
 from buildimpact.readers.doxygen.directions import infer_directions
 from buildimpact.readers.doxygen.drawing import Direction, Drawing
@@ -61,14 +61,14 @@ def _shows_includes(drawing: Drawing) -> bool:
     if drawing.foreign:
         return False
     spelled = [name for key in drawing.links if (name := names.spelled_name(key.lstrip(names.EXTERNAL)))]
-    if any(map(names.is_code, spelled)):
+    if any(map(is_c_family, spelled)):
         return True
     if any(name.startswith(("class", "struct", "union", "interface", "group_", "dir")) for name in spelled):
         return False
     if drawing.root_path is None:
-        return any(map(names.is_code, drawing.tooltips.values()))
+        return any(map(is_c_family, drawing.tooltips.values()))
     path = drawing.root_path
-    return names.is_code(path) or ("/" in path and "<" not in path and "::" not in path)
+    return is_c_family(path) or ("/" in path and "<" not in path and "::" not in path)
 
 
 def _counter_key(number: int) -> str:

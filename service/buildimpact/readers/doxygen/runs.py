@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from posixpath import splitext
 
+from buildimpact.graph.paths import is_c_family
 from buildimpact.readers.doxygen import names
 from buildimpact.sources.source import Member, Source
 
@@ -103,7 +104,7 @@ def _by_content(files: list[tuple[str, Member]]) -> Run:
     run = Run()
     stumps = []
     for name, member in files:
-        if not names.is_code(name):
+        if not is_c_family(name):
             head = member.read()[:_PEEK_BYTES]
             if _XML_MARK.search(head) and _is_markup(head):
                 run.xml[name] = member
@@ -149,7 +150,7 @@ def _renamed_maps(files: list[tuple[str, Member]], taken: Files) -> list[tuple[s
 
 
 def _names_a_file(name: str) -> bool:
-    return "_8" in name and names.is_code(names.decode(names.stem(name)))
+    return "_8" in name and is_c_family(names.decode(names.stem(name)))
 
 
 def _is_xml(name: str, member: Member) -> bool:
@@ -165,7 +166,7 @@ def _is_markup(data: bytes) -> bool:
 def _page_endings(files: Iterable[tuple[str, Member]]) -> Iterator[str]:
     """HTML_FILE_EXTENSION can be anything. The file list, which every run rewrites, is asked first."""
     for name, member in sorted(files, key=lambda file: not file[0].startswith("files.")):
-        if "." not in name or name.endswith(_NEVER_PAGES) or names.is_code(name):
+        if "." not in name or name.endswith(_NEVER_PAGES) or is_c_family(name):
             continue
         by_name = name.endswith(_PAGE_ENDINGS) and _names_a_file(name)
         if by_name or (_is_markup(data := member.read()) and _PAGE_MARK.search(data)):

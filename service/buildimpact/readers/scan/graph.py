@@ -1,7 +1,7 @@
 """The resolved includes of a tree's files, kept current as the tree changes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from buildimpact.graph.closure import reached_from
@@ -71,8 +71,7 @@ class FileGraph:
         """Give a node to those of `paths` that exist, and to all that they lead to."""
         nodes, files = self.nodes, self.lookup.files
         while wave := sorted(path for path in paths if path not in nodes and path in files):
-            self._lex([path for path in wave if path not in self._lexed], load)
-            for path in wave:
+            for path in self._lexing(wave, load):
                 nodes[path] = node = self._node(path, self._lexed[path])
                 for target in node.targets:
                     self.includers[target].add(path)
@@ -98,12 +97,17 @@ class FileGraph:
                     pending.append(includer)
         return False
 
-    def _lex(self, paths: Sequence[str], load: Loader) -> None:
-        loaded = load({path: self.lookup.files[path] for path in paths}) if paths else ()
-        self._lexed.update(zip(paths, loaded, strict=True))
-        for spelling in set[str]().union(*(each.spellings for each in loaded)).difference(self._meanings):
-            self._meanings[spelling] = {}
-            self._spellings_by_name[folded_name(spelling[1:])].append(spelling)
+    def _lexing(self, paths: Sequence[str], load: Loader) -> Iterator[str]:
+        """Yield each path once it is lexed, so that it is resolved while other processes lex on."""
+        unread = {path: self.lookup.files[path] for path in paths if path not in self._lexed}
+        yield from (path for path in paths if path not in unread)
+        for path, lexed in zip(unread, load(unread) if unread else (), strict=True):
+            self._lexed[path] = lexed
+            for spelling in lexed.spellings:
+                if spelling not in self._meanings:
+                    self._meanings[spelling] = {}
+                    self._spellings_by_name[folded_name(spelling[1:])].append(spelling)
+            yield path
 
     def _new_resolver(self) -> Guesser | Searcher:
         if self._plan.searches:

@@ -5,13 +5,14 @@ from functools import partial
 
 from buildimpact.errors import InputError
 from buildimpact.graph.commit import Commit
+from buildimpact.graph.paths import is_c_family
 from buildimpact.graph.snapshot import Snapshot
 from buildimpact.readers.compilations import Compilation
 from buildimpact.readers.reading import ReadOptions
 from buildimpact.readers.scan.lexing import Lexed
 from buildimpact.readers.scan.listed import make_plan
 from buildimpact.readers.scan.loading import in_processes, lex_entries, load
-from buildimpact.readers.scan.lookup import Lookup, is_c_family
+from buildimpact.readers.scan.lookup import Lookup
 from buildimpact.readers.scan.scanner import differences
 from buildimpact.readers.scan.snapshots import Scan
 from buildimpact.sources.git import Repository

@@ -20,7 +20,8 @@ class Lexed(NamedTuple):
 
 # Finds every include line and a few others, at the speed of a search for one character.
 _MAYBE_INCLUDE = rb"[ \t\f\v]*+(?:include|import|/[*\\]|\\|i[nm]?+c?+[lp]?+[uo]?+[dr]?+\\)"
-_HASH_LINE = re.compile(rb"#" + _MAYBE_INCLUDE)
+# Most directives are #define, #else and #endif, and the look-ahead drops those soonest.
+_HASH_LINE = re.compile(rb"#(?![de])" + _MAYBE_INCLUDE)
 _DIGRAPH_LINE = re.compile(rb"%:" + _MAYBE_INCLUDE)
 _PLAIN_LINE = re.compile(rb'#[ \t]*+include[ \t]*+(?:"[^"\n\r]*+"|<[^>\n\r]*+>)')
 _SPLICE = re.compile(rb"\\[ \t]*+\n")

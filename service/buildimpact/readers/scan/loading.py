@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TypeVar
 
@@ -14,7 +14,7 @@ from buildimpact.sources.git import Repository
 from buildimpact.sources.git_objects import Entry, read_blobs
 
 # Lexes the entries, which are given by path, and answers in their order.
-Loader = Callable[[Mapping[str, Entry]], Sequence[Lexed]]
+Loader = Callable[[Mapping[str, Entry]], Iterable[Lexed]]
 
 _BATCH_FILES = 1000
 _MAX_PROCESSES = 8
@@ -23,21 +23,21 @@ _Batch = TypeVar("_Batch")
 _Result = TypeVar("_Result")
 
 
-def load(repository: Repository | None, entries: Mapping[str, Entry]) -> list[Lexed]:
+def load(repository: Repository | None, entries: Mapping[str, Entry]) -> Iterable[Lexed]:
     """A `Loader` for files on disk and blobs."""
     wanted = list(entries.values())
     if len(wanted) < 3 * _BATCH_FILES:
         return lex_entries(repository, wanted)
     batches = [wanted[start : start + _BATCH_FILES] for start in range(0, len(wanted), _BATCH_FILES)]
     # Sharing one string for each spelling across batches saves a tenth of the memory.
-    return [
+    return (
         Lexed(size_bytes, tuple(map(sys.intern, spellings)), lines)
         for batch in in_processes(partial(lex_entries, repository), batches)
         for size_bytes, spellings, lines in batch
-    ]
+    )
 
 
-def load_checked_out(repository: Repository | None, entries: Mapping[str, Entry]) -> list[Lexed]:
+def load_checked_out(repository: Repository | None, entries: Mapping[str, Entry]) -> Iterable[Lexed]:
     """As `load`, for a working tree: a file is read faster than its blob, which only a sparse one needs."""
     if not repository:
         return load(None, entries)

@@ -5,22 +5,14 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 
-from buildimpact.graph.paths import SOURCE_EXTENSIONS, base_name
+from buildimpact.graph.paths import base_name
 from buildimpact.sources.git_objects import Entry, Tree
 from buildimpact.sources.trees import BUILD_MARKERS, BUILD_SCRIPTS
 
-_C_FAMILY = SOURCE_EXTENSIONS | {
-    *(".h", ".hh", ".hp", ".hpp", ".hxx", ".h++", ".cuh", ".pch"),
-    *(".inl", ".inc", ".ipp", ".tpp", ".tcc", ".txx", ".icc", ".def"),
-}
 # An in-source build keeps its compiler checks here.
 _TOOL_FOLDER = re.compile(r"(?:^|/)(?:CMakeFiles|meson-private)/")
 _MAX_LINK_HOPS = 40
 _FOLDER_SIGNS = frozenset(name.lower() for name in BUILD_MARKERS | BUILD_SCRIPTS)
-
-
-def is_c_family(path: str) -> bool:
-    return path[path.rfind(".") :].lower() in _C_FAMILY
 
 
 def folder_of(path: str) -> str:

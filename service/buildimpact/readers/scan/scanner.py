@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from buildimpact.graph.paths import clean, is_source
+from buildimpact.graph.paths import clean, is_c_family, is_source
 from buildimpact.graph.snapshot import Snapshot
 from buildimpact.readers.compilations import DATABASE_NAME, Compilation
 from buildimpact.readers.layout import OUTSIDE_BUILD
@@ -15,7 +15,6 @@ from buildimpact.readers.reading import Reading, ReadOptions
 from buildimpact.readers.scan.lexing import lex
 from buildimpact.readers.scan.listed import Plan, make_plan
 from buildimpact.readers.scan.loading import load, load_checked_out
-from buildimpact.readers.scan.lookup import is_c_family
 from buildimpact.readers.scan.snapshots import Scan
 from buildimpact.sources.git import Repository
 from buildimpact.sources.git_log import resolve_commit

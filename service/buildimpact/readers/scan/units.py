@@ -6,12 +6,12 @@ from collections.abc import Callable, Collection
 from functools import cache
 from typing import NamedTuple
 
-from buildimpact.graph.paths import is_source
+from buildimpact.graph.paths import is_c_family, is_source
 from buildimpact.graph.snapshot import Unit, numbered
 from buildimpact.readers.scan.graph import FileGraph
 from buildimpact.readers.scan.listed import ListedUnit
 from buildimpact.readers.scan.loading import Loader
-from buildimpact.readers.scan.lookup import folded_name, is_c_family
+from buildimpact.readers.scan.lookup import folded_name
 
 
 class Found(NamedTuple):
