@@ -17,12 +17,12 @@ from urllib.parse import urlencode
 
 from measure import show
 
+from buildimpact.analysis.hotspots import DEFAULT_WINDOW
 from buildimpact.graph.commit import Commit
 from buildimpact.settings import Settings
 from buildimpact.store.store import Store
 from buildimpact.web.app import create_app
 from buildimpact.workflows.backfill import SCAN_VARIANT, open_history, with_figures
-from buildimpact.workflows.history import DEFAULT_WINDOW
 from buildimpact.workflows.opening import InputRequest, open_input
 
 PROJECTS = ("armnn", "linux")

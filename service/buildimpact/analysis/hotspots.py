@@ -14,6 +14,10 @@ from buildimpact.graph.commit import Commit, Edit, Figures
 from buildimpact.reports.history import Hotspot, HotspotReport
 from buildimpact.reports.report import Notice
 
+# How many commits count unless asked otherwise: for hotspots, and for what a cut would have spared.
+DEFAULT_WINDOW = 500
+RECENT_COMMITS = 200
+
 
 @dataclass
 class _Tally:

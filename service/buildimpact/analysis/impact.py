@@ -85,7 +85,7 @@ class Impact:
 
         positions = {file: numpy.asarray(units.to_array()) for file, units in self._by_file.items()}
         sharers = numpy.bincount(numpy.concatenate(list(positions.values())))
-        seconds = numpy.array(prices.seconds) if prices else None
+        seconds = prices.array if prices else None
         return tuple(
             Edit(
                 file,

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 
 from buildimpact.errors import InputError
-from buildimpact.graph.closure import NO_UNITS, Includes
+from buildimpact.graph.closure import NO_UNITS, Includes, reached_from
 from buildimpact.graph.snapshot import Snapshot
 from buildimpact.reports.report import Include
 
@@ -48,14 +48,7 @@ def reachable(
     includes: Includes, starts: Iterable[str], allowed: Callable[[str], bool] | None = None
 ) -> set[str]:
     """`starts`, and all that they include at any depth, by way of `allowed` files only."""
-    seen = set(starts)
-    pending = list(seen)
-    while pending:
-        for target in includes.get(pending.pop(), ()):
-            if target not in seen and (allowed is None or allowed(target)):
-                seen.add(target)
-                pending.append(target)
-    return seen
+    return reached_from(starts, lambda path: filter(allowed, includes.get(path, ())))
 
 
 def shortest_route(

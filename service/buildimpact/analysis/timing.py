@@ -35,13 +35,13 @@ class Prices:
     estimated: FrozenBitMap
 
     @cached_property
-    def _array(self) -> Any:
+    def array(self) -> Any:
         import numpy
 
         return numpy.array(self.seconds)
 
     def total(self, units: FrozenBitMap) -> float:
-        return round(float(self._array.take(units.to_array()).sum()), 3) if units else 0.0
+        return round(float(self.array.take(units.to_array()).sum()), 3) if units else 0.0
 
     def wall(self, units: FrozenBitMap, jobs: int) -> float:
         return wall_seconds([self.seconds[unit] for unit in units], jobs)
@@ -56,6 +56,14 @@ class Prices:
             jobs, known - inherited, inherited, len(self.estimated), round(known / len(self.seconds), 4)
         )
 
+    @cached_property
+    def _quick_units(self) -> int:
+        return sum(each <= _IMPLAUSIBLE_SECONDS for each in self.seconds)
+
+    @property
+    def look_cached(self) -> bool:
+        return self._quick_units >= _FEWEST_TO_SUSPECT and 2 * self._quick_units > len(self.seconds)
+
     def warnings(self) -> list[Notice]:
         found = []
         if self.estimated:
@@ -64,8 +72,8 @@ class Prices:
                 "estimated from the others. Supply the .ninja_log of a full build."
             )
             found.append(Notice("timings_estimated", message))
-        quick = sum(each <= _IMPLAUSIBLE_SECONDS for each in self.seconds)
-        if quick >= _FEWEST_TO_SUSPECT and 2 * quick > len(self.seconds):
+        if self.look_cached:
+            quick = self._quick_units
             message = (
                 f"{quick:,} of {len(self.seconds):,} units took {_IMPLAUSIBLE_SECONDS * 1000:.0f} ms or "
                 "less, as compiler cache hits do, so seconds may be far too low. Record one uncached build."

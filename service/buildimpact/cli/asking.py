@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import click
 
+from buildimpact.analysis.hotspots import RECENT_COMMITS
 from buildimpact.analysis.matching import find_file
 from buildimpact.analysis.timing import price_units
 from buildimpact.workflows.local import recent_edits
@@ -15,7 +16,7 @@ _ALL_COMMITS = 2**31 - 1
 window_flag = click.option(
     "--max-commits",
     type=click.IntRange(0, _ALL_COMMITS),
-    default=200,
+    default=RECENT_COMMITS,
     show_default=True,
     metavar="N",
     help="The recent commits to count rebuilds over; 0 for all.",

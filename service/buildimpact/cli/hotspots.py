@@ -3,7 +3,7 @@
 import click
 from msgspec.structs import replace
 
-from buildimpact.analysis.hotspots import select_hotspots
+from buildimpact.analysis.hotspots import DEFAULT_WINDOW, select_hotspots
 from buildimpact.analysis.paging import Page
 from buildimpact.cli.options import checkout_flags, output_flags, show
 from buildimpact.cli.progress import with_progress
@@ -18,7 +18,7 @@ from buildimpact.workflows.opening import InputRequest
 @click.option(
     "--max-commits",
     type=click.IntRange(0),
-    default=500,
+    default=DEFAULT_WINDOW,
     show_default=True,
     metavar="N",
     help="The window; 0 for all.",

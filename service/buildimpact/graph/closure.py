@@ -7,6 +7,8 @@ from pyroaring import FrozenBitMap
 
 Includes = Mapping[str, Sequence[str]]
 UnitSets = Mapping[str, FrozenBitMap]
+# For an includer and its target, the units that follow that include. None lets all through.
+Gate = Callable[[str, str], FrozenBitMap | None]
 
 NO_UNITS = FrozenBitMap()
 
@@ -90,10 +92,19 @@ def iter_readers(includes: Includes, entries: UnitSets) -> Iterator[tuple[str, F
 
 def readers_within(includes: Includes, entries: UnitSets, allowed: UnitSets) -> dict[str, FrozenBitMap]:
     """As `iter_readers`, but a unit enters only the files that `allowed` grants it."""
+    return readers_through(includes, entries, _only_into(allowed))
+
+
+def readers_through(includes: Includes, entries: UnitSets, gate: Gate) -> dict[str, FrozenBitMap]:
+    """As `iter_readers`, but a unit follows only the includes that `gate` opens to it."""
     reached = dict(entries)
     for group in components(includes, entries):
-        _pass_on(group, set(group), includes, allowed, reached)
+        _pass_on(group, set(group), includes, gate, reached)
     return reached
+
+
+def _only_into(allowed: UnitSets) -> Gate:
+    return lambda _includer, target: allowed.get(target, NO_UNITS)
 
 
 def entries_explaining(includes: Includes, entries: UnitSets, recorded: UnitSets) -> dict[str, FrozenBitMap]:
@@ -101,16 +112,17 @@ def entries_explaining(includes: Includes, entries: UnitSets, recorded: UnitSets
 
     Those come from a macro, a precompiled header or a generator. No cut can remove them.
     """
+    gate = _only_into(recorded)
     found = dict(entries)
     reached = dict(entries)
     for group in components(includes, recorded):
         members = set(group)
-        _pass_on(group, members, includes, recorded, reached)
+        _pass_on(group, members, includes, gate, reached)
         for path in group:
             if missing := recorded.get(path, NO_UNITS) - reached.get(path, NO_UNITS):
                 found[path] = found.get(path, NO_UNITS) | missing
                 reached[path] = recorded[path]
-                _pass_on([path], members, includes, recorded, reached)
+                _pass_on([path], members, includes, gate, reached)
     return found
 
 
@@ -118,7 +130,7 @@ def _pass_on(
     starts: list[str],
     cycle: set[str],
     includes: Includes,
-    allowed: UnitSets,
+    gate: Gate,
     reached: dict[str, FrozenBitMap],
 ) -> None:
     pending = list(starts)
@@ -128,7 +140,8 @@ def _pass_on(
             continue
         for target in includes.get(path, ()):
             before = reached.get(target, NO_UNITS)
-            after = before | (units & allowed.get(target, NO_UNITS))
+            followers = gate(path, target)
+            after = before | (units if followers is None else units & followers)
             if len(after) > len(before):
                 reached[target] = after
                 if target in cycle:

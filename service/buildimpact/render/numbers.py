@@ -15,6 +15,11 @@ def signed(value: float | None) -> str | None:
     return None if value is None else f"{value:+,.0f}" if value else "0"
 
 
+def signed_pairs(pairs: int) -> str | None:
+    """An include's part in the pairs gained or lost. One that rounds to 0 is still a part."""
+    return signed(pairs) if pairs else "<1"
+
+
 def percent(share: float | None) -> str | None:
     """Never rounds a part to nothing or to the whole."""
     if share is None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from buildimpact.render.document import Block, Code, Items, Line, Table
 from buildimpact.render.formats import Format, as_csv, render
-from buildimpact.render.numbers import count, counted, duration, location, percent, signed, size
+from buildimpact.render.numbers import count, counted, duration, location, percent, signed, signed_pairs, size
 from buildimpact.reports.report import (
     Basis,
     Cycle,
@@ -129,7 +129,7 @@ def _regression_table(regressions: Sequence[Regression], shown: slice) -> Table:
             (
                 Code(location(each.includer, each.line)),
                 Code(each.included),
-                signed(each.pairs_added) if each.pairs_added else "<1",
+                signed_pairs(each.pairs_added),
                 count(each.units),
                 size(each.bytes_added),
                 duration(each.seconds_added),
@@ -162,7 +162,7 @@ def _improvement_table(improvements: Sequence[Improvement], shown: slice) -> Tab
             (
                 Code(location(each.includer, each.line)),
                 Code(each.included),
-                signed(-each.pairs_removed) if each.pairs_removed else "<1",
+                signed_pairs(-each.pairs_removed),
             )
             for each in improvements[shown]
         ],

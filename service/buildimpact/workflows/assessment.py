@@ -172,7 +172,7 @@ class Assessment:
             rebuild,
             comparison,
             complete=self.head.complete,
-            cached_timings=any(each.code == "timings_look_cached" for each in self._warnings()),
+            cached_timings=self.prices is not None and self.prices.look_cached,
             override=self.override,
         )
 

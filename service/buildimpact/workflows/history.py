@@ -14,7 +14,6 @@ from buildimpact.workflows.catalog import Catalog
 from buildimpact.workflows.commit_view import CommitView
 from buildimpact.workflows.lineage import branch_line, counted_once, gaps_in
 
-DEFAULT_WINDOW = 500
 # A header's history loads a snapshot after each gap. It ends after this many.
 _MOST_LOADS = 8
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from buildimpact.analysis.cuts import all_cuts, cut_report
+from buildimpact.analysis.hotspots import RECENT_COMMITS
 from buildimpact.analysis.matching import find_file
 from buildimpact.analysis.paging import Page
 from buildimpact.analysis.plan import plan_cuts
@@ -15,8 +16,6 @@ from buildimpact.reports.explanation import CutReport, Effect, HeaderReport
 from buildimpact.workflows.catalog import Catalog
 from buildimpact.workflows.commit_view import CommitView
 from buildimpact.workflows.history import recent_edits
-
-RECENT_COMMITS = 200
 
 
 def explain(

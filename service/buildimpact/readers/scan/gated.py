@@ -4,29 +4,15 @@ from collections.abc import Mapping
 
 from pyroaring import FrozenBitMap
 
-from buildimpact.graph.closure import NO_UNITS, Includes, UnitSets, components
+from buildimpact.graph.closure import Includes, UnitSets, readers_through
 
 # By includer and target, the units that follow an include. One that is not named lets all through.
 Gates = Mapping[tuple[str, str], FrozenBitMap]
 
 
 def gated_readers(includes: Includes, entries: UnitSets, gates: Gates) -> dict[str, FrozenBitMap]:
-    reached = {path: units for path, units in entries.items() if units}
-    for group in components(includes, entries):
-        cycle, pending = set(group), list(group)
-        while pending:
-            path = pending.pop()
-            if not (units := reached.get(path)):
-                continue
-            for target in includes.get(path, ()):
-                gate = gates.get((path, target))
-                before = reached.get(target, NO_UNITS)
-                after = before | (units if gate is None else units & gate)
-                if len(after) > len(before):
-                    reached[target] = after
-                    if target in cycle:
-                        pending.append(target)
-    return reached
+    started = {path: units for path, units in entries.items() if units}
+    return readers_through(includes, started, lambda path, target: gates.get((path, target)))
 
 
 def followed(

@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 
 from flask import g, request, url_for
 
+from buildimpact.analysis.hotspots import DEFAULT_WINDOW
 from buildimpact.errors import InputError
 from buildimpact.graph.commit import Stored
 from buildimpact.graph.names import checked_name
@@ -22,7 +23,7 @@ from buildimpact.workflows.commit_view import CommitView
 
 Value = TypeVar("Value")
 
-WINDOWS = (50, 200, history.DEFAULT_WINDOW, 2000, 10_000)
+WINDOWS = (50, 200, DEFAULT_WINDOW, 2000, 10_000)
 _MOST_BRANCHES = 200
 
 
@@ -159,7 +160,7 @@ def in_scope(view: Callable[[Scope], Value], *, pinnable: bool) -> Callable[...,
     def route(project: str, commit: str | None = None) -> Value:
         catalog, found = current_catalog(), require_read(project)
         variant = checked_name(argument("variant") or history.variant_with_data(found), "variant")
-        window = number("window", history.DEFAULT_WINDOW, WINDOWS[-1])
+        window = number("window", DEFAULT_WINDOW, WINDOWS[-1])
         pinned = (commit or argument("commit")) if pinnable else None
 
         def attempt() -> Value:

@@ -28,6 +28,7 @@ def install(environment: Environment) -> None:
         portion=_portion,
         rebuilds=_rebuilds,
         signed=numbers.signed,
+        signed_pairs=numbers.signed_pairs,
         percent=numbers.percent,
         duration=numbers.duration,
         size=numbers.size,
