@@ -15,10 +15,10 @@ import networkx as nx
 from measure import show
 from pyroaring import FrozenBitMap
 
-from buildimpact.analysis.cuts import CutTable, all_cuts, cut_report
-from buildimpact.graph.paths import is_system
-from buildimpact.graph.snapshot import Snapshot
-from buildimpact.workflows.opening import InputRequest, open_input
+from buildimpact.analysis.cuts.table import CutTable, all_cuts, cut_report
+from buildimpact.inputs.pipeline import InputRequest, open_input
+from buildimpact.model.paths import is_system
+from buildimpact.model.snapshot import Snapshot
 
 LARGE_UNITS = 5_000
 SAMPLED_UNITS = 200

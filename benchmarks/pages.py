@@ -17,13 +17,13 @@ from urllib.parse import urlencode
 
 from measure import show
 
-from buildimpact.analysis.hotspots import DEFAULT_WINDOW
-from buildimpact.graph.commit import Commit
+from buildimpact.analysis.rebuild.hotspots import DEFAULT_WINDOW
+from buildimpact.inputs.pipeline import InputRequest, open_input
+from buildimpact.model.commit import Commit
 from buildimpact.settings import Settings
 from buildimpact.store.store import Store
 from buildimpact.web.app import create_app
 from buildimpact.workflows.backfill import SCAN_VARIANT, open_history, with_figures
-from buildimpact.workflows.opening import InputRequest, open_input
 
 PROJECTS = ("armnn", "linux")
 X86 = ("arch/x86/include", "arch/x86/include/uapi", "include", "include/uapi")
@@ -32,7 +32,7 @@ ROUNDS = 15
 
 def linux_history(tree):
     snapshot = open_input(InputRequest(inputs=[tree], include_dirs=X86)).snapshot
-    files, chance, parent = sorted(snapshot.readers), random.Random(0), None
+    files, chance, parent = sorted(snapshot.units_by_file), random.Random(0), None
     for number in range(DEFAULT_WINDOW):
         changed = tuple(chance.sample(files, 4))
         commit = Commit(
@@ -51,8 +51,8 @@ def pages_of(store, project):
     """Each page's address. Those of one header, include or file take the project's most read."""
     tip = store.tip(project, SCAN_VARIANT, None)
     snapshot = store.load(tip)
-    header = max(snapshot.headers, key=lambda path: len(snapshot.readers[path]))
-    includer = max(snapshot.readers, key=lambda path: len(snapshot.includes.get(path, ())))
+    header = max(snapshot.headers, key=lambda path: len(snapshot.units_by_file[path]))
+    includer = max(snapshot.units_by_file, key=lambda path: len(snapshot.includes.get(path, ())))
     cut = f"{includer} -> {snapshot.includes[includer][0]}"
     older = store.chain(tip, 100)[-1].commit.id
     pages = {

@@ -14,12 +14,12 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from buildimpact.analysis.impact import measure_impact
-from buildimpact.analysis.timing import price_units
-from buildimpact.graph.snapshot import Snapshot
-from buildimpact.sources.git import Repository
-from buildimpact.sources.git_changes import diff
-from buildimpact.workflows.opening import InputRequest, open_input
+from buildimpact.analysis.cost.unit_seconds import price_units
+from buildimpact.analysis.rebuild.impact import measure_impact
+from buildimpact.inputs.pipeline import InputRequest, open_input
+from buildimpact.model.snapshot import Snapshot
+from buildimpact.sources.git.changes import diff
+from buildimpact.sources.git.repository import Repository
 
 BASES = ("compiler", "doxygen", "scan")
 DOXYFILE = """

@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from buildimpact.store.tables import metadata
+from buildimpact.store.database.tables import metadata
 
 context.configure(
     connection=context.config.attributes["connection"], target_metadata=metadata, render_as_batch=True

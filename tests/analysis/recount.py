@@ -2,8 +2,8 @@
 
 from hypothesis import strategies as st
 
-from buildimpact.graph.paths import is_system
-from buildimpact.graph.snapshot import Unit, units_of
+from buildimpact.model.paths import is_system
+from buildimpact.model.snapshot import Unit, units_of
 from tests.support.graphs import recorded_snapshot, snapshot_of
 
 HEADERS = [f"h{n}.h" for n in range(7)] + ["/usr/include/sys.h"]
@@ -40,7 +40,7 @@ def reads(snapshot, without=()):
         pending = [path for path, units in snapshot.entries.items() if position in units]
         while pending:
             path = pending.pop()
-            if (position, path) not in found and position in snapshot.readers.get(path, ()):
+            if (position, path) not in found and position in snapshot.units_by_file.get(path, ()):
                 found.add((position, path))
                 pending += [each for each in snapshot.includes.get(path, ()) if (path, each) not in without]
     return found

@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import pytest
 
+from buildimpact.analysis.cost.unit_seconds import price_units
 from buildimpact.analysis.paging import Page
-from buildimpact.analysis.timing import price_units
 from buildimpact.errors import InputError
 from buildimpact.repo_config import parse_config
-from buildimpact.reports.report import Base
+from buildimpact.schemas.report import Base
 from buildimpact.workflows.assessment import Assessment, Baseline
 from tests.support.graphs import snapshot_of
 

@@ -3,13 +3,13 @@ import random
 import pytest
 from hypothesis import given, settings
 
-from buildimpact.analysis import dominators
-from buildimpact.analysis.cuts import all_cuts, cut_report
-from buildimpact.analysis.losers import MAX_HEADERS, MAX_LOSERS
-from buildimpact.analysis.what_if import what_if
+from buildimpact.analysis.cuts import dominators
+from buildimpact.analysis.cuts.files_to_check import MAX_HEADERS, MAX_LOSERS
+from buildimpact.analysis.cuts.table import all_cuts, cut_report
+from buildimpact.analysis.cuts.what_if import what_if
 from buildimpact.errors import InputError
-from buildimpact.graph.snapshot import Unit
-from buildimpact.reports.explanation import Loser
+from buildimpact.model.snapshot import Unit
+from buildimpact.schemas.explanation import Loser
 from tests.analysis.recount import edges_of, histories, measures, reads, savings, seconds_of, snapshots
 from tests.support.graphs import include_graphs, reached, recorded_snapshot, snapshot_of
 
@@ -63,7 +63,7 @@ def test_losers_agree_with_a_search_from_every_file(includes):
 
     for cut in cuts(snapshot).cuts:
         without = includes | {cut.includer: [each for each in includes[cut.includer] if each != cut.included]}
-        lost = {path: reached(includes, path) - reached(without, path) for path in snapshot.readers}
+        lost = {path: reached(includes, path) - reached(without, path) for path in snapshot.units_by_file}
         assert cut.total_losers == sum(map(bool, lost.values()))
         assert (len(cut.losers), cut.losers[0].path) == (min(cut.total_losers, MAX_LOSERS), cut.includer)
         for loser in cut.losers:

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from buildimpact.analysis.impact import measure_impact
-from buildimpact.analysis.timing import price_units
+from buildimpact.analysis.cost.unit_seconds import price_units
+from buildimpact.analysis.rebuild.impact import measure_impact
 from tests.support.graphs import include_graphs, reached, recorded_snapshot, snapshot_of
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from buildimpact.analysis.matching import find_file, match_changed
+from buildimpact.analysis.path_matching import find_file, match_changed
 from buildimpact.errors import InputError, NotFoundError
 from tests.support.graphs import snapshot_of
 

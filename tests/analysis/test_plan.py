@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from buildimpact.analysis import plan as planning
-from buildimpact.analysis.cuts import all_cuts
+from buildimpact.analysis.cuts import plan as planning
+from buildimpact.analysis.cuts.table import all_cuts
 from buildimpact.errors import InputError
 from tests.analysis.recount import edges_of, histories, measures, savings, seconds_of, snapshots
 from tests.support.graphs import snapshot_of

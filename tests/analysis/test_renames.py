@@ -1,4 +1,4 @@
-from buildimpact.analysis.renames import infer_renames
+from buildimpact.analysis.compare.renames import infer_renames
 from tests.support.graphs import recorded_snapshot, snapshot_of
 
 

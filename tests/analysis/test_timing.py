@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from buildimpact.analysis.timing import price_units, wall_seconds
+from buildimpact.analysis.cost.unit_seconds import price_units, wall_seconds
 from tests.support.graphs import recorded_snapshot
 
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from buildimpact.analysis.what_if import what_if
+from buildimpact.analysis.cuts.what_if import what_if
 from buildimpact.errors import InputError, NotFoundError
-from buildimpact.reports.explanation import HeaderShift
+from buildimpact.schemas.explanation import HeaderShift
 from tests.analysis import recount
 from tests.analysis.recount import HEADERS, edges_of, histories, reads, seconds_of, snapshots, some
 from tests.support.graphs import recorded_snapshot, snapshot_of

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from buildimpact.analysis.why import explain_header, neighbourhood
 from buildimpact.errors import NotFoundError
-from buildimpact.graph.snapshot import Unit
-from buildimpact.reports.explanation import Chain, EditCost, IncludeCost, Includer
-from buildimpact.reports.report import Include
+from buildimpact.model.snapshot import Unit
+from buildimpact.schemas.explanation import Chain, EditCost, IncludeCost, Includer
+from buildimpact.schemas.report import Include
 from tests.analysis.recount import HEADERS, count_bytes, count_pairs, edges_of, reads, snapshots
 from tests.support.graphs import recorded_snapshot, snapshot_of
 
@@ -93,12 +93,12 @@ def test_a_header_or_unit_that_does_not_fit_is_refused(path, unit, message):
 
 @given(snapshots(), st.sampled_from(HEADERS))
 def test_costs_and_includers_agree_with_recounting(snapshot, path):
-    if path not in snapshot.readers:
+    if path not in snapshot.units_by_file:
         return
     found = why(snapshot, path)
 
     hollow = replace(snapshot, includes={**snapshot.includes, path: ()})
-    vars(hollow).update(entries=snapshot.entries, readers=snapshot.readers)
+    vars(hollow).update(entries=snapshot.entries, units_by_file=snapshot.units_by_file)
     brought = reads(snapshot) - {pair for pair in reads(hollow) if pair[1] != path}
     assert found.include_cost == IncludeCost(count_pairs(brought), count_bytes(brought), None)
     for row in found.includers:
@@ -108,13 +108,13 @@ def test_costs_and_includers_agree_with_recounting(snapshot, path):
 
 @given(snapshots(), st.sampled_from(HEADERS))
 def test_a_chain_is_unbroken_and_passes_only_files_that_its_unit_reads(snapshot, path):
-    for position in snapshot.readers.get(path, ()):
+    for position in snapshot.units_by_file.get(path, ()):
         chain = why(snapshot, path, snapshot.units[position].key).chain
         files = [*(step.includer for step in chain.steps), path]
 
         assert [step.included for step in chain.steps] == files[1:]
         assert all((step.includer, step.included) in edges_of(snapshot) for step in chain.steps)
-        assert all(snapshot.positions[chain.unit] in snapshot.readers[file] for file in files)
+        assert all(snapshot.positions[chain.unit] in snapshot.units_by_file[file] for file in files)
         assert (files[0] == snapshot.units[position].source) == (chain.kind == "direct")
 
 

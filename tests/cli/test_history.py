@@ -1,8 +1,8 @@
 import pytest
 
 from buildimpact.store.store import Store
-from buildimpact.workflows import history
-from buildimpact.workflows.catalog import Catalog
+from buildimpact.workflows.stored import history
+from buildimpact.workflows.stored.catalog import Catalog
 from tests.support.git import Checkout
 from tests.support.tools import answer, buildimpact
 

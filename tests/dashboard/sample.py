@@ -3,8 +3,8 @@
 from datetime import UTC, datetime, timedelta
 from hashlib import sha1
 
-from buildimpact.graph.commit import Commit
-from buildimpact.reports.report import Notice
+from buildimpact.model.commit import Commit
+from buildimpact.schemas.report import Notice
 from tests.support.graphs import recorded_snapshot, snapshot_of
 
 MARKUP = "lib/<script>.h"

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from buildimpact.analysis.why import neighbourhood
-from buildimpact.reports.history import Hotspot
+from buildimpact.schemas.history import Hotspot
 from buildimpact.web.dashboard.charts.axes import BYTES, COUNTS, SECONDS, Axis
 from buildimpact.web.dashboard.charts.graph import MOST_ROWS, NODE_HEIGHT, draw
 from buildimpact.web.dashboard.charts.timeline import MOST_COLUMNS, Sample, bar_chart, line_chart

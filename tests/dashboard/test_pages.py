@@ -4,7 +4,7 @@ from urllib.parse import urldefrag, urlencode, urljoin
 import pytest
 from lxml import etree, html
 
-from buildimpact.graph.commit import Commit
+from buildimpact.model.commit import Commit
 from buildimpact.settings import Settings
 from buildimpact.web.app import create_app
 from tests.dashboard.reading import link, rows, text

@@ -4,7 +4,7 @@ from functools import partial
 
 import pytest
 
-from buildimpact.analysis.matching import find_file
+from buildimpact.analysis.path_matching import find_file
 from buildimpact.analysis.typed_includes import existing_include, split_include
 from buildimpact.errors import InputError
 from tests.support.graphs import snapshot_of

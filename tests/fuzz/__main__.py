@@ -16,7 +16,7 @@ from buildimpact.errors import BuildImpactError
 # Later flags override these.
 BOUNDS = ("-max_total_time=20", "-max_len=4096", "-timeout=10", "-rss_limit_mb=1024")
 # The readers import these only when they first read.
-LAZY_MODULES = ("builds.reader", "doxygen.assembly", "doxygen.forms")
+LAZY_MODULES = ("builds.reader", "doxygen.assembly", "doxygen.format_choice")
 
 
 def fuzz(target, folder, flags):
@@ -43,7 +43,7 @@ def main(arguments):
         from tests.fuzz.targets import TARGETS
 
         for name in LAZY_MODULES:
-            importlib.import_module(f"buildimpact.readers.{name}")
+            importlib.import_module(f"buildimpact.inputs.{name}")
     failed = False
     for name in names or TARGETS:
         target = TARGETS[name]

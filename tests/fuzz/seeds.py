@@ -5,7 +5,7 @@ import json
 import tarfile
 import zipfile
 
-from tests.readers.doxygen.samples import compound, image_map
+from tests.inputs.doxygen.samples import compound, image_map
 from tests.support.ninja_deps import write_ninja_deps
 
 DEPFILES = (

@@ -6,21 +6,21 @@ from typing import NamedTuple
 
 import msgspec
 
+from buildimpact.analysis.cost.unit_seconds import price_units
 from buildimpact.analysis.paging import Page
-from buildimpact.analysis.timing import price_units
-from buildimpact.graph.encoding import MAGIC, decode_snapshot, encode_snapshot
-from buildimpact.graph.packing import pack, unpack
-from buildimpact.readers.changed_list import parse_changed
-from buildimpact.readers.dispatch import read_source
-from buildimpact.readers.reading import ReadOptions
-from buildimpact.readers.rules import apply_rules
-from buildimpact.readers.scan.lexing import lex
+from buildimpact.inputs.changed_list import parse_changed
+from buildimpact.inputs.dispatch import read_source
+from buildimpact.inputs.options import ReadOptions
+from buildimpact.inputs.path_rules import apply_rules
+from buildimpact.inputs.scan.lexing import lex
+from buildimpact.model.codec.framing import pack, unpack
+from buildimpact.model.codec.whole_snapshot import MAGIC, decode_snapshot, encode_snapshot
 from buildimpact.repo_config import parse_config
 from buildimpact.settings import Limits
-from buildimpact.sources.inputs import open_uploads
+from buildimpact.sources.combined import open_uploads
 from buildimpact.workflows.assessment import Assessment
 from tests.fuzz import seeds
-from tests.readers.doxygen.samples import compound, source_of
+from tests.inputs.doxygen.samples import compound, source_of
 from tests.support.snapshots import EVERY_FIELD
 
 LIMITS = Limits(unpacked_bytes=1 << 22, members=1000, units=1000)

@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from buildimpact.render.document import Code, Line, Table, as_markdown, as_text, printable
 from buildimpact.render.formats import as_csv
 from buildimpact.render.numbers import duration, percent
-from buildimpact.reports.report import HeaderRow
+from buildimpact.schemas.report import HeaderRow
 
 HOSTILE = st.text("ab1.|`*_\\<>[]()!#@&;~-/:\n", min_size=1)
 

@@ -1,9 +1,9 @@
 import pytest
 
 from buildimpact.errors import InputError
-from buildimpact.sources.git import Repository
-from buildimpact.sources.git_log import first_parents
-from buildimpact.sources.git_objects import commit_tree, read_blobs
+from buildimpact.sources.git.log import first_parents
+from buildimpact.sources.git.objects import commit_tree, read_blobs
+from buildimpact.sources.git.repository import Repository
 from buildimpact.sources.trees import working_tree
 from tests.support.git import Checkout
 

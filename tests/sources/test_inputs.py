@@ -6,7 +6,7 @@ import pytest
 
 from buildimpact.errors import InputError, LimitError
 from buildimpact.settings import Limits
-from buildimpact.sources.inputs import open_paths, open_uploads
+from buildimpact.sources.combined import open_paths, open_uploads
 from tests.support.tools import write_files
 
 FILES = {"src/größe.c": b"one" * 400, "a b.h": b"two"}

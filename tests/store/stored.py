@@ -2,9 +2,9 @@
 
 from sqlalchemy import func, select
 
-from buildimpact.graph.commit import Commit, Figures
-from buildimpact.store import tables
-from buildimpact.store.graphs import FULL_COPY_EVERY
+from buildimpact.model.commit import Commit, Figures
+from buildimpact.store.commits.graphs import FULL_COPY_EVERY
+from buildimpact.store.database import tables
 from tests.support.graphs import recorded_snapshot
 
 FIGURES = Figures(total_units=2, total_pairs=5)

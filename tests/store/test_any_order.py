@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from buildimpact.errors import ConflictError, NotFoundError
-from buildimpact.graph.commit import Commit
-from buildimpact.store import graphs
+from buildimpact.model.commit import Commit
+from buildimpact.store.commits import graphs
 from buildimpact.store.store import Store
 from tests.store.stored import assert_tidy
 from tests.support.snapshots import snapshots

@@ -1,4 +1,4 @@
-from buildimpact.store import figures
+from buildimpact.store.commits import figures
 from tests.store.stored import FIGURES, execute, line_of, put, version
 
 

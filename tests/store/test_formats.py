@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from buildimpact.graph.commit import Commit
-from buildimpact.graph.encoding import decode_snapshot
-from buildimpact.graph.packing import FORMAT_VERSION
+from buildimpact.model.codec.framing import FORMAT_VERSION
+from buildimpact.model.codec.whole_snapshot import decode_snapshot
+from buildimpact.model.commit import Commit
 from buildimpact.settings import Limits
 from buildimpact.store.store import Store
 from buildimpact.store.transfer import import_database

@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 import pytest
 
 from buildimpact.errors import InputError, NotFoundError
-from buildimpact.graph.commit import Figures
-from buildimpact.store import history
+from buildimpact.model.commit import Figures
+from buildimpact.store.commits import history
 from tests.store.stored import line_of, names, put, version
 
 

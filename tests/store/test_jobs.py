@@ -1,7 +1,8 @@
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
-from buildimpact.store import jobs, tables
+from buildimpact.store import jobs
+from buildimpact.store.database import tables
 from tests.store.stored import rows
 
 

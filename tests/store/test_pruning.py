@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from buildimpact.errors import InputError, NotFoundError
-from buildimpact.store.pruning import Pruned, Selection, prune
+from buildimpact.store.commits.pruning import Pruned, Selection, prune
 from buildimpact.store.store import Store
 from tests.store.stored import assert_tidy, line_of, loaded, put, version
 from tests.support.tools import buildimpact

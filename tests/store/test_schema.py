@@ -10,7 +10,7 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from buildimpact.errors import InputError, UnavailableError
-from buildimpact.store import schema, tables
+from buildimpact.store.database import schema, tables
 from buildimpact.store.store import Store
 from tests.store.stored import execute, loaded, put, rows, version
 from tests.support.databases import PASSWORD

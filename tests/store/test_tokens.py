@@ -1,7 +1,7 @@
 import pytest
 
 from buildimpact.errors import InputError, NotFoundError
-from buildimpact.store import tables
+from buildimpact.store.database import tables
 from buildimpact.store.store import Store
 from tests.store.stored import rows
 from tests.support.tools import buildimpact

@@ -4,8 +4,9 @@ from pathlib import Path
 import pytest
 
 from buildimpact.errors import ConflictError, InputError
-from buildimpact.graph.commit import Commit
-from buildimpact.store import batch, export_file
+from buildimpact.model.commit import Commit
+from buildimpact.store import export_file
+from buildimpact.store.commits import batch
 from buildimpact.store.store import Store
 from buildimpact.store.transfer import export_database, import_database
 from tests.store import sample

@@ -4,9 +4,10 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from buildimpact.errors import ConflictError, InputError, NotFoundError
-from buildimpact.graph.commit import Commit
-from buildimpact.store import graphs, tables
-from buildimpact.store.batch import Batch
+from buildimpact.model.commit import Commit
+from buildimpact.store.commits import graphs
+from buildimpact.store.commits.batch import Batch
+from buildimpact.store.database import tables
 from buildimpact.store.store import Store
 from tests.store.stored import FIGURES, assert_tidy, line_of, loaded, put, rows, version
 from tests.support.graphs import snapshot_of

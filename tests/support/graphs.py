@@ -3,7 +3,7 @@
 from hypothesis import strategies as st
 from pyroaring import FrozenBitMap
 
-from buildimpact.graph.snapshot import Snapshot, default_sources, units_of
+from buildimpact.model.snapshot import Snapshot, default_sources, units_of
 
 
 def snapshot_of(includes, basis="scan", **fields):
@@ -35,7 +35,7 @@ def reached(includes, start):
 
 
 def header_counts(snapshot):
-    return {path: len(snapshot.readers[path]) for path in snapshot.headers}
+    return {path: len(snapshot.units_by_file[path]) for path in snapshot.headers}
 
 
 @st.composite

@@ -19,6 +19,6 @@ def gcc_reads(folder, source, *flags):
 def reads_of(snapshot):
     """Each unit's files, in the order of the units."""
     return [
-        {path for path, units in snapshot.readers.items() if position in units}
+        {path for path, units in snapshot.units_by_file.items() if position in units}
         for position in range(len(snapshot.units))
     ]

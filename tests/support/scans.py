@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from buildimpact.readers import scan
-from buildimpact.sources.git import Repository
+from buildimpact.inputs import scan
+from buildimpact.sources.git.repository import Repository
 
 
 def folder_snapshot(folder, options, compilations):

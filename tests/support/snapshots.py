@@ -3,8 +3,8 @@
 from hypothesis import strategies as st
 from pyroaring import FrozenBitMap
 
-from buildimpact.graph.snapshot import Snapshot, Unit
-from buildimpact.reports.report import Notice
+from buildimpact.model.snapshot import Snapshot, Unit
+from buildimpact.schemas.report import Notice
 
 _PATHS = st.sampled_from(["a.c", "b.c", "a.h", "dir/b.h", "/usr/include/c.h", "sp ace/é\n😀.h"])
 _KEYS = st.sampled_from([f"obj/{n}.o" for n in range(7)])

@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from buildimpact.graph.encoding import encode_snapshot
+from buildimpact.model.codec.whole_snapshot import encode_snapshot
 from tests.support.graphs import recorded_snapshot
 from tests.support.uploads import API, GROWN, commit_id, commit_path, form, sized_project
 

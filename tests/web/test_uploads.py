@@ -5,7 +5,7 @@ import pytest
 from urllib3 import encode_multipart_formdata
 
 from buildimpact.errors import UnavailableError
-from buildimpact.graph.encoding import encode_snapshot
+from buildimpact.model.codec.whole_snapshot import encode_snapshot
 from tests.support.graphs import recorded_snapshot, snapshot_of
 from tests.support.uploads import API, GROWN, SOURCES, archive, commit_id, commit_path, form
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from buildimpact.errors import InputError
-from buildimpact.workflows.opening import InputRequest, from_root, open_input
+from buildimpact.inputs.pipeline import InputRequest, from_root, open_input
 from tests.support.builds import run
 from tests.support.ninja_deps import write_ninja_deps
 from tests.support.tools import write_files
@@ -27,7 +27,7 @@ def checkout(tmp_path, monkeypatch):
 
 def counts(*inputs, **options):
     snapshot = open_input(InputRequest(inputs=inputs, **options)).snapshot
-    return snapshot.basis, {path: len(snapshot.readers[path]) for path in snapshot.headers}
+    return snapshot.basis, {path: len(snapshot.units_by_file[path]) for path in snapshot.headers}
 
 
 def test_build_from_another_machine_takes_its_root_and_links_from_the_checkout(checkout, tmp_path):

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from buildimpact.graph.commit import Commit
+from buildimpact.inputs.pipeline import InputRequest, open_input
+from buildimpact.model.commit import Commit
 from buildimpact.settings import Limits
-from buildimpact.workflows.catalog import Catalog
-from buildimpact.workflows.opening import InputRequest, open_input
-from buildimpact.workflows.recording import Upload, record
+from buildimpact.workflows.stored.catalog import Catalog
+from buildimpact.workflows.stored.upload import Upload, record
 from tests.support.tools import write_files
 
 FILES = {"a.c": "", "examples/b.c": "", ".buildimpact.toml": '[paths]\nexclude = ["examples"]\n'}

@@ -4,9 +4,9 @@ from itertools import permutations
 import pytest
 
 from buildimpact.analysis.paging import Page
-from buildimpact.graph.commit import Commit
-from buildimpact.workflows import history
-from buildimpact.workflows.catalog import Catalog
+from buildimpact.model.commit import Commit
+from buildimpact.workflows.stored import history
+from buildimpact.workflows.stored.catalog import Catalog
 from tests.support.graphs import snapshot_of
 
 SMALL = {"a.c": ["x.h"], "b.c": ["y.h"]}

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable
 
-from buildimpact.analysis.matching import knows
-from buildimpact.analysis.routes import Edge
+from buildimpact.analysis.chains import Edge
+from buildimpact.analysis.path_matching import knows
 from buildimpact.errors import InputError, NotFoundError
-from buildimpact.graph.paths import clean
-from buildimpact.graph.snapshot import Snapshot
-from buildimpact.reports.report import examples
+from buildimpact.model.paths import clean
+from buildimpact.model.snapshot import Snapshot
+from buildimpact.schemas.report import examples
 
 # The surest first. A Windows drive's colon separates nothing.
 _SEPARATORS = (r"->|→", r"(?<!^[A-Za-z])(?<![\s:][A-Za-z]):|:(?![/\\])", r"\s+")

@@ -6,13 +6,13 @@ from itertools import pairwise, zip_longest
 
 from pyroaring import BitMap, FrozenBitMap
 
-from buildimpact.analysis.routes import followed_includes, include_at, shortest_route
-from buildimpact.analysis.timing import wall_seconds
-from buildimpact.analysis.what_if import readers_after
+from buildimpact.analysis.chains import followed_includes, include_at, shortest_route
+from buildimpact.analysis.cost.unit_seconds import wall_seconds
+from buildimpact.analysis.cuts.what_if import readers_after
 from buildimpact.errors import NotFoundError
-from buildimpact.graph.closure import NO_UNITS, UnitSets, includers_of, union
-from buildimpact.graph.snapshot import Snapshot, count_pairs
-from buildimpact.reports.explanation import (
+from buildimpact.model.closure import NO_UNITS, UnitSets, includers_of, union
+from buildimpact.model.snapshot import Snapshot, count_pairs
+from buildimpact.schemas.explanation import (
     Chain,
     EditCost,
     HeaderReport,
@@ -76,7 +76,7 @@ def explain_header(
 
 
 def _readers_of(snapshot: Snapshot, path: str) -> FrozenBitMap:
-    if readers := snapshot.readers.get(path):
+    if readers := snapshot.units_by_file.get(path):
         return readers
     raise NotFoundError(
         f"no unit reads {path}", hint="Editing it rebuilds nothing. `buildimpact report` lists those read."
@@ -88,7 +88,7 @@ def _units_named(snapshot: Snapshot, name: str, path: str) -> FrozenBitMap:
     named = FrozenBitMap(n for n, unit in enumerate(snapshot.units) if name in (unit.key, unit.source))
     if not named:
         raise NotFoundError(f"no unit is called {name}", hint="Name a compiled source, or its object file.")
-    if not (reading := named & snapshot.readers[path]):
+    if not (reading := named & snapshot.units_by_file[path]):
         raise NotFoundError(f"{name} does not read {path}", hint="Leave the unit out to see those that do.")
     return reading
 
@@ -97,7 +97,7 @@ def _ranked_includers(
     snapshot: Snapshot, path: str, direct: Sequence[str], without: UnitSets
 ) -> list[Includer]:
     """An includer that a unit reaches only through the header itself brings that unit nothing."""
-    readers = snapshot.readers
+    readers = snapshot.units_by_file
     brought = {
         each: without.get(each, readers[each]) & readers[path]
         for each in direct
@@ -117,7 +117,7 @@ def _ranked_includers(
 
 
 def _include_cost(snapshot: Snapshot, without: UnitSets, seconds: Sequence[float] | None) -> IncludeCost:
-    brought = {path: snapshot.readers[path] - left for path, left in without.items()}
+    brought = {path: snapshot.units_by_file[path] - left for path, left in without.items()}
     sizes = snapshot.size_bytes
     return IncludeCost(
         pairs=count_pairs(brought),
@@ -128,7 +128,7 @@ def _include_cost(snapshot: Snapshot, without: UnitSets, seconds: Sequence[float
 
 def _estimated_seconds(snapshot: Snapshot, pairs: UnitSets, seconds: Sequence[float]) -> float:
     # Only input with timings needs numpy.
-    from buildimpact.analysis.weights import parse_weight, positions, seconds_per_weight
+    from buildimpact.analysis.cost.parse_weights import parse_weight, positions, seconds_per_weight
 
     rates = seconds_per_weight(snapshot, seconds, union(list(pairs.values())))
     shares = (parse_weight(snapshot, path) * rates[positions(units)].sum() for path, units in pairs.items())
@@ -142,7 +142,7 @@ def _chain(snapshot: Snapshot, path: str, among: FrozenBitMap) -> Chain:
     unit = snapshot.units[position]
 
     def is_read(file: str) -> bool:
-        return position in snapshot.readers.get(file, NO_UNITS)
+        return position in snapshot.units_by_file.get(file, NO_UNITS)
 
     route = shortest_route(snapshot.includes, [unit.source], path, is_read)
     if forced := route is None:
@@ -163,7 +163,7 @@ def _nearest_unit(snapshot: Snapshot, path: str, among: FrozenBitMap) -> int:
         for file, units in level.items():
             for includer in includers.get(file, ()):
                 known = seen.get(includer, NO_UNITS)
-                if fresh := (units & snapshot.readers.get(includer, NO_UNITS)) - known:
+                if fresh := (units & snapshot.units_by_file.get(includer, NO_UNITS)) - known:
                     seen[includer] = known | fresh
                     above[includer] = above.get(includer, NO_UNITS) | fresh
         for file in sorted(above.keys() & snapshot.entries.keys()):
@@ -183,7 +183,7 @@ def neighbourhood(snapshot: Snapshot, path: str, cap: int) -> Neighbourhood | No
     shown = {path: Neighbour(path, len(_readers_of(snapshot, path)), 0)}
     if snapshot.include_kind == "none":
         return None
-    readers, includes = snapshot.readers, followed_includes(snapshot)
+    readers, includes = snapshot.units_by_file, followed_includes(snapshot)
     met = {path}
     for distance in range(1, _NEIGHBOURHOOD_DEPTH + 1):
         top = {file for file in shown if shown[file].distance == 1 - distance}

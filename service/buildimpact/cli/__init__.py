@@ -37,7 +37,7 @@ class _Commands(click.Group):
         if cmd_name not in _COMMANDS:
             return None
         name = cmd_name.replace("-", "_")
-        command: click.Command = getattr(importlib.import_module(f"buildimpact.cli.{name}"), name)
+        command: click.Command = getattr(importlib.import_module(f"buildimpact.cli.commands.{name}"), name)
         return command
 
 

@@ -10,16 +10,16 @@ from typing import Any, get_args
 
 import click
 
-from buildimpact.analysis.timing import DEFAULT_JOBS
+from buildimpact.analysis.cost.unit_seconds import DEFAULT_JOBS
 from buildimpact.errors import InputError
-from buildimpact.readers.changed_list import parse_changed
+from buildimpact.inputs.changed_list import parse_changed
+from buildimpact.inputs.pipeline import InputRequest, Opened, open_input
 from buildimpact.render.document import printable
 from buildimpact.render.formats import Format
 from buildimpact.render.numbers import counted
-from buildimpact.reports.report import Basis, Notice
+from buildimpact.schemas.report import Basis, Notice
 from buildimpact.settings import load_settings
 from buildimpact.sources.source import Member, file_member
-from buildimpact.workflows.opening import InputRequest, Opened, open_input
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import msgspec
 
-from buildimpact.graph.commit import Commit
+from buildimpact.model.commit import Commit
 from buildimpact.sources.source import walk_folder
 
 _SAMPLE = Path(__file__).parent / "sample"

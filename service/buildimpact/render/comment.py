@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 from buildimpact.render.document import Items, Line, as_markdown
 from buildimpact.render.report import change_blocks, headline, verdict_sentence, warning_items
-from buildimpact.reports.report import DEFAULT_VARIANT, Report
+from buildimpact.schemas.report import DEFAULT_VARIANT, Report
 
 COMMENT_ROWS = 5
 

@@ -7,7 +7,7 @@ from buildimpact.render.explanation import include_line
 from buildimpact.render.formats import Format, as_csv, render
 from buildimpact.render.numbers import count, counted, duration, location, percent, signed, size
 from buildimpact.render.report import warning_items
-from buildimpact.reports.explanation import Cut, CutReport, Effect, HeaderShift, Measure, Plan
+from buildimpact.schemas.explanation import Cut, CutPlan, CutReport, Effect, HeaderShift, Measure
 
 MEASURE_NAMES: dict[Measure, str] = {
     "seconds_spared": "compile time spared",
@@ -79,7 +79,7 @@ def _ranking(report: CutReport) -> list[Block]:
     ]
 
 
-def _plan(plan: Plan, ranked_by: str) -> list[Block]:
+def _plan(plan: CutPlan, ranked_by: str) -> list[Block]:
     joint = [f"{n} and {n + 1}" for n, step in enumerate(plan.steps, 1) if step.needs_next]
     return [
         Line(f"A plan of {counted(len(plan.steps), 'cut')}, by {ranked_by}.", strong=True),

@@ -4,8 +4,8 @@ from buildimpact.render.document import Block, Code, Items, Line, Table
 from buildimpact.render.formats import Format, as_csv, render
 from buildimpact.render.numbers import count, counted, duration, location, percent, size
 from buildimpact.render.report import warning_items
-from buildimpact.reports.explanation import Chain, HeaderReport, Includer, UnitRow
-from buildimpact.reports.report import Include
+from buildimpact.schemas.explanation import Chain, HeaderReport, Includer, UnitRow
+from buildimpact.schemas.report import Include
 
 _CHAIN_TITLES = {
     "direct": "Shortest chain, in {}",

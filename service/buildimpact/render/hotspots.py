@@ -6,7 +6,7 @@ from buildimpact.render.document import Block, Code, Line, Table
 from buildimpact.render.formats import Format, as_csv, render
 from buildimpact.render.numbers import count, counted, duration, percent
 from buildimpact.render.report import warning_items
-from buildimpact.reports.history import Hotspot, HotspotReport
+from buildimpact.schemas.history import Hotspot, HotspotReport
 
 
 def render_hotspots(report: HotspotReport, form: Format) -> str:

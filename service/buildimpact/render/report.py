@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from buildimpact.render.document import Block, Code, Items, Line, Table
 from buildimpact.render.formats import Format, as_csv, render
 from buildimpact.render.numbers import count, counted, duration, location, percent, signed, signed_pairs, size
-from buildimpact.reports.report import (
+from buildimpact.schemas.report import (
     Basis,
     Cycle,
     HeaderRow,

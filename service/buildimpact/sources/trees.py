@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 
 from buildimpact.errors import InputError
-from buildimpact.sources.git import Repository, fields_of
-from buildimpact.sources.git_objects import SUBMODULE, Entry, Tree, entries_of
+from buildimpact.sources.git.objects import SUBMODULE, Entry, Tree, entries_of
+from buildimpact.sources.git.repository import Repository, fields_of
 from buildimpact.sources.source import RESOURCE_FORK, SKIPPED_FOLDERS
 
 # A folder that holds one of these was written by a tool, unless it holds a build script too.

@@ -4,7 +4,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Hashable
 
-from buildimpact.graph.snapshot import Snapshot
+from buildimpact.model.snapshot import Snapshot
 
 
 class SnapshotCache:

@@ -9,8 +9,8 @@ from pathlib import Path
 import msgspec
 
 from buildimpact.errors import InputError
-from buildimpact.graph.difference import Difference
-from buildimpact.graph.packing import (
+from buildimpact.model.codec.difference import Difference
+from buildimpact.model.codec.framing import (
     FORMAT_VERSION,
     DamagedError,
     NewerFormatError,

@@ -7,8 +7,8 @@ from typing import Any, Literal
 import msgspec
 from sqlalchemy import Connection, Row, func, or_, select
 
-from buildimpact.store.database import Database, insert_missing
-from buildimpact.store.tables import job_parts, jobs
+from buildimpact.store.database.connections import Database, insert_missing
+from buildimpact.store.database.tables import job_parts, jobs
 
 State = Literal["queued", "running", "done", "failed"]
 

@@ -5,9 +5,9 @@ from collections import defaultdict
 from sqlalchemy import Connection, bindparam, select
 
 from buildimpact.errors import InputError, NotFoundError
-from buildimpact.reports.history import Project, Variant
-from buildimpact.store.database import insert_missing
-from buildimpact.store.tables import projects, storable, variants
+from buildimpact.schemas.history import Project, Variant
+from buildimpact.store.database.connections import insert_missing
+from buildimpact.store.database.tables import projects, storable, variants
 
 SETTINGS = ("default_branch", "repository_url", "public")
 # Well below what PostgreSQL can index.

@@ -9,18 +9,20 @@ from typing import Self
 
 from sqlalchemy import select
 
-from buildimpact.graph.commit import Commit, Figures, Stored
-from buildimpact.graph.snapshot import Snapshot
-from buildimpact.reports.history import Project
-from buildimpact.store import figures as figure_rows
-from buildimpact.store import graphs, projects, schema, tables, timings
-from buildimpact.store.batch import Batch
+from buildimpact.model.commit import Commit, Figures, Stored
+from buildimpact.model.snapshot import Snapshot
+from buildimpact.schemas.history import Project
+from buildimpact.store import projects
 from buildimpact.store.cache import SnapshotCache
-from buildimpact.store.database import Database, batches, insert_missing
-from buildimpact.store.history import History
+from buildimpact.store.commits import figures as figure_rows
+from buildimpact.store.commits import graphs, timings
+from buildimpact.store.commits.batch import Batch
+from buildimpact.store.commits.history import History
+from buildimpact.store.commits.writer import Refused, Writer
+from buildimpact.store.database import schema, tables
+from buildimpact.store.database.connections import Database, batches, insert_missing
 from buildimpact.store.jobs import Jobs
 from buildimpact.store.tokens import Tokens
-from buildimpact.store.writer import Refused, Writer
 
 # A killed backfill loses at most about this much work.
 _BATCH_SECONDS = 2.0

@@ -9,9 +9,9 @@ import msgspec
 from sqlalchemy import Connection, select
 
 from buildimpact.errors import InputError, NotFoundError
-from buildimpact.store.database import Database
+from buildimpact.store.database.connections import Database
+from buildimpact.store.database.tables import moment, tokens
 from buildimpact.store.projects import check_name
-from buildimpact.store.tables import moment, tokens
 
 Scope = Literal["read", "write", "admin"]
 

@@ -9,14 +9,18 @@ import msgspec
 from sqlalchemy import Connection
 
 from buildimpact.errors import InputError
-from buildimpact.graph.commit import Commit
-from buildimpact.graph.difference import EMPTY, difference
-from buildimpact.graph.packing import DamagedError
-from buildimpact.graph.patching import patched
-from buildimpact.reports.history import Project
-from buildimpact.store import figures, jobs, projects, tables, tokens
-from buildimpact.store.batch import Batch
-from buildimpact.store.database import insert_missing
+from buildimpact.model.codec.difference import EMPTY, difference
+from buildimpact.model.codec.framing import DamagedError
+from buildimpact.model.codec.patching import patched
+from buildimpact.model.commit import Commit
+from buildimpact.schemas.history import Project
+from buildimpact.store import jobs, projects, tokens
+from buildimpact.store.commits import figures
+from buildimpact.store.commits.batch import Batch
+from buildimpact.store.commits.history import History
+from buildimpact.store.commits.writer import Replace, Writer
+from buildimpact.store.database import tables
+from buildimpact.store.database.connections import insert_missing
 from buildimpact.store.export_file import (
     CommitRecord,
     JobRecord,
@@ -28,9 +32,7 @@ from buildimpact.store.export_file import (
     read_records,
     write_records,
 )
-from buildimpact.store.history import History
 from buildimpact.store.store import Store
-from buildimpact.store.writer import Replace, Writer
 
 
 def export_database(store: Store, path: Path) -> Counter[str]:

@@ -13,7 +13,7 @@ from typing import Any, Literal, TypeVar
 from flask import current_app, g, request
 
 from buildimpact.errors import NotFoundError
-from buildimpact.reports.history import Project
+from buildimpact.schemas.history import Project
 from buildimpact.store.tokens import Scope, Token
 from buildimpact.web.context import current_catalog, current_service, current_settings
 from buildimpact.web.cookies import read_cookie, write_cookie

@@ -2,6 +2,7 @@
 
 from flask import Flask
 
+from buildimpact.jobs.broker import Broker
 from buildimpact.settings import Settings
 from buildimpact.store.store import Store
 from buildimpact.web import access, api, dashboard, problems
@@ -9,8 +10,7 @@ from buildimpact.web.context import EXTENSION, Service
 from buildimpact.web.delivery import deliver
 from buildimpact.web.monitoring import Monitor
 from buildimpact.web.rates import RateLimiter
-from buildimpact.workflows.broker import Broker
-from buildimpact.workflows.catalog import Catalog
+from buildimpact.workflows.stored.catalog import Catalog
 
 # For a form. The API's routes raise it to their own limits.
 _BODY_BYTES = 64 << 10

@@ -5,9 +5,9 @@ from functools import cached_property
 
 from flask import current_app
 
+from buildimpact.jobs.broker import Broker
 from buildimpact.settings import Settings
-from buildimpact.workflows.broker import Broker
-from buildimpact.workflows.catalog import Catalog
+from buildimpact.workflows.stored.catalog import Catalog
 
 EXTENSION = "buildimpact"
 

@@ -19,7 +19,7 @@ from buildimpact.errors import (
     NotFoundError,
     UnavailableError,
 )
-from buildimpact.workflows.tasks import out_of_memory
+from buildimpact.jobs.tasks import out_of_memory
 
 MEDIA_TYPE = "application/problem+json"
 RETRY_SECONDS = 2

@@ -4,10 +4,10 @@ import logging
 from typing import Any
 
 from buildimpact.errors import UnavailableError
+from buildimpact.jobs import runner
+from buildimpact.jobs.broker import TASK, Broker, celery_app
 from buildimpact.settings import Settings
-from buildimpact.workflows import jobs
-from buildimpact.workflows.broker import TASK, Broker, celery_app
-from buildimpact.workflows.catalog import Catalog
+from buildimpact.workflows.stored.catalog import Catalog
 
 _log = logging.getLogger(__name__)
 
@@ -18,11 +18,11 @@ def run_worker(catalog: Catalog, settings: Settings, broker_url: str) -> int:
     from celery import bootsteps, signals
 
     def run_job(job_id: str) -> None:
-        jobs.run(catalog, settings, job_id)
+        runner.run(catalog, settings, job_id)
 
     def sweep() -> None:
         try:
-            jobs.sweep(catalog.store.jobs, broker, settings.job_lease_seconds)
+            runner.sweep(catalog.store.jobs, broker, settings.job_lease_seconds)
         except UnavailableError as error:
             _log.warning("cannot look for lost jobs: %s", error)
 

@@ -8,19 +8,19 @@ from operator import mul
 
 import msgspec
 
-from buildimpact.analysis.blame import blame
-from buildimpact.analysis.budget import Comparison, Obstacle, judge
-from buildimpact.analysis.impact import Impact, measure_impact
-from buildimpact.analysis.matching import Matcher, match_changed
+from buildimpact.analysis.compare.blame import blame
+from buildimpact.analysis.compare.budget import Comparison, Obstacle, judge
+from buildimpact.analysis.compare.renames import infer_renames
+from buildimpact.analysis.cost.unit_seconds import DEFAULT_JOBS, Prices
 from buildimpact.analysis.paging import Page
-from buildimpact.analysis.ranking import header_deltas, rank_headers
-from buildimpact.analysis.renames import infer_renames
-from buildimpact.analysis.timing import DEFAULT_JOBS, Prices
-from buildimpact.graph.commit import Figures
-from buildimpact.graph.paths import is_system
-from buildimpact.graph.snapshot import Snapshot
+from buildimpact.analysis.path_matching import Matcher, match_changed
+from buildimpact.analysis.rebuild.impact import Impact, measure_impact
+from buildimpact.analysis.rebuild.ranking import header_deltas, rank_headers
+from buildimpact.model.commit import Figures
+from buildimpact.model.paths import is_system
+from buildimpact.model.snapshot import Snapshot
 from buildimpact.repo_config import Budget
-from buildimpact.reports.report import DEFAULT_VARIANT, Base, HeaderRow, Notice, Report, Verdict
+from buildimpact.schemas.report import DEFAULT_VARIANT, Base, HeaderRow, Notice, Report, Verdict
 
 _BLIND_STAND_IN: Obstacle = ("inconclusive", "The base is an older stand-in, and no changed files are named.")
 
@@ -54,7 +54,7 @@ class Assessment:
         total_headers, rows = page.select(self._ranking)
         if prices:
             rows = [
-                msgspec.structs.replace(row, wall_seconds=prices.wall(head.readers[row.path], jobs))
+                msgspec.structs.replace(row, wall_seconds=prices.wall(head.units_by_file[row.path], jobs))
                 for row in rows
             ]
         blamed = self._comparison.blame if self._comparison else None
@@ -198,7 +198,7 @@ def _total_bytes(snapshot: Snapshot) -> int | None:
     sizes = snapshot.size_bytes
     if not sizes:
         return None
-    readers = snapshot.readers
+    readers = snapshot.units_by_file
     # A backfill asks at every commit, and a scan reads no system file.
     paths = readers if snapshot.basis == "scan" else [path for path in readers if not is_system(path)]
     return sum(map(mul, map(sizes.get, paths, repeat(0)), map(len, map(readers.__getitem__, paths))))

@@ -7,21 +7,21 @@ from pathlib import Path
 
 import msgspec
 
-from buildimpact.analysis.hotspots import rank_hotspots
-from buildimpact.analysis.matching import match_exactly
+from buildimpact.analysis.path_matching import match_exactly
+from buildimpact.analysis.rebuild.hotspots import rank_hotspots
 from buildimpact.errors import InputError
-from buildimpact.graph.commit import Commit, Figures
-from buildimpact.graph.names import USUAL_TRUNKS
-from buildimpact.graph.snapshot import Snapshot
-from buildimpact.readers import scan
-from buildimpact.readers.compilations import Compilation
-from buildimpact.readers.dispatch import listed_units
-from buildimpact.readers.reading import ReadOptions
-from buildimpact.reports.history import HotspotReport
-from buildimpact.reports.report import Base
-from buildimpact.sources.git import Repository
+from buildimpact.inputs import scan
+from buildimpact.inputs.compile_database import Compilation
+from buildimpact.inputs.dispatch import listed_units
+from buildimpact.inputs.options import ReadOptions
+from buildimpact.inputs.pipeline import InputRequest, configure
+from buildimpact.model.commit import Commit, Figures
+from buildimpact.model.names import USUAL_TRUNKS
+from buildimpact.model.snapshot import Snapshot
+from buildimpact.schemas.history import HotspotReport
+from buildimpact.schemas.report import Base
+from buildimpact.sources.git.repository import Repository
 from buildimpact.workflows.assessment import Assessment, Baseline
-from buildimpact.workflows.opening import InputRequest, configure
 
 SCAN_VARIANT = "scan"
 
@@ -115,5 +115,5 @@ def checkout_hotspots(walked: Iterable[tuple[Commit, Snapshot]], max_commits: in
         assert figures is not None
         window.append((commit, figures))
     assert newest is not None
-    ranked = rank_hotspots(window[::-1][: max_commits or None], newest.readers)
+    ranked = rank_hotspots(window[::-1][: max_commits or None], newest.units_by_file)
     return msgspec.structs.replace(ranked, warnings=(*newest.warnings, *ranked.warnings))

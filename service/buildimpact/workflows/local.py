@@ -3,19 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from buildimpact.analysis.hotspots import current_names
-from buildimpact.analysis.timing import price_units
+from buildimpact.analysis.cost.unit_seconds import price_units
+from buildimpact.analysis.rebuild.hotspots import current_names
 from buildimpact.errors import InputError
-from buildimpact.graph.snapshot import Snapshot
-from buildimpact.readers import scan
-from buildimpact.readers.rules import apply_rules
-from buildimpact.reports.report import Base, Notice
-from buildimpact.sources import git_changes
-from buildimpact.sources.git import Repository
-from buildimpact.sources.git_changes import Change
-from buildimpact.sources.git_log import commit_changes, first_parents, renames_in
+from buildimpact.inputs.checkout.base_snapshot import rewind
+from buildimpact.inputs.path_rules import apply_rules
+from buildimpact.inputs.pipeline import Opened, from_root
+from buildimpact.model.snapshot import Snapshot
+from buildimpact.schemas.report import Base, Notice
+from buildimpact.sources.git import changes
+from buildimpact.sources.git.changes import Change
+from buildimpact.sources.git.log import commit_changes, first_parents, renames_in
+from buildimpact.sources.git.repository import Repository
 from buildimpact.workflows.assessment import Assessment, Baseline
-from buildimpact.workflows.opening import Opened, from_root
 
 
 @dataclass(frozen=True)
@@ -73,22 +73,22 @@ def _find_span(opened: Opened, base_ref: str | None) -> Span:
             hint="Run the command in the checkout, or name the changed files with --changed.",
         )
     snapshot = opened.snapshot
-    new = [path for path in git_changes.untracked(repository) if path in snapshot.readers]
+    new = [path for path in changes.untracked(repository) if path in snapshot.units_by_file]
     new = [path for path in new if path not in snapshot.generated]
-    change = git_changes.diff(repository, head)
+    change = changes.diff(repository, head)
     commit = None if change.paths or new else head
     base: str | None = head
     if base_ref is not None:
-        base = git_changes.merge_base(repository, base_ref, head)
+        base = changes.merge_base(repository, base_ref, head)
     elif commit:
-        base = next(iter(git_changes.parents(repository, head)), None)
+        base = next(iter(changes.parents(repository, head)), None)
         if base and not repository.resolve(base):
-            message = f"This clone lacks the parent, so the changed files are unknown. {git_changes.DEEPEN}"
+            message = f"This clone lacks the parent, so the changed files are unknown. {changes.DEEPEN}"
             return Span(commit, warnings=[Notice("shallow_clone", message)])
     if base != head:
-        change = git_changes.diff(repository, base, commit)
+        change = changes.diff(repository, base, commit)
     change.paths.extend(new)
-    return Span(commit, base, change, git_changes.override_reason(repository, base, head))
+    return Span(commit, base, change, changes.override_reason(repository, base, head))
 
 
 def _base_snapshot(opened: Opened, repository: Repository, base: str, change: Change) -> Snapshot:
@@ -98,7 +98,7 @@ def _base_snapshot(opened: Opened, repository: Repository, base: str, change: Ch
     if opened.scanner:
         return opened.scanner.commit(base)
     # What an excluded header includes comes and goes with it, so the exclusions come last.
-    earlier = scan.rewind(opened.with_excluded or opened.snapshot, repository, base, change, options)
+    earlier = rewind(opened.with_excluded or opened.snapshot, repository, base, change, options)
     return apply_rules(earlier, options.rules)
 
 

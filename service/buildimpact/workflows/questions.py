@@ -4,18 +4,18 @@ from collections.abc import Sequence
 
 import msgspec
 
-from buildimpact.analysis.cuts import all_cuts, cut_report
-from buildimpact.analysis.hotspots import RECENT_COMMITS
-from buildimpact.analysis.matching import find_file
+from buildimpact.analysis.cost.unit_seconds import DEFAULT_JOBS
+from buildimpact.analysis.cuts.plan import plan_cuts
+from buildimpact.analysis.cuts.table import all_cuts, cut_report
+from buildimpact.analysis.cuts.what_if import what_if
 from buildimpact.analysis.paging import Page
-from buildimpact.analysis.plan import plan_cuts
-from buildimpact.analysis.timing import DEFAULT_JOBS
-from buildimpact.analysis.what_if import what_if
+from buildimpact.analysis.path_matching import find_file
+from buildimpact.analysis.rebuild.hotspots import RECENT_COMMITS
 from buildimpact.analysis.why import explain_header
-from buildimpact.reports.explanation import CutReport, Effect, HeaderReport
-from buildimpact.workflows.catalog import Catalog
-from buildimpact.workflows.commit_view import CommitView
-from buildimpact.workflows.history import recent_edits
+from buildimpact.schemas.explanation import CutReport, Effect, HeaderReport
+from buildimpact.workflows.stored.catalog import Catalog
+from buildimpact.workflows.stored.commit_view import CommitView
+from buildimpact.workflows.stored.history import recent_edits
 
 
 def explain(

@@ -2,8 +2,9 @@
 
 from flask import Flask
 
-from buildimpact.web.api import commits, health, history, jobs, openapi, projects, questions
+from buildimpact.web.api import openapi
 from buildimpact.web.api.operations import PathConverter
+from buildimpact.web.api.routes import commits, health, history, jobs, projects, questions
 
 
 def register(app: Flask) -> None:

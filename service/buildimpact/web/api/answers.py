@@ -3,12 +3,12 @@
 import msgspec
 from flask import Response, url_for
 
+from buildimpact.jobs.tasks import Recorded, Task
 from buildimpact.render.cuts import render_cuts
 from buildimpact.render.formats import Format
 from buildimpact.render.report import render_report
-from buildimpact.reports.explanation import CutReport
-from buildimpact.reports.report import DEFAULT_VARIANT
-from buildimpact.workflows.tasks import Recorded, Task
+from buildimpact.schemas.explanation import CutReport
+from buildimpact.schemas.report import DEFAULT_VARIANT
 
 MEDIA_TYPES: dict[Format, str] = {
     "json": "application/json",

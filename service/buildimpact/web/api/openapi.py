@@ -10,7 +10,7 @@ from typing import Any, get_args, get_type_hints
 import msgspec
 from flask import Blueprint, Flask, Response, current_app, send_file, url_for
 
-from buildimpact.graph.names import COMMIT_PATTERN, NAME_PATTERN
+from buildimpact.model.names import COMMIT_PATTERN, NAME_PATTERN
 from buildimpact.render.formats import Format
 from buildimpact.web import problems
 from buildimpact.web.access import allow

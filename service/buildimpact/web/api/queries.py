@@ -4,12 +4,12 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from buildimpact.analysis.hotspots import DEFAULT_WINDOW, RECENT_COMMITS
+from buildimpact.analysis.cost.unit_seconds import DEFAULT_JOBS
 from buildimpact.analysis.paging import Page
-from buildimpact.analysis.timing import DEFAULT_JOBS
-from buildimpact.graph.names import NAME_PATTERN
+from buildimpact.analysis.rebuild.hotspots import DEFAULT_WINDOW, RECENT_COMMITS
+from buildimpact.model.names import NAME_PATTERN
 from buildimpact.render.formats import Format
-from buildimpact.reports.report import DEFAULT_VARIANT
+from buildimpact.schemas.report import DEFAULT_VARIANT
 
 PREFIX_PATTERN = "[0-9a-fA-F]{1,64}"
 NO_NUL = r"^[^\x00]*$"

@@ -14,15 +14,15 @@ from typing import IO, Any
 import msgspec
 
 from buildimpact.errors import InputError, LimitError
-from buildimpact.graph.commit import Commit
-from buildimpact.graph.names import checked_commit
-from buildimpact.readers.changed_list import parse_changed
-from buildimpact.readers.files import check_lengths
+from buildimpact.inputs.changed_list import parse_changed
+from buildimpact.inputs.named_files import check_lengths
+from buildimpact.model.commit import Commit
+from buildimpact.model.names import checked_commit
 from buildimpact.repo_config import parse_config
 from buildimpact.settings import Limits
 from buildimpact.web.api.multipart import Part
 from buildimpact.web.api.queries import UploadQuery
-from buildimpact.workflows.recording import Upload
+from buildimpact.workflows.stored.upload import Upload
 
 _STARTS_AS_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*[\[{]")
 _LINE_WITH_A_FILE = re.compile(rb"(?:^|[\r\n\0])[^#.\r\n\0]*+\.")

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from urllib.parse import quote, urlsplit
 
-from buildimpact.graph.paths import is_system
-from buildimpact.graph.snapshot import Snapshot
+from buildimpact.model.paths import is_system
+from buildimpact.model.snapshot import Snapshot
 
 
 @dataclass(frozen=True)

@@ -8,18 +8,18 @@ from urllib.parse import urlencode
 
 from flask import g, request, url_for
 
-from buildimpact.analysis.hotspots import DEFAULT_WINDOW
+from buildimpact.analysis.rebuild.hotspots import DEFAULT_WINDOW
 from buildimpact.errors import InputError
-from buildimpact.graph.commit import Stored
-from buildimpact.graph.names import checked_name
+from buildimpact.model.commit import Stored
+from buildimpact.model.names import checked_name
 from buildimpact.render.numbers import counted
-from buildimpact.reports.history import HotspotReport, Project
+from buildimpact.schemas.history import HotspotReport, Project
 from buildimpact.web.access import require_read
 from buildimpact.web.context import current_catalog
 from buildimpact.web.dashboard.forge import Forge, forge_of
-from buildimpact.workflows import history
-from buildimpact.workflows.catalog import Catalog
-from buildimpact.workflows.commit_view import CommitView
+from buildimpact.workflows.stored import history
+from buildimpact.workflows.stored.catalog import Catalog
+from buildimpact.workflows.stored.commit_view import CommitView
 
 Value = TypeVar("Value")
 

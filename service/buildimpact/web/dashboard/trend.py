@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from buildimpact.render.numbers import counted, duration, signed, size
-from buildimpact.reports.history import CommitRow
+from buildimpact.schemas.history import CommitRow
 from buildimpact.web.dashboard.charts.axes import BYTES, COUNTS, SECONDS, Scale
 from buildimpact.web.dashboard.charts.timeline import Sample, Timeline, bar_chart, line_chart, moment
 

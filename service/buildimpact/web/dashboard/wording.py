@@ -7,11 +7,11 @@ from flask import g, request, url_for
 from jinja2 import Environment
 from werkzeug.local import LocalProxy
 
-from buildimpact.analysis.timing import DEFAULT_JOBS
-from buildimpact.graph.paths import base_name
+from buildimpact.analysis.cost.unit_seconds import DEFAULT_JOBS
+from buildimpact.model.paths import base_name
 from buildimpact.render import hotspots, numbers, report
-from buildimpact.reports.explanation import Cut
-from buildimpact.reports.report import Include
+from buildimpact.schemas.explanation import Cut
+from buildimpact.schemas.report import Include
 from buildimpact.web.access import CSRF_FIELD, csrf_token
 from buildimpact.web.dashboard.folders import trail
 from buildimpact.web.dashboard.scope import arguments_without, here

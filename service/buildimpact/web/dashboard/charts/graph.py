@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from buildimpact.graph.paths import base_name, suffixes
-from buildimpact.reports.explanation import Neighbour, Neighbourhood
-from buildimpact.reports.report import Include
+from buildimpact.model.paths import base_name, suffixes
+from buildimpact.schemas.explanation import Neighbour, Neighbourhood
+from buildimpact.schemas.report import Include
 
 NODE_WIDTH, NODE_HEIGHT = 176, 40
 _COLUMN, _ROW = 228, 48

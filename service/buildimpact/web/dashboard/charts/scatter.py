@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from buildimpact.graph.paths import base_name
-from buildimpact.reports.history import Hotspot
+from buildimpact.model.paths import base_name
+from buildimpact.schemas.history import Hotspot
 from buildimpact.web.dashboard.charts.axes import Axis, Tick
 from buildimpact.web.dashboard.charts.treemap import cost_of
 

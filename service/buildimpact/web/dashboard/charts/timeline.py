@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
 
-from buildimpact.reports.history import CommitRow
+from buildimpact.schemas.history import CommitRow
 from buildimpact.web.dashboard.charts.axes import Axis, Scale, Tick
 
 # Past this, neighbours share a column, which leads to the most telling of them.

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from buildimpact.graph.paths import base_name, suffixes
-from buildimpact.reports.history import Hotspot
+from buildimpact.model.paths import base_name, suffixes
+from buildimpact.schemas.history import Hotspot
 from buildimpact.web.dashboard.folders import Grouping
 
 # Tiles are made square for a plot of this size in pixels, and stretch with the real one.

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from flask import Response, render_template
 
 from buildimpact.errors import InputError
-from buildimpact.reports.history import CommitRow
+from buildimpact.schemas.history import CommitRow
 from buildimpact.web.dashboard.scope import NothingRecorded, Scope, argument
-from buildimpact.workflows import history
+from buildimpact.workflows.stored import history
 
 _BLUE, _GREEN, _RED, _GREY = "#3557c7", "#1a7544", "#b8332a", "#666d78"
 _UNKNOWN = ("unknown", _GREY)

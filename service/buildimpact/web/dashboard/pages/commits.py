@@ -5,20 +5,20 @@ from flask.typing import ResponseReturnValue
 
 from buildimpact.analysis.paging import Page
 from buildimpact.errors import InputError
-from buildimpact.reports.report import Report
-from buildimpact.web.dashboard import layouts
+from buildimpact.schemas.report import Report
+from buildimpact.web.dashboard import columns
 from buildimpact.web.dashboard.scope import NothingRecorded, Scope, argument
 from buildimpact.web.dashboard.tables import Table, respond, selected
-from buildimpact.workflows.history import list_commits
+from buildimpact.workflows.stored.history import list_commits
 
 
 def commits(scope: Scope) -> Response:
     if not any(each.name == scope.variant for each in scope.project.variants):
         raise NothingRecorded
     found = list_commits(
-        scope.catalog, scope.project.name, scope.variant, argument("branch"), layouts.COMMITS.page()
+        scope.catalog, scope.project.name, scope.variant, argument("branch"), columns.COMMITS.page()
     )
-    return respond("commits", commits=layouts.COMMITS.filled(found.total_commits, found.commits, "-time"))
+    return respond("commits", commits=columns.COMMITS.filled(found.total_commits, found.commits, "-time"))
 
 
 def compare(scope: Scope) -> ResponseReturnValue:
@@ -35,11 +35,11 @@ def commit(scope: Scope) -> Response:
         "commit",
         report=report,
         headers=headers,
-        changed=selected(scope, layouts.CHANGED, (base,), lambda: report.changed or ()).out_of(
+        changed=selected(scope, columns.CHANGED, (base,), lambda: report.changed or ()).out_of(
             report.total_units
         ),
-        blamed=selected(scope, layouts.REGRESSIONS, (base,), lambda: report.regressions or ()),
-        removed=selected(scope, layouts.IMPROVEMENTS, (base,), lambda: report.improvements or ()),
+        blamed=selected(scope, columns.REGRESSIONS, (base,), lambda: report.regressions or ()),
+        removed=selected(scope, columns.IMPROVEMENTS, (base,), lambda: report.improvements or ()),
     )
 
 
@@ -49,7 +49,7 @@ def headers(scope: Scope) -> Response:
 
 
 def ranked_headers(scope: Scope, base: str | None) -> tuple[Report, Table]:
-    layout = layouts.HEADERS
+    layout = columns.HEADERS
 
     def report(page: Page) -> Report:
         return scope.view.against(base).report(page)

@@ -6,14 +6,14 @@ from functools import partial
 
 from flask import Response, request
 
-from buildimpact.analysis.matching import find_file
+from buildimpact.analysis.chains import require_direct_includes
 from buildimpact.analysis.paging import Page
-from buildimpact.analysis.routes import require_direct_includes
+from buildimpact.analysis.path_matching import find_file
 from buildimpact.analysis.typed_includes import existing_include, new_include
 from buildimpact.errors import InputError, LimitError, NotFoundError
-from buildimpact.reports.explanation import CutReport, Effect
-from buildimpact.reports.report import Report
-from buildimpact.web.dashboard import layouts
+from buildimpact.schemas.explanation import CutReport, Effect
+from buildimpact.schemas.report import Report
+from buildimpact.web.dashboard import columns
 from buildimpact.web.dashboard.scope import Scope, argument, number
 from buildimpact.web.dashboard.tables import respond, selected
 from buildimpact.workflows import questions
@@ -26,7 +26,7 @@ MOST_LINES = 200
 def cuts(scope: Scope) -> Response:
     if lacking := _lacking(scope):
         return respond("cuts", lacking=lacking)
-    layout = layouts.CUTS
+    layout = columns.CUTS
     report = _ranked(scope, layout.page(), number("plan", 0, MOST_PLANNED))
     order, ticked = f"-{report.ranked_by}", _lines("remove")
     effect = problem = None
@@ -39,7 +39,7 @@ def cuts(scope: Scope) -> Response:
         "cuts",
         report=report,
         cuts=layout.filled(report.total_cuts, report.cuts, order),
-        plan=layouts.PLAN.excerpt(report.plan.steps, order) if report.plan and not ticked else None,
+        plan=columns.PLAN.excerpt(report.plan.steps, order) if report.plan and not ticked else None,
         ticked=ticked,
         effect=effect,
         problem=problem,
@@ -51,8 +51,8 @@ def top_cuts(scope: Scope) -> Response:
     if lacking := _lacking(scope):
         return respond("top_cuts", lacking=lacking)
     report = _ranked(scope, Page(TOP_ROWS), 0)
-    columns = [each for each in layouts.PLAN.columns if each.field in ("includer", report.ranked_by)]
-    layout = replace(layouts.CUTS, columns=columns)
+    shown = [each for each in columns.PLAN.columns if each.field in ("includer", report.ranked_by)]
+    layout = replace(columns.CUTS, columns=shown)
     return respond("top_cuts", report=report, cuts=layout.excerpt(report.cuts, f"-{report.ranked_by}"))
 
 
@@ -72,8 +72,8 @@ def what_if(scope: Scope) -> Response:
         problem=problem,
         estimate=estimate,
         effect=effect,
-        changed=layouts.CHANGED.of(estimate.changed or ()).out_of(estimate.total_units) if estimate else None,
-        shifts=selected(scope, layouts.SHIFTS, asked, lambda: effect.headers) if effect else None,
+        changed=columns.CHANGED.of(estimate.changed or ()).out_of(estimate.total_units) if estimate else None,
+        shifts=selected(scope, columns.SHIFTS, asked, lambda: effect.headers) if effect else None,
     )
 
 
@@ -91,7 +91,7 @@ def _ranked(scope: Scope, page: Page, plan: int) -> CutReport:
     def compute() -> CutReport:
         return questions.cuts(scope.catalog, scope.view, page, third_party=third_party, plan=plan)
 
-    return compute() if layouts.CUTS.exported else scope.answer(("cuts", page, plan, third_party), compute)
+    return compute() if columns.CUTS.exported else scope.answer(("cuts", page, plan, third_party), compute)
 
 
 def _lines(name: str) -> tuple[str, ...]:

@@ -10,10 +10,10 @@ from flask import Response, request
 from buildimpact.analysis.paging import Page
 from buildimpact.analysis.why import neighbourhood
 from buildimpact.errors import InputError, NotFoundError
-from buildimpact.graph.snapshot import Snapshot
+from buildimpact.model.snapshot import Snapshot
 from buildimpact.render.numbers import counted, signed
-from buildimpact.reports.explanation import HeaderReport, UnitRow
-from buildimpact.web.dashboard import layouts
+from buildimpact.schemas.explanation import HeaderReport, UnitRow
+from buildimpact.web.dashboard import columns
 from buildimpact.web.dashboard.charts.axes import COUNTS
 from buildimpact.web.dashboard.charts.graph import Drawing, draw
 from buildimpact.web.dashboard.charts.timeline import Sample, Timeline, line_chart, moment
@@ -21,8 +21,8 @@ from buildimpact.web.dashboard.folders import Grouping, is_below
 from buildimpact.web.dashboard.scope import Scope, argument
 from buildimpact.web.dashboard.tables import respond, selected
 from buildimpact.web.dashboard.trend import MOST_JUMPS, caption
-from buildimpact.workflows.history import header_history
 from buildimpact.workflows.questions import explain
+from buildimpact.workflows.stored.history import header_history
 
 # The drawing chooses among this many.
 _NEAR_FILES = 2000
@@ -55,17 +55,17 @@ def header(scope: Scope) -> Response:
         chain=chain,
         problem=problem,
         folder=folder,
-        moves=layouts.MOVES.of(moves, "rank"),
-        includers=selected(scope, layouts.INCLUDERS, (path,), lambda: report.includers or ()).out_of(
+        moves=columns.MOVES.of(moves, "rank"),
+        includers=selected(scope, columns.INCLUDERS, (path,), lambda: report.includers or ()).out_of(
             len(report.units)
         ),
         folders=selected(
             scope,
-            layouts.UNIT_FOLDERS,
+            columns.UNIT_FOLDERS,
             (path, folder),
             lambda: _by_folder(scope.view.snapshot, report, folder),
         ),
-        units=selected(scope, layouts.UNITS, (path, folder), lambda: _units_below(report, folder)),
+        units=selected(scope, columns.UNITS, (path, folder), lambda: _units_below(report, folder)),
     )
 
 
@@ -74,14 +74,14 @@ def _drawing(snapshot: Snapshot, path: str) -> Drawing | None:
     return draw(near) if near else None
 
 
-def _history(scope: Scope, path: str) -> tuple[Timeline | None, Sequence[layouts.Move], int]:
+def _history(scope: Scope, path: str) -> tuple[Timeline | None, Sequence[columns.Move], int]:
     """The chart, the commits that moved the header with the largest first, and how many commits there are."""
     points = header_history(scope.catalog, scope.view, path, scope.window)
     moved = sorted(
         (each for each in points if each.units_delta), key=lambda each: -abs(each.units_delta or 0)
     )
     moves = [
-        layouts.Move(rank, row.commit, row.subject or "", moment(row), point.units_delta or 0, point.units)
+        columns.Move(rank, row.commit, row.subject or "", moment(row), point.units_delta or 0, point.units)
         for rank, point in enumerate(moved, 1)
         for row in [point.commit]
     ]
@@ -105,7 +105,7 @@ def _units_below(report: HeaderReport, folder: str) -> Sequence[UnitRow]:
     return [unit for unit in report.units if is_below(folder, unit.source)]
 
 
-def _by_folder(snapshot: Snapshot, report: HeaderReport, folder: str) -> list[layouts.FolderRow]:
+def _by_folder(snapshot: Snapshot, report: HeaderReport, folder: str) -> list[columns.FolderRow]:
     units = _units_below(report, folder)
     grouping = Grouping.of([(unit.source, 1) for unit in units])
     members = defaultdict(list)
@@ -115,7 +115,7 @@ def _by_folder(snapshot: Snapshot, report: HeaderReport, folder: str) -> list[la
         grouping.folder_of(unit.source) for unit in snapshot.units if is_below(grouping.top, unit.source)
     )
     rows = [
-        layouts.FolderRow(
+        columns.FolderRow(
             # The files right in the folder are told from the folder as a whole.
             posixpath.join(name, "*") if name in grouping.opened else name,
             len(seconds),

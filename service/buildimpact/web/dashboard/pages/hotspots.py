@@ -2,7 +2,7 @@
 
 from flask import Response, request
 
-from buildimpact.web.dashboard import layouts
+from buildimpact.web.dashboard import columns
 from buildimpact.web.dashboard.charts.scatter import scatter
 from buildimpact.web.dashboard.charts.treemap import treemap
 from buildimpact.web.dashboard.folders import is_below
@@ -24,6 +24,6 @@ def hotspots(scope: Scope) -> Response:
         folder=folder,
         groups=groups,
         scatter=scatter(headers),
-        hotspots=layouts.HOTSPOTS.of(headers, "rank"),
-        folders=layouts.HOT_FOLDERS.of(folders, "rank"),
+        hotspots=columns.HOTSPOTS.of(headers, "rank"),
+        folders=columns.HOT_FOLDERS.of(folders, "rank"),
     )

@@ -4,14 +4,14 @@ from flask import Response
 
 from buildimpact.analysis.paging import Page
 from buildimpact.errors import InputError
-from buildimpact.reports.history import CommitRow, Project
+from buildimpact.schemas.history import CommitRow, Project
 from buildimpact.web.access import visible_projects
 from buildimpact.web.context import current_catalog
-from buildimpact.web.dashboard import layouts
+from buildimpact.web.dashboard import columns
 from buildimpact.web.dashboard.scope import Scope, argument
 from buildimpact.web.dashboard.tables import respond
 from buildimpact.web.dashboard.trend import WEIGHTS, Trend, summarize
-from buildimpact.workflows import history
+from buildimpact.workflows.stored import history
 
 _ROWS = 8
 
@@ -47,8 +47,8 @@ def overview(scope: Scope) -> Response:
         hot=hot,
         first=first,
         widest=widest[0] if widest else None,
-        recent=layouts.COMMITS.excerpt(recent),
-        hotspots=layouts.TOP_HOTSPOTS.excerpt(top),
+        recent=columns.COMMITS.excerpt(recent),
+        hotspots=columns.TOP_HOTSPOTS.excerpt(top),
     )
 
 

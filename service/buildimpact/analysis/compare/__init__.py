@@ -1,0 +1,1 @@
+"""What changed between two snapshots, which includes did it, and whether the budget allows it."""

@@ -1,0 +1,1 @@
+"""What compiling costs, in seconds and in bytes."""

@@ -1,0 +1,1 @@
+"""What removing or adding includes would do."""

@@ -1,0 +1,164 @@
+"""The joint effect of removing and adding includes."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+
+from pyroaring import FrozenBitMap
+
+from buildimpact.analysis.chains import Edge, include_at, reachable, require_direct_includes, shortest_route
+from buildimpact.analysis.compare.renames import files_of
+from buildimpact.errors import InputError, NotFoundError
+from buildimpact.model.closure import NO_UNITS, UnitSets, components, union
+from buildimpact.model.paths import is_system
+from buildimpact.model.snapshot import Snapshot
+from buildimpact.schemas.explanation import Effect, HeaderShift, Measure
+from buildimpact.schemas.report import Include, Notice
+
+CAVEAT = (
+    "A saving does not prove that the code compiles without the include. "
+    "A file that loses a header may need a forward declaration, or its own include of it."
+)
+
+
+def what_if(
+    snapshot: Snapshot,
+    *,
+    remove: Iterable[Edge],
+    add: Iterable[Edge],
+    seconds: Sequence[float] | None,
+    recent: Sequence[Collection[str]] | None,
+    limit: int,
+) -> Effect:
+    """`limit` caps the headers listed, the most changed first; 0 means all."""
+    require_direct_includes(snapshot)
+    removed, added = (list(dict.fromkeys((one, other) for one, other in edges)) for edges in (remove, add))
+    _check(snapshot, removed, added)
+    after = readers_after(snapshot, removed, added)
+    saved = saved_by(snapshot, after, seconds, recent)
+    before = {path: snapshot.units_by_file.get(path, NO_UNITS) for path in after}
+    shifts = [HeaderShift(path, len(before[path]), len(after[path])) for path in after if not is_system(path)]
+    shifts.sort(key=lambda shift: (-abs(shift.units_after - shift.units_before), shift.path))
+    return Effect(
+        removed=tuple(include_at(snapshot, edge) for edge in removed),
+        added=tuple(Include(*edge) for edge in added),
+        units=len(union([before[path] ^ after[path] for path in after])),
+        pairs_before=snapshot.total_pairs,
+        pairs_delta=-int(saved["pairs_saved"]),
+        bytes_delta=-int(saved["bytes_saved"]) if "bytes_saved" in saved else None,
+        rebuilds_delta=-int(saved["rebuilds_spared"]) if "rebuilds_spared" in saved else None,
+        seconds_delta=round(0.0 - saved["seconds_spared"], 3) if "seconds_spared" in saved else None,
+        recent_commits=None if recent is None else len(recent),
+        total_headers=len(shifts),
+        headers=tuple(shifts[: limit or None]),
+        caveat=CAVEAT,
+        warnings=(*snapshot.warnings, *_doubts(snapshot, added)),
+    )
+
+
+def readers_after(
+    snapshot: Snapshot, removed: Collection[Edge], added: Collection[Edge] = (), *, unread: str | None = None
+) -> dict[str, FrozenBitMap]:
+    """The new readers of each file whose readers change. Only files below the edits are visited.
+
+    The file `unread` also stops being an entry, but for the units whose source it is.
+    """
+    readers, gone, new = snapshot.units_by_file, set(removed), set(added)
+    includes = dict(snapshot.includes)
+    for path in {includer for includer, _ in gone}:
+        includes[path] = tuple(each for each in includes[path] if (path, each) not in gone)
+    for includer, included in added:
+        includes[includer] = (*includes.get(includer, ()), included)
+    entries = snapshot.entries
+    if unread and unread in entries:
+        own = FrozenBitMap(each for each in entries[unread] if snapshot.units[each].source == unread)
+        entries = {**entries, unread: own}
+    below = reachable(includes, {included for _, included in gone | new} | ({unread} if unread else set()))
+
+    def passing(units: FrozenBitMap, includer: str, included: str) -> FrozenBitMap:
+        if snapshot.recorded is None or (includer, included) in new:
+            return units
+        old, allowed = readers.get(includer, NO_UNITS), readers.get(included, NO_UNITS)
+        # A unit new to a file has no record of it, so it follows the includes that any other does.
+        if new and (not old or old.intersect(allowed)):
+            return (units & allowed) | (units - old)
+        return units & allowed
+
+    arriving: dict[str, list[FrozenBitMap]] = defaultdict(list)
+    for path, targets in includes.items():
+        if path not in below and (units := readers.get(path)):
+            for target in below.intersection(targets):
+                arriving[target].append(passing(units, path, target))
+    after = {path: union([entries.get(path, NO_UNITS), *arriving[path]]) for path in below}
+    for group in components(includes, sorted(below)):
+        cycle, pending = set(group), group[::-1]
+        while pending:
+            path = pending.pop()
+            for target in includes.get(path, ()):
+                if not (units := passing(after[path], path, target)).issubset(after[target]):
+                    after[target] |= units
+                    if target in cycle:
+                        pending.append(target)
+    return {path: units for path, units in after.items() if units != readers.get(path, NO_UNITS)}
+
+
+def saved_by(
+    snapshot: Snapshot,
+    after: UnitSets,
+    seconds: Sequence[float] | None,
+    recent: Sequence[Collection[str]] | None,
+) -> dict[Measure, float]:
+    """Each known measure of what the new readers `after` save. A cost is negative."""
+    readers = snapshot.units_by_file
+    fewer = {path: len(readers.get(path, NO_UNITS)) - len(units) for path, units in after.items()}
+    saved: dict[Measure, float] = {"pairs_saved": sum(fewer[path] for path in fewer if not is_system(path))}
+    if snapshot.size_bytes:
+        saved["bytes_saved"] = sum(snapshot.size_bytes.get(path, 0) * count for path, count in fewer.items())
+    if not recent:
+        return saved
+    rebuilds, times = 0, []
+    for changed in recent:
+        if not after.keys().isdisjoint(changed):
+            old = union([readers.get(path, NO_UNITS) for path in changed])
+            new = union([after.get(path, readers.get(path, NO_UNITS)) for path in changed])
+            rebuilds += len(old) - len(new)
+            if seconds is not None:
+                times.append(sum(map(seconds.__getitem__, old - new)))
+                times.append(-sum(map(seconds.__getitem__, new - old)))
+    saved["rebuilds_spared"] = rebuilds
+    if seconds is not None:
+        saved["seconds_spared"] = math.fsum(times)
+    return saved
+
+
+def _check(snapshot: Snapshot, removed: Sequence[Edge], added: Sequence[Edge]) -> None:
+    for includer, included in removed:
+        if included not in snapshot.includes.get(includer, ()):
+            route = shortest_route(snapshot.includes, [includer], included, lambda _path: True)
+            raise NotFoundError(
+                f"{includer} has no include of {included}",
+                hint=f"It gets that file by way of {' > '.join(route[1:])}. Remove one of those includes."
+                if route and len(route) > 1
+                else "Name the includer first. `buildimpact why` lists a header's includers.",
+            )
+    files = files_of(snapshot) if added else set()
+    for includer, included in added:
+        for path in (includer, included):
+            if path not in files:
+                raise NotFoundError(
+                    f"the input has no file {path}", hint="Give its path from the source root."
+                )
+        if includer == included:
+            raise InputError(f"{includer} would include itself", hint="Name two different files.")
+        if included in snapshot.includes.get(includer, ()):
+            raise InputError(f"{includer} already includes {included}", hint="Add only new includes.")
+
+
+def _doubts(snapshot: Snapshot, added: Sequence[Edge]) -> list[Notice]:
+    if not added or snapshot.recorded is None:
+        return []
+    message = (
+        "The compiler has not seen the added includes, so a unit is taken to follow the includes that other "
+        "units follow in the files new to it. Build the change for exact counts."
+    )
+    return [Notice("added_includes_estimated", message)]

@@ -1,0 +1,176 @@
+"""What one change rebuilds, and each changed file's part in it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from pyroaring import FrozenBitMap
+
+from buildimpact.analysis.cost.unit_seconds import Prices, share
+from buildimpact.analysis.path_matching import Matcher, knows, match_changed
+from buildimpact.model.closure import NO_UNITS, union
+from buildimpact.model.commit import Edit
+from buildimpact.model.snapshot import Snapshot
+from buildimpact.schemas.report import Causes, ChangedFile, Notice, Rebuild, examples
+
+_BUILD_SCRIPT = re.compile(
+    r"(?:^|/)(?:CMakeLists\.txt|CMake\w*Presets\.json|(?:GNU)?[Mm]akefile|Kbuild|Kconfig|SCons(?:truct|cript)"
+    r"|meson\.build|meson(?:\.options|_options\.txt)|configure(?:\.ac)?|BUILD(?:\.bazel)?|Android\.bp)$"
+    r"|\.(?:cmake|mk|am|in|gni?|bzl|vcxproj|props|pr[io])$"
+)
+
+
+@dataclass(frozen=True)
+class Impact:
+    head: Snapshot
+    # Both by the path as given. A path that no unit reads has no file.
+    files: dict[str, str]
+    units: dict[str, FrozenBitMap]
+    # None: cannot be known.
+    by_command: FrozenBitMap | None
+    by_generated: FrozenBitMap | None
+    changed_generated: tuple[str, ...]
+    warnings: list[Notice]
+
+    @cached_property
+    def _by_file(self) -> dict[str, FrozenBitMap]:
+        """Two spellings of one file are one file."""
+        return {file: self.units[path] for path, file in self.files.items()}
+
+    @cached_property
+    def by_files(self) -> FrozenBitMap:
+        return union(list(self._by_file.values()))
+
+    @cached_property
+    def rebuilt(self) -> FrozenBitMap:
+        return union([self.by_files, self.by_command or NO_UNITS, self.by_generated or NO_UNITS])
+
+    def rebuild(self, prices: Prices | None, jobs: int) -> Rebuild:
+        command, generated = (
+            None if each is None else len(each) for each in (self.by_command, self.by_generated)
+        )
+        return Rebuild(
+            units=len(self.rebuilt),
+            share=share(len(self.rebuilt), len(self.head.units)),
+            compile_seconds=prices.total(self.rebuilt) if prices else None,
+            wall_seconds=prices.wall(self.rebuilt, jobs) if prices else None,
+            causes=Causes(len(self.by_files), command, generated),
+            measured_share=prices.measured_share(self.rebuilt) if prices else None,
+            changed_generated=self.changed_generated,
+        )
+
+    def changed_files(self, prices: Prices | None) -> tuple[ChangedFile, ...]:
+        seen = shared = NO_UNITS
+        for units in self._by_file.values():
+            shared, seen = shared | (seen & units), seen | units
+        rows = [
+            ChangedFile(
+                path,
+                len(units),
+                len(units - shared),
+                prices.total(units) if prices else None,
+                self.files.get(path),
+            )
+            for path, units in self.units.items()
+        ]
+        return tuple(sorted(rows, key=lambda row: (-(row.compile_seconds or 0), -row.units, row.path)))
+
+    def edits(self, prices: Prices | None) -> tuple[Edit, ...]:
+        """Split each rebuilt unit evenly among the changed files that reach it."""
+        if not self._by_file:
+            return ()
+        import numpy
+
+        positions = {file: numpy.asarray(units.to_array()) for file, units in self._by_file.items()}
+        sharers = numpy.bincount(numpy.concatenate(list(positions.values())))
+        seconds = prices.array if prices else None
+        return tuple(
+            Edit(
+                file,
+                len(units),
+                float((1 / sharers[units]).sum()),
+                None if seconds is None else float((seconds[units] / sharers[units]).sum()),
+                any(self.head.units[unit].source != file for unit in self._by_file[file]),
+            )
+            for file, units in positions.items()
+        )
+
+
+def measure_impact(
+    head: Snapshot,
+    changed: Sequence[str],
+    base: Snapshot | None,
+    *,
+    adjacent: bool,
+    match: Matcher = match_changed,
+) -> Impact:
+    """`adjacent`: `base` is the commit that `changed` is against, and comparable with `head`."""
+    changed = list(dict.fromkeys(changed))
+    matches = match(head, changed)
+    files = {path: file for path, file in matches.files.items() if file in head.units_by_file}
+    units = {path: head.units_by_file[files[path]] if path in files else NO_UNITS for path in changed}
+    if base is not None:
+        gone = match(base, [path for path in changed if path not in matches.files]).files
+        deleted = {
+            path: file for path, file in gone.items() if file in base.units_by_file and not knows(head, file)
+        }
+        survivors = surviving_units(base, head) if deleted else {}
+        for path, file in deleted.items():
+            if readers := FrozenBitMap(
+                each for unit in base.units_by_file[file] for each in survivors.get(unit, ())
+            ):
+                files[path], units[path] = file, readers
+    by_command = by_generated = None
+    generated: tuple[str, ...] = ()
+    if base is not None and adjacent and head.basis == "compiler":
+        by_command = _changed_commands(base, head, union(list(units.values())))
+        generated, by_generated = _changed_generated(base, head)
+    warnings = matches.warnings
+    scripts = [path for path in changed if _BUILD_SCRIPT.search(path)]
+    if scripts and (by_command is None or by_generated is None):
+        message = (
+            f"Build scripts changed ({examples(scripts)}), and units whose flags or generated headers "
+            "changed with them are not counted. That takes uploads of this commit's and its base's builds."
+        )
+        warnings = [*warnings, Notice("build_scripts_changed", message)]
+    return Impact(head, files, units, by_command, by_generated, generated, warnings)
+
+
+def surviving_units(base: Snapshot, head: Snapshot) -> Mapping[int, Sequence[int]]:
+    """Where each of the base's units stands in the head: found by its key, else by its source."""
+    newcomers = defaultdict(list)
+    for position, unit in enumerate(head.units):
+        if unit.key not in base.positions:
+            newcomers[unit.source].append(position)
+    return {
+        position: [head.positions[unit.key]] if unit.key in head.positions else newcomers.get(unit.source, [])
+        for position, unit in enumerate(base.units)
+    }
+
+
+def _changed_commands(base: Snapshot, head: Snapshot, by_files: FrozenBitMap) -> FrozenBitMap | None:
+    """Units whose command differs, and new units of sources that the change did not touch."""
+    if not base.command_hashes or not head.command_hashes:
+        return None
+    found = []
+    for position, unit in enumerate(head.units):
+        before, after = base.command_hashes.get(unit.key), head.command_hashes.get(unit.key)
+        if (before and after and before != after) or (
+            unit.key not in base.positions and position not in by_files
+        ):
+            found.append(position)
+    return FrozenBitMap(found)
+
+
+def _changed_generated(base: Snapshot, head: Snapshot) -> tuple[tuple[str, ...], FrozenBitMap | None]:
+    hashes = {
+        path: (base.generated[path], after)
+        for path, after in head.generated.items()
+        if path in base.generated and path in head.units_by_file
+    }
+    changed = tuple(sorted(path for path, pair in hashes.items() if all(pair) and pair[0] != pair[1]))
+    if not changed and not all(all(pair) for pair in hashes.values()):
+        return (), None
+    return changed, union([head.units_by_file[path] for path in changed])

@@ -1,0 +1,42 @@
+"""What a CI service says about the job that is running. It is weighed against git before it is believed."""
+
+from dataclasses import dataclass
+
+from buildimpact.ci.forges import Thread
+from buildimpact.model.names import USUAL_TRUNKS
+
+
+@dataclass(frozen=True, kw_only=True)
+class PullRequest:
+    number: str
+    # The branch that it is to be merged into, and that branch's commit when the event was raised.
+    target: str | None = None
+    target_commit: str | None = None
+    # The author's newest commit, and how many they made.
+    head: str | None = None
+    commits: int | None = None
+    merge_base: str | None = None
+    title: str | None = None
+    from_fork: bool = False
+    # The job's own commit is a trial merge that the forge made.
+    merged_for_job: bool = False
+    # The job's own commit holds none of the author's work, as under `pull_request_target`.
+    runs_on_target: bool = False
+    thread: Thread | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    service: str | None = None
+    commit: str | None = None
+    # None for a tag.
+    branch: str | None = None
+    default_branch: str | None = None
+    # The branch's previous tip, and whether `commit` is known to descend from it.
+    previous: str | None = None
+    descends: bool = False
+    pull: PullRequest | None = None
+
+    def is_trunk(self, branch: str | None) -> bool:
+        """Whether the dashboard may take `branch` for the project's main line."""
+        return branch is not None and branch in (self.default_branch, *USUAL_TRUNKS)

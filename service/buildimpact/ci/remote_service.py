@@ -1,0 +1,185 @@
+"""One variant of one project on a buildimpact service."""
+
+import time
+from collections.abc import Mapping
+from typing import TypeVar
+from urllib.parse import urlencode
+
+import msgspec
+from urllib3 import BaseHTTPResponse, encode_multipart_formdata
+
+from buildimpact.ci.http import TRANSIENT, Endpoint, retry_after
+from buildimpact.errors import BuildImpactError, ConflictError, InputError, NotFoundError, UnavailableError
+from buildimpact.model.commit import Commit
+from buildimpact.model.names import checked_name
+from buildimpact.schemas.report import Report
+
+Answer = TypeVar("Answer")
+
+DEFAULT_TIMEOUT_SECONDS = 300
+_LONGEST_PAUSE_SECONDS = 60
+_SHORTEST_POLL_SECONDS = 0.1
+_PAGE = 500
+
+
+class RefusedError(BuildImpactError):
+    """The service wants a token, or another one."""
+
+
+class _Problem(msgspec.Struct):
+    title: str | None = None
+    detail: str | None = None
+    hint: str | None = None
+
+
+class _Row(msgspec.Struct):
+    commit: str
+    branch: str | None = None
+
+
+class _Rows(msgspec.Struct):
+    total_commits: int
+    commits: list[_Row]
+
+
+class Service:
+    """`timeout_seconds` covers each call as a whole, with its retries and its wait for a worker."""
+
+    def __init__(
+        self,
+        url: str,
+        project: str,
+        variant: str,
+        token: str | None,
+        timeout_seconds: float = DEFAULT_TIMEOUT_SECONDS,
+    ) -> None:
+        self._endpoint = Endpoint("the service", url, token, "Authorization", _pause)
+        self._project = checked_name(project, "project")
+        self._variant = checked_name(variant, "variant")
+        self._timeout_seconds = timeout_seconds
+
+    def link(self, commit: str) -> str:
+        query = urlencode({"variant": self._variant})
+        return f"{self._endpoint.url}/projects/{self._project}/commits/{commit}?{query}"
+
+    def upload(
+        self, commit: Commit, snapshot: bytes, query: Mapping[str, object], *, in_background: bool = True
+    ) -> Report:
+        """Send an encoded snapshot. Repeating it is harmless, so it is retried."""
+        deadline = time.monotonic() + self._timeout_seconds
+        url = self._url(f"commits/{commit.id}/snapshot", query)
+        body, content_type = encode_multipart_formdata(_parts(commit, snapshot))
+        headers = {"Content-Type": content_type} | ({"Prefer": "respond-async"} if in_background else {})
+        response = self._endpoint.request("PUT", url, deadline, body, headers)
+        while response.status == 202:
+            url = self._endpoint.follow(url, response.headers.get("Location", ""))
+            pause = min(max(retry_after(response) or 0, _SHORTEST_POLL_SECONDS), _LONGEST_PAUSE_SECONDS)
+            if time.monotonic() + pause >= deadline:
+                raise UnavailableError(
+                    f"the service queued the upload, but had no report within {self._timeout_seconds:g} s",
+                    hint="Check that its worker runs, or raise --timeout.",
+                )
+            time.sleep(pause)
+            response = self._endpoint.request("GET", url, deadline)
+        return self._decoded(response, Report)
+
+    def report(self, commit: str, query: Mapping[str, object]) -> Report:
+        return self._get(f"commits/{commit}/report", query, Report)
+
+    def recorded_ids(self) -> set[str]:
+        ids: set[str] = set()
+        offset = 0
+        while (page := self._rows({"limit": _PAGE, "offset": offset})).commits:
+            ids.update(row.commit for row in page.commits)
+            offset += len(page.commits)
+            if offset >= page.total_commits:
+                break
+        return ids
+
+    def recorded_branch(self, commit: str) -> str | None:
+        rows = self._rows({"q": commit}).commits
+        return next((row.branch for row in rows if row.commit == commit), None)
+
+    def is_scan_without_changes(self, commit: str) -> bool:
+        report = self.report(commit, {"limit": 1})
+        return report.basis == "scan" and report.changed is None
+
+    def _rows(self, query: Mapping[str, object]) -> _Rows:
+        try:
+            return self._get("commits", query, _Rows)
+        except NotFoundError:
+            # The first upload creates the project.
+            return _Rows(0, [])
+
+    def _get(self, path: str, query: Mapping[str, object], kind: type[Answer]) -> Answer:
+        deadline = time.monotonic() + self._timeout_seconds
+        return self._decoded(self._endpoint.request("GET", self._url(path, query), deadline), kind)
+
+    def _url(self, path: str, query: Mapping[str, object]) -> str:
+        parameters = urlencode({"variant": self._variant, **query})
+        return f"{self._endpoint.url}/api/v1/projects/{self._project}/{path}?{parameters}"
+
+    def _decoded(self, response: BaseHTTPResponse, kind: type[Answer]) -> Answer:
+        if response.status not in (200, 201):
+            raise self._failure(response)
+        try:
+            # Fields that a newer service adds are passed over.
+            return msgspec.json.decode(response.data, type=kind)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise InputError(
+                f"{self._endpoint.url} gave an answer that this release cannot read: {error}",
+                hint="Check that the URL is the service's, and use the release that it runs.",
+            ) from error
+
+    def _failure(self, response: BaseHTTPResponse) -> BuildImpactError:
+        try:
+            problem = msgspec.json.decode(response.data, type=_Problem)
+        except (msgspec.DecodeError, UnicodeDecodeError):
+            problem = _Problem(hint="Check the URL, and the limits of any proxy in front of the service.")
+        status = response.status
+        detail = problem.detail or problem.title or response.reason or "no reason given"
+        message = f"the service answered {status}: {self._endpoint.quoted(detail)}"
+        if status in (401, 403):
+            return RefusedError(message, hint="Set BUILDIMPACT_TOKEN to a token that may write this project.")
+        if status == 409:
+            return ConflictError(message, hint="Use another --variant, or pass --replace.")
+        if status == 404:
+            return NotFoundError(
+                message, hint="Check the URL: it is the dashboard's front page, without /projects or /api/v1."
+            )
+        kind = UnavailableError if status >= 500 else InputError
+        said = problem.hint is None or problem.hint in detail
+        return kind(message, hint=None if said else self._endpoint.quoted(problem.hint or ""))
+
+
+def _pause(response: BaseHTTPResponse) -> float | None:
+    return min(retry_after(response) or 0, _LONGEST_PAUSE_SECONDS) if response.status in TRANSIENT else None
+
+
+def _parts(commit: Commit, snapshot: bytes) -> list[tuple[str, bytes | tuple[str, bytes]]]:
+    values = {
+        "parent": commit.parent,
+        "base": commit.base,
+        "branch": commit.branch,
+        "pull_request": commit.pull_request,
+        "subject": commit.subject,
+        "committed_at": commit.committed_at.isoformat() if commit.committed_at else None,
+        "override": commit.override,
+    }
+    # What may be long goes as a file, since servers hold plain values in memory and cap them.
+    files = {
+        "ancestors": "\n".join(commit.ancestors) or None,
+        "changed": None if commit.changed is None else "".join(f"{path}\0" for path in commit.changed),
+        "renames": msgspec.json.encode(commit.renames).decode() if commit.renames else None,
+        "config": commit.config,
+    }
+    return [
+        *((name, _utf8(value)) for name, value in values.items() if value),
+        *((name, (name, _utf8(content))) for name, content in files.items() if content is not None),
+        ("file", ("snapshot", snapshot)),
+    ]
+
+
+def _utf8(text: str) -> bytes:
+    """Flags and variables may hold bytes that are not UTF-8."""
+    return text.encode(errors="replace")

@@ -1,0 +1,1 @@
+"""One module for each command. A command only translates between flags and a workflow."""

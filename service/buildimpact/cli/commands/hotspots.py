@@ -1,0 +1,36 @@
+"""`buildimpact hotspots`"""
+
+import click
+from msgspec.structs import replace
+
+from buildimpact.analysis.paging import Page
+from buildimpact.analysis.rebuild.hotspots import DEFAULT_WINDOW, select_hotspots
+from buildimpact.cli.options import checkout_flags, output_flags, show
+from buildimpact.cli.progress import with_progress
+from buildimpact.inputs.pipeline import InputRequest
+from buildimpact.render.formats import Format
+from buildimpact.render.hotspots import render_hotspots
+from buildimpact.workflows.backfill import checkout_hotspots, default_ref, open_history
+
+
+@click.command()
+@checkout_flags
+@click.option(
+    "--max-commits",
+    type=click.IntRange(0),
+    default=DEFAULT_WINDOW,
+    show_default=True,
+    metavar="N",
+    help="The window; 0 for all.",
+)
+@click.option("--ref", metavar="REF", help="The newest commit of the window. Normally the default branch's.")
+@output_flags
+def hotspots(request: InputRequest, max_commits: int, ref: str | None, form: Format, limit: int) -> None:
+    """Rank headers and folders by what their edits have really cost."""
+    ref = ref or default_ref(request.inputs[0])
+    history = open_history(request, ref, max_commits + 1 if max_commits else None)
+    ranked = checkout_hotspots(
+        with_progress(history.walk(), len(history.ids), f"Scanning {ref}"), max_commits
+    )
+    answer = replace(ranked, branch=history.branch)
+    show(render_hotspots(select_hotspots(answer, Page(limit)), form), answer.warnings)

@@ -1,0 +1,155 @@
+"""`buildimpact push`"""
+
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from buildimpact.cli import EXIT_OVER_BUDGET
+from buildimpact.cli.options import (
+    changed_flags,
+    input_flags,
+    jobs_flag,
+    open_and_say,
+    output_flags,
+    say,
+    show,
+)
+from buildimpact.errors import BuildImpactError, InputError
+from buildimpact.inputs.pipeline import InputRequest, Opened
+from buildimpact.model.names import checked_name
+from buildimpact.render.formats import Format
+from buildimpact.render.report import asides, render_report
+from buildimpact.schemas.report import DEFAULT_VARIANT, Notice
+
+if TYPE_CHECKING:
+    from buildimpact.ci.forges import Thread
+    from buildimpact.ci.push import Outcome
+
+
+@click.command(short_help="Upload a commit from CI, gate on its budget, and comment.")
+@input_flags
+@click.option("--url", envvar="BUILDIMPACT_URL", show_envvar=True, metavar="URL", help="The service.")
+@click.option("--project", envvar="BUILDIMPACT_PROJECT", show_envvar=True, metavar="NAME")
+@click.option(
+    "--variant", default=DEFAULT_VARIANT, show_default=True, metavar="NAME", help="The build configuration."
+)
+@click.option("--commit", metavar="SHA", help="The commit that was built. Normally the one checked out.")
+@click.option("--parent", metavar="SHA", help="Its first parent; also the base, unless --base is given.")
+@click.option("--base", metavar="SHA", help="Compare with this commit or, given a branch, the merge base.")
+@click.option("--branch", metavar="NAME", help="The branch to record it under.")
+@click.option("--pull-request", metavar="N|URL", help="The pull request, where CI does not name it.")
+@changed_flags
+@click.option("--comment/--no-comment", default=True, help="Keep a comment on the pull request.")
+@click.option("--allow-offline", is_flag=True, help="If the service is down, judge the change locally.")
+@click.option("--replace", is_flag=True, help="Replace the commit's snapshot, even one that is better.")
+@click.option(
+    "--timeout",
+    type=click.IntRange(1, 86_400),
+    default=300,
+    show_default=True,
+    metavar="SECONDS",
+    help="For the upload, with its retries.",
+)
+@jobs_flag
+@output_flags
+def push(
+    request: InputRequest,
+    url: str | None,
+    project: str | None,
+    variant: str,
+    pull_request: str | None,
+    changed: Sequence[str] | None,
+    comment: bool,
+    allow_offline: bool,
+    replace: bool,
+    timeout: int,
+    jobs: int,
+    form: Format,
+    limit: int,
+    **commit_flags: str | None,
+) -> int:
+    """Upload a commit's snapshot, compare it with its base, gate on the budget, and comment.
+
+    The commit, its base, branch, pull request and changed files come from git and the CI service; flags
+    override them. The token is BUILDIMPACT_TOKEN.
+    """
+    from buildimpact.ci import environments, github_actions
+    from buildimpact.ci.built_commit import Given
+    from buildimpact.ci.push import Push, push_snapshot
+    from buildimpact.ci.remote_service import Service
+
+    job = environments.detect_job(os.environ)
+    if pull_request:
+        job = environments.with_pull_request(job, pull_request, os.environ)
+    token = os.environ.get("BUILDIMPACT_TOKEN", "").strip()
+    service = None
+    if token or not (job.pull and job.pull.from_fork):
+        service = Service(_needed(url, "url"), _needed(project, "project"), variant, token, timeout)
+    asked = Push(
+        service=service,
+        has_token=bool(token),
+        project=checked_name(project, "project") if project else None,
+        variant=checked_name(variant, "variant"),
+        job=job,
+        given=Given(changed=changed, **commit_flags),
+        limit=limit,
+        jobs=jobs,
+        replace=replace,
+        allow_offline=allow_offline,
+    )
+    opened = open_and_say(request)
+    outcome = push_snapshot(asked, request, opened, say)
+    text, warnings = render_report(outcome.report, form, limit), asides(outcome.report, form)
+    if job.service:
+        text = github_actions.inert(text) if form == "text" else text
+        warnings = tuple(Notice(each.code, github_actions.inert(each.message)) for each in warnings)
+    show(text, warnings)
+    if outcome.link:
+        click.echo(("\n" if form == "text" else "") + f"Full report: {outcome.link}", err=form != "text")
+    if job.service == environments.GITHUB_ACTIONS:
+        _tell_runner(outcome, opened, form)
+    if comment and job.pull and job.pull.thread:
+        _comment(job.pull.thread, outcome)
+    return EXIT_OVER_BUDGET if outcome.report.budget.blocks else 0
+
+
+def _needed(value: str | None, name: str) -> str:
+    if not value:
+        raise InputError(f"push needs --{name}", hint=f"Pass it, or set BUILDIMPACT_{name.upper()}.")
+    return value
+
+
+def _tell_runner(outcome: "Outcome", opened: Opened, form: Format) -> None:
+    from buildimpact.ci import github_actions
+    from buildimpact.ci.push import NOT_UPLOADED
+
+    prefix = opened.repository.ask("rev-parse", "--show-prefix") if opened.repository else None
+    lines = list(github_actions.annotations(outcome.report, prefix or ""))
+    # Nobody reads the log of a green job, and a missing secret would go unnoticed there.
+    missed = [each for each in outcome.report.warnings if each.code == NOT_UPLOADED]
+    lines += [github_actions.annotation("warning", "Build impact", each.message) for each in missed]
+    for line in lines:
+        # The runner reads both streams, and a program reads stdout.
+        click.echo(line, err=form != "text")
+    try:
+        github_actions.write_step_files(outcome.report, outcome.link, os.environ)
+    except OSError as error:
+        say(f"warning: Cannot write {error.filename}: {error.strerror}. [summary_failed]")
+
+
+def _comment(thread: "Thread", outcome: "Outcome") -> None:
+    """The verdict stands whether or not the forge takes the comment."""
+    from buildimpact.ci.environments import FORGE_TOKEN
+    from buildimpact.ci.forges import BODY_LIMITS, keep_comment
+    from buildimpact.render.comment import comment_marker, render_comment
+
+    if not thread.token:
+        say(f"No comment was left: set {FORGE_TOKEN} to a token for {thread.forge}.")
+        return
+    body = render_comment(outcome.report, outcome.link, BODY_LIMITS[thread.forge])
+    try:
+        say(f"Comment on {thread.forge}: {keep_comment(thread, comment_marker(outcome.report), body)}.")
+    except BuildImpactError as error:
+        say(f"warning: No comment was left: {error} [comment_failed]")

@@ -1,0 +1,37 @@
+"""`buildimpact report`"""
+
+from collections.abc import Sequence
+
+import click
+
+from buildimpact.analysis.paging import Page
+from buildimpact.cli import EXIT_OVER_BUDGET
+from buildimpact.cli.options import changed_flags, input_flags, jobs_flag, open_and_say, output_flags, show
+from buildimpact.inputs.pipeline import InputRequest
+from buildimpact.render.formats import Format
+from buildimpact.render.report import asides, render_report
+from buildimpact.workflows.local import assess_local
+
+
+@click.command()
+@input_flags
+@changed_flags
+@click.option("--base", metavar="REF", help="Cost the branch since it left REF.")
+@jobs_flag
+@output_flags
+def report(
+    request: InputRequest,
+    changed: Sequence[str] | None,
+    base: str | None,
+    jobs: int,
+    form: Format,
+    limit: int,
+) -> int:
+    """Rank headers by what editing them rebuilds, and cost a change.
+
+    INPUT is a build folder, Doxygen's output or a checkout, as files, folders or archives. In a checkout
+    the change is the uncommitted work or, on a clean tree, the last commit.
+    """
+    answer = assess_local(open_and_say(request), changed, base).report(Page(limit), jobs)
+    show(render_report(answer, form, limit), asides(answer, form))
+    return EXIT_OVER_BUDGET if answer.budget.blocks else 0

@@ -1,0 +1,66 @@
+"""Give each file one name, however compilers spelled it."""
+
+import os
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from buildimpact.inputs.layout import INSTALLED, Layout
+from buildimpact.model.paths import below, clean, is_absolute, is_system, is_windows, joined
+from buildimpact.sources.git.repository import Repository
+
+
+class Speller:
+    """Spells recorded paths as a snapshot does. Links are resolved only if `local` and the tree is here."""
+
+    def __init__(self, layout: Layout, directory: str, *, local: bool) -> None:
+        self.layout = layout
+        self.ignore_case = is_windows(layout.root) or is_windows(directory)
+        self.at_hand = local and bool(layout.root) and os.path.isdir(layout.root or "")
+        self._directory = directory
+        self._local = local
+        self._spelled: dict[str, str] = {}
+        self._cases: dict[str, str] = {}
+        self._real_folder = cache(lambda folder: clean(os.path.realpath(folder)))
+        self._real_tops = [
+            (self._real_folder(top), top) for top in (layout.root, layout.build_dir) if top and self.at_hand
+        ]
+
+    def learn_case(self, names: Iterable[str]) -> None:
+        """Windows tools lower-case paths or copy an #include's case. Git knows; else mixed case is best."""
+        if not self.ignore_case:
+            return
+        for path in sorted(
+            {self.layout.relative(joined(self._directory, name)) for name in names}, reverse=True
+        ):
+            if path != path.lower() or path not in self._cases:
+                self._cases[path.lower()] = path
+        if self._local:
+            checkout = Repository(Path(self.layout.root or "") if self.at_hand else Path.cwd())
+            # Away from the machine that built, the checkout is the one that the command is run in.
+            tracked = (checkout if self.at_hand else checkout.top()).ask("ls-files", "-z") or ""
+            self._cases.update((path.lower(), path) for path in tracked.split("\0"))
+
+    def __call__(self, name: str) -> str:
+        if (path := self._spelled.get(name)) is None:
+            path = self.layout.relative(joined(self._directory, name))
+            if self.at_hand and not (INSTALLED.match(name) and is_system(path)):
+                path = self._through_links(name) or path
+            if self.ignore_case:
+                path = self._cases.setdefault(path.lower(), path)
+            self._spelled[name] = path
+        return path
+
+    def _through_links(self, name: str) -> str | None:
+        """The real file's path, unless that lies outside the project."""
+        name = name.replace("\\", "/")
+        folder, _, file = (name if is_absolute(name) else f"{self._directory}/{name}").rpartition("/")
+        if "\0" in name:
+            return None
+        real = f"{self._real_folder(folder)}/{file}"
+        if os.path.islink(real):
+            real = clean(os.path.realpath(real))
+        for real_top, top in self._real_tops:
+            if (inside := below(real_top, real)) is not None:
+                return self.layout.relative(f"{top}/{inside}")
+        return None

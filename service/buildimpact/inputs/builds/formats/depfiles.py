@@ -1,0 +1,185 @@
+"""Records written as Make rules: depfiles, automake's .Po, CMake's merged lists, Kbuild's .cmd.
+
+None says where its compiler ran, yet relative prerequisites start there. A depfile lies beside its object,
+so its own place and its target's spelling give that folder away.
+"""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+
+from buildimpact.inputs.builds.directories import folder_on_disk
+from buildimpact.inputs.builds.discovery import AUTOMAKE_ENDINGS, Folder
+from buildimpact.inputs.builds.make.build_graph import automake_objects
+from buildimpact.inputs.builds.make.syntax import compiled_output, rules, unfolded
+from buildimpact.inputs.builds.records import NO_IDS, Record, Records
+from buildimpact.inputs.builds.warnings import Findings
+from buildimpact.inputs.named_files import ends_within_name, text_of
+from buildimpact.model.paths import base_name, clean, is_absolute, is_source, joined, parent, suffixes
+from buildimpact.sources.source import Member
+
+_KBUILD_VARIABLE = re.compile(r"^(?:saved)?(cmd|source|deps)_(\S+) :=(.*)", re.MULTILINE)
+_KBUILD_OPTION = re.compile(r"\$\(wildcard [^)$]*\)")
+_DEPENDENCY_FOLDER = re.compile(r"(?:^|/)(?:\.d|\.deps?)(?=/|$)|(?:^|/)_deps$")
+
+
+def read_depfiles(folder: Folder, records: Records, findings: Findings) -> None:
+    """Directories in the records are relative to the folder's home."""
+    automake = _Automake(folder)
+    for name in folder.records["depfile"]:
+        member, place = folder.source[name], name.removeprefix(folder.home)
+        if name.endswith(AUTOMAKE_ENDINGS) and not automake.includes(place):
+            continue
+        text = text_of(member)
+        found = list(_compilations(text, records, merged=False))
+        if found and _is_cut_off(text):
+            findings.add("records_damaged", member.label)
+        for record in found:
+            _locate(record, folder, name)
+            record.origin = name if len(found) == 1 else None
+        records.steps += found
+        if found:
+            continue
+        if name.endswith(AUTOMAKE_ENDINGS):
+            records.steps += automake.unbuilt(place)
+        elif name.endswith((".o.d", ".obj.d")):
+            records.steps.append(_unbuilt(place.removesuffix(".d"), name))
+        elif not text.strip() and any(name[:-1] + ending in folder.source for ending in ("o", "obj")):
+            findings.add("records_damaged", member.label)
+
+
+def read_merged(folder: Folder, records: Records, findings: Findings) -> None:
+    """CMake's lists for each target, for the units that have no depfile. Paths start at the top folder."""
+    known = {joined(each.output_directory, each.output or "") for each in records.steps if len(each.inputs)}
+    covered = {output.partition(".dir/")[0] for output in known}
+    for name in folder.records["merged"]:
+        if name.removeprefix(folder.home).partition(".dir/")[0] not in covered:
+            found = list(_compilations(text_of(folder.source[name]), records, merged=True))
+            records.steps += (record for record in found if record.output not in known)
+            if found and name.endswith("compiler_depend.make"):
+                findings.add("records_lag", parent(name))
+
+
+def read_rules(member: Member, records: Records, findings: Findings) -> None:
+    """Many compilations' rules in one file, as clang-scan-deps writes them."""
+    text = text_of(member)
+    records.steps += _compilations(text, records, merged=False)
+    if _is_cut_off(text):
+        findings.add("records_damaged", member.label)
+
+
+def _is_cut_off(text: str) -> bool:
+    return text[-80:].rstrip(" ").endswith(("\\", "\\\n")) or ends_within_name(text)
+
+
+def read_kbuild(folder: Folder, records: Records) -> None:
+    for name in folder.records["kbuild"]:
+        found = _KBUILD_VARIABLE.findall(unfolded(text_of(folder.source[name])))
+        values = {variable: value.strip() for variable, _target, value in found}
+        if source := values.get("source"):
+            inputs = [source, *_KBUILD_OPTION.sub("", values.get("deps", "")).split()]
+            # Further commands, such as objtool, follow the compiler's.
+            command = re.sub(r"-Wp,-M+D,\S+ ", "", values.get("cmd", "").partition(" ; ")[0])
+            record = Record(found[0][1], records.ids(inputs), source, command=command or None)
+            _locate(record, folder, name)
+            records.steps.append(record)
+
+
+def _compilations(text: str, records: Records, *, merged: bool) -> Iterator[Record]:
+    """A later rule for the same target adds to it, unless it starts with a source: a second compilation."""
+    output, inputs = None, list[str]()
+    for targets, prerequisites in rules(text):
+        target = compiled_output(targets, prerequisites)
+        if target is None:
+            continue
+        if target == output and (merged or not is_source(prerequisites[0])):
+            inputs += prerequisites
+            continue
+        if output:
+            yield Record(output, records.ids(inputs), merged=merged)
+        output, inputs = target, prerequisites
+    if output:
+        yield Record(output, records.ids(inputs), merged=merged)
+
+
+def _locate(record: Record, folder: Folder, name: str) -> None:
+    """Set the record's folders from where its file, the member `name`, lies."""
+    output = joined(None, record.output or "")
+    beside = _without_dependency_folder(parent(name.removeprefix(folder.home)))
+    if not is_absolute(output):
+        start = _start_of(parent(output), beside)
+        # A depfile need not lie beside its object: then the object, or the folder's own name, must agree.
+        if start and start != "." and not folder.get(joined(beside, base_name(output))):
+            path = folder.source[name].path
+            on_disk = _without_dependency_folder(parent(clean(os.path.abspath(path)))) if path else ""
+            if folder.get(output) and not name.endswith(AUTOMAKE_ENDINGS):
+                start = "."
+            elif start.startswith("..") and not on_disk.endswith("/" + parent(output)):
+                start = None
+        start = start or _start_by_object(output, folder)
+        record.output_directory = record.directory = start
+    # Under Make, CMake spells targets from the top folder but runs compilers in each subfolder.
+    subfolder, cmake, _ = f"/{output}".rpartition("/CMakeFiles/")
+    if cmake and not is_absolute(output):
+        record.directory = posixpath.normpath(posixpath.join(record.directory or "", subfolder[1:]))
+
+
+def _start_by_object(output: str, folder: Folder) -> str | None:
+    """The folder from which `output` leads to the object, for a depfile that is kept apart from it."""
+    if folder.get(output):
+        return "."
+    for above in suffixes(folder_on_disk(folder) or ""):
+        if output.startswith(above + "/") and folder.get(output.removeprefix(above + "/")):
+            return "/".join(".." for _ in above.split("/"))
+    return None
+
+
+def _without_dependency_folder(folder: str) -> str:
+    return _DEPENDENCY_FOLDER.sub("", folder).lstrip("" if folder.startswith("/") else "/")
+
+
+def _start_of(ending: str, folder: str) -> str | None:
+    """The folder from which the relative path `ending` leads to `folder`, if their names agree."""
+    if not ending or folder == ending or folder.endswith("/" + ending):
+        return folder.removesuffix(ending).rstrip("/") or "."
+    if not ending.startswith("..") and (not folder or ending.endswith("/" + folder)):
+        return "/".join(".." for _ in ending.removesuffix(folder).strip("/").split("/"))
+    return None
+
+
+class _Automake:
+    """Automake fills every dependency file with a placeholder, also for programs that `make` skips."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        self._makefiles: dict[str, tuple[set[str], set[str]] | None] = {}
+
+    def includes(self, place: str) -> bool:
+        owners = list(self._owners(place))
+        return not owners or any(path in included for path, included, _ in owners)
+
+    def unbuilt(self, place: str) -> list[Record]:
+        owners = list(self._owners(place))
+        if owners and not any(_object_stem(path) in objects for path, _, objects in owners):
+            return []
+        return [_unbuilt(_object_stem(place) + (".lo" if place.endswith(".Plo") else ".o"), place)]
+
+    def _owners(self, place: str) -> Iterator[tuple[str, set[str], set[str]]]:
+        """For each Makefile above `place`: that path as it would spell it, and what it lists."""
+        parts = place.split("/")
+        for depth in range(len(parts) - 1):
+            name = "/".join([*parts[:depth], "Makefile"])
+            if name not in self._makefiles:
+                member = self._folder.get(name)
+                self._makefiles[name] = automake_objects(member) if member else None
+            if listed := self._makefiles[name]:
+                yield "/".join(parts[depth:]), *listed
+
+
+def _unbuilt(output: str, origin: str) -> Record:
+    return Record(base_name(output), NO_IDS, output_directory=parent(output) or ".", origin=origin)
+
+
+def _object_stem(place: str) -> str:
+    return joined(_without_dependency_folder(parent(place)), base_name(place).rpartition(".")[0])

@@ -1,0 +1,133 @@
+"""Records in JSON: clang-scan-deps' `experimental-full`, and MSVC's /sourceDependencies."""
+
+from typing import TypeVar
+
+import msgspec
+
+from buildimpact.errors import InputError
+from buildimpact.inputs.builds.discovery import sniff
+from buildimpact.inputs.builds.records import Record, Records
+from buildimpact.inputs.builds.warnings import Findings
+from buildimpact.inputs.named_files import text_of
+from buildimpact.model.closure import reached_from
+from buildimpact.sources.source import Member
+
+_Shape = TypeVar("_Shape")
+_COMPILATION_DIR = "-fdebug-compilation-dir="
+
+
+class _ModuleName(msgspec.Struct, rename="kebab"):
+    module_name: str
+    context_hash: str = ""
+
+
+class _Scanned(msgspec.Struct, rename="kebab"):
+    """A module, a unit, or one of a unit's commands: clang 14 has no `commands`, and names no output."""
+
+    input_file: str | None = None
+    file_deps: list[str] = []
+    command_line: list[str] = []
+    clang_module_deps: list[_ModuleName] = []
+    commands: "list[_Scanned]" = []
+    name: str = ""
+    context_hash: str = ""
+
+
+class _Scan(msgspec.Struct, rename="kebab"):
+    translation_units: list[_Scanned]
+    modules: list[_Scanned] = []
+
+
+class _HeaderUnit(msgspec.Struct, rename="pascal"):
+    header: str
+
+
+class _Import(msgspec.Struct, rename="pascal"):
+    name: str
+
+
+class _Data(msgspec.Struct, rename="pascal"):
+    source: str
+    includes: list[str] = []
+    pch: str | None = msgspec.field(name="PCH", default=None)
+    provided_module: str = ""
+    imported_modules: list[_Import] = []
+    imported_header_units: list[_HeaderUnit] = []
+
+
+class _SourceDependencies(msgspec.Struct, rename="pascal"):
+    version: str
+    data: _Data
+
+
+def _decode(member: Member, shape: type[_Shape], what: str) -> _Shape:
+    try:
+        return msgspec.json.decode(text_of(member), type=shape)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise InputError(
+            f"{member.label}: not readable as {what} ({error})",
+            hint="It may be cut off, or mixed with other output. Write it again.",
+        ) from error
+
+
+def read_scan(member: Member, records: Records, findings: Findings) -> None:
+    scan = _decode(member, _Scan, "the output of clang-scan-deps")
+    modules = {module.name + module.context_hash: module for module in scan.modules}
+
+    def imports(scanned: _Scanned | None) -> list[str]:
+        return [each.module_name + each.context_hash for each in scanned.clang_module_deps] if scanned else []
+
+    for number, unit in enumerate(scan.translation_units, 1):
+        # Offloading and -save-temps give one unit several commands.
+        commands = unit.commands or [unit]
+        names = [name for command in commands for name in command.file_deps]
+        if not names:
+            findings.add("scan_failed", unit.input_file or f"number {number} in {member.label}")
+            continue
+        used = reached_from(
+            (key for each in commands for key in imports(each)), lambda key: imports(modules.get(key))
+        )
+        names += (name for key in sorted(used & modules.keys()) for name in modules[key].file_deps)
+        words = commands[-1].command_line
+        output = words[words.index("-o") + 1] if "-o" in words[:-1] else None
+        directory = next(
+            (word.removeprefix(_COMPILATION_DIR) for word in words if word.startswith(_COMPILATION_DIR)), None
+        )
+        source = commands[0].input_file
+        # `input-file` may be relative, where `file-deps` are absolute.
+        ending = "/" + (source or "").replace("\\", "/").rpartition("../")[2].removeprefix("./")
+        source = next(
+            (name for name in names if name == source or name.replace("\\", "/").endswith(ending)), source
+        )
+        records.steps.append(Record(output, records.ids(names), source, directory, directory))
+
+
+def read_msvc(members: list[Member], records: Records, findings: Findings) -> None:
+    units = []
+    for member in members:
+        try:
+            written = _decode(member, _SourceDependencies, "the output of /sourceDependencies")
+        except InputError:
+            # clang's -ftime-trace uses the same file names.
+            if sniff(member) == "msvc" or len(member.read()) < 64:
+                findings.add("records_damaged", member.label)
+            continue
+        if not written.version.startswith("1."):
+            raise InputError(
+                f"{member.label}: version {written.version[:20]} of /sourceDependencies is unknown",
+                hint="Give Ninja's .ninja_deps instead, or update buildimpact.",
+            )
+        units.append(written.data)
+    providers = {unit.provided_module: unit for unit in units if unit.provided_module}
+
+    def imports(unit: _Data) -> list[str]:
+        return [each.name for each in unit.imported_modules if each.name in providers]
+
+    for unit in units:
+        imported = sorted(reached_from(imports(unit), lambda name: imports(providers[name])))
+        names = [
+            name
+            for each in (unit, *map(providers.__getitem__, imported))
+            for name in (each.source, *each.includes, *(used.header for used in each.imported_header_units))
+        ]
+        records.steps.append(Record(None, records.ids(names), unit.source, pch=unit.pch))

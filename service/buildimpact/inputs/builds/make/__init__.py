@@ -1,0 +1,1 @@
+"""Makefiles that a build tool generated."""

@@ -1,0 +1,1 @@
+"""Ninja's manifest and its log of timings."""

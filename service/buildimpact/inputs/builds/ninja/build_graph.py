@@ -1,0 +1,146 @@
+"""The compilations and the build graph in a Ninja manifest."""
+
+import re
+from collections.abc import Container
+from functools import partial
+
+import msgspec
+
+from buildimpact.inputs.builds.build_graph import BuildGraph
+from buildimpact.inputs.builds.discovery import MANIFEST_NAME, Folder
+from buildimpact.inputs.builds.ninja.manifest import Edge, Manifest, bindings_of
+from buildimpact.inputs.builds.warnings import Findings
+from buildimpact.inputs.compile_database import PCH_ENDINGS, Compilation, compilation_of, is_compilation
+from buildimpact.inputs.named_files import NamedFiles, text_of
+from buildimpact.model.closure import reached_from
+from buildimpact.model.paths import is_source, joined
+from buildimpact.toolchain.command_line import CommandParser, Flags
+
+# Stand-ins for a unit's own files, so that one parse of a command serves a whole target.
+_OUTPUT, _SOURCE = "<output>.o", "<source>.c"
+# Module scans rewrite these only when imports change, though every source of the target feeds them.
+_SCAN_RESULTS = (".modmap", ".dd")
+# Likewise Meson's list of a shared library's symbols.
+_UNCHANGING_RULES = ("SHSYM",)
+_CONFIGURATION = re.compile(r"build-([^/]+)\.ninja")
+
+
+def load_manifest(folder: Folder, built: Container[str], findings: Findings) -> Manifest | None:
+    """The folder's manifest. Of a multi-config build's, the one whose outputs are `built`, or the default."""
+
+    def load(name: str) -> str | None:
+        path = joined(None, name)
+        member = folder.get(path) or (
+            folder.find(path.rpartition("/")[2]) if len(folder.source) < 64 else None
+        )
+        return text_of(member) if member else None
+
+    def objects_built(manifest: Manifest) -> set[str]:
+        return {output for edge in manifest.edges if (output := edge.outputs[0]) in built}
+
+    chosen = Manifest(MANIFEST_NAME, load) if folder.get(MANIFEST_NAME) else None
+    if chosen and not folder.get("CMakeFiles/common.ninja") and not chosen.missing:
+        return chosen
+    names = (name.removeprefix(folder.home) for name in folder.source if name.endswith(".ninja"))
+    counted = objects_built(chosen) if chosen else set()
+    for match in filter(None, map(_CONFIGURATION.fullmatch, sorted(names))):
+        other = Manifest(match[0], load)
+        if not chosen or (not counted and objects_built(other)):
+            chosen, counted = other, objects_built(other)
+        elif objects_built(other) - counted:
+            findings.add("several_configurations", match[1])
+    return chosen
+
+
+def ninja_graph(manifest: Manifest, folder: Folder, build_dir: str, files: NamedFiles) -> BuildGraph:
+    commands = _Commands(manifest, build_dir, files)
+    plan = BuildGraph(
+        authority="none" if missing_edges(manifest) else "tool",
+        optional=partial(_optional, manifest, build_dir),
+    )
+    graph: dict[str, list[str]] = {}
+    plan.inputs = graph
+    modules = _module_edges(manifest, folder)
+    for edge in manifest.edges:
+        if edge.rule == "phony" and not edge.explicit and not edge.implicit:
+            # This only says that a file may be missing; Meson's PHONY is no file at all.
+            if "." not in edge.outputs[0]:
+                graph[joined(build_dir, edge.outputs[0])] = []
+            continue
+        compilation = commands.compilation(edge)
+        names = edge.implicit + edge.explicit[1:] if compilation else edge.implicit + edge.explicit
+        outputs = edge.outputs
+        if imports := modules.get(outputs[0]):
+            names, outputs = names + imports.implicit, outputs + imports.outputs[1:]
+        inputs = [joined(build_dir, name) for name in names if not name.endswith(_SCAN_RESULTS)]
+        first = compilation.output if compilation and compilation.output else joined(build_dir, outputs[0])
+        graph[first] = [] if edge.rule in _UNCHANGING_RULES else inputs
+        if compilation:
+            plan.compilations.append(compilation)
+        if len(outputs) > 1:
+            graph.update((path, [first]) for name in outputs if (path := joined(build_dir, name)) != first)
+    return plan
+
+
+def missing_edges(manifest: Manifest) -> list[str]:
+    """The missing files that may hold build statements."""
+    return [name for name in manifest.missing if not name.endswith("rules.ninja")]
+
+
+def _module_edges(manifest: Manifest, folder: Folder) -> dict[str, Edge]:
+    """What C++ module scans added to each compilation: the interfaces that it writes and imports."""
+    edges: dict[str, Edge] = {}
+    for name in (edge.outputs[0] for edge in manifest.edges):
+        if name.endswith(".dd") and (member := folder.get(name)):
+            scanned = Manifest(name, {name: text_of(member)}.get)
+            edges.update((edge.outputs[0], edge) for edge in scanned.edges)
+    return edges
+
+
+def _optional(manifest: Manifest, build_dir: str) -> set[str]:
+    if not manifest.defaults:
+        return set()
+    producers = {output: edge for edge in manifest.edges for output in edge.outputs}
+
+    def needed(name: str) -> list[str]:
+        edge = producers.get(name)
+        return [edge.outputs[0], *edge.explicit, *edge.implicit, *edge.order_only] if edge else []
+
+    return {joined(build_dir, name) for name in producers.keys() - reached_from(manifest.defaults, needed)}
+
+
+class _Commands:
+    def __init__(self, manifest: Manifest, build_dir: str, files: NamedFiles) -> None:
+        self._manifest = manifest
+        self._build_dir = build_dir
+        self._parser = CommandParser(files.text)
+        self._known: dict[tuple[str, object, str], Flags | None] = {}
+
+    def compilation(self, edge: Edge) -> Compilation | None:
+        if not edge.explicit or edge.rule == "phony":
+            return None
+        source, output = edge.explicit[0], edge.outputs[0]
+        if not is_compilation(source, output):
+            return None
+        custom = edge.rule.startswith("CUSTOM_COMMAND") and "depfile" not in edge.bindings.lower()
+        # `objcopy` also makes objects, of any file. CMake can be told to compile any file as C++.
+        if custom or not (is_source(source) or output.endswith(PCH_ENDINGS) or "_COMPILER_" in edge.rule):
+            return None
+        key = edge.rule, edge.scope, edge.bindings.replace(output, _OUTPUT)
+        if key not in self._known:
+            self._known[key] = self._flags(msgspec.structs.replace(edge, bindings=key[2]))
+        flags, directory = self._known[key], self._build_dir
+        source, output = joined(directory, source), joined(directory, output)
+        return (
+            compilation_of(source, output, directory, flags)
+            if flags
+            else Compilation(source, output, directory)
+        )
+
+    def _flags(self, edge: Edge) -> Flags | None:
+        given = {**bindings_of(edge.bindings), "in": _SOURCE, "in_newline": _SOURCE, "out": _OUTPUT}
+        command = self._manifest.value(edge, "command", given)
+        # Ninja writes its own response files, and deletes them after use.
+        if "@" in command and (name := self._manifest.value(edge, "rspfile", given)):
+            command = command.replace(f"@{name}", self._manifest.value(edge, "rspfile_content", given))
+        return self._parser.parse(command, self._build_dir, _SOURCE)[0] if command else None

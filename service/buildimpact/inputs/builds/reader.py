@@ -1,0 +1,149 @@
+"""Make one snapshot of the build folders in a source."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+from pyroaring import BitMap, FrozenBitMap
+
+from buildimpact.errors import InputError
+from buildimpact.inputs.builds.assembly.snapshot import snapshot_of
+from buildimpact.inputs.builds.assembly.units import BuiltUnit, find_units
+from buildimpact.inputs.builds.discovery import find_folders
+from buildimpact.inputs.builds.loading import Build, load_build, nothing_built
+from buildimpact.inputs.builds.ninja.split_names import FRAGMENT, mend_split_names
+from buildimpact.inputs.builds.warnings import Findings
+from buildimpact.inputs.layout import (
+    INSTALLED,
+    OUTSIDE_BUILD,
+    UNKNOWN_ROOT,
+    Layout,
+    find_layout,
+    given_folder,
+)
+from buildimpact.inputs.options import Reading, ReadOptions
+from buildimpact.model.paths import base_name, common_folder, contains, is_absolute, is_system, joined, parent
+from buildimpact.model.snapshot import Snapshot, Unit, numbered
+from buildimpact.sources.source import Source
+
+
+def read_builds(source: Source, options: ReadOptions) -> Reading:
+    findings = Findings()
+    builds = _load_builds(source, options, findings)
+    layout = _layout(builds, options)
+    first = builds[0][0]
+    parts = []
+    for build, units in builds:
+        # A build inside the first is one of its steps; one beside it has a build folder of its own.
+        beside = not contains(first.build_dir, build.build_dir)
+        own = replace(layout, build_dir=build.build_dir) if beside else layout
+        prefix = (build.folder.home or base_name(build.build_dir)).rstrip("/") + "/" if beside else ""
+        parts.append(snapshot_of(build, units, own, prefix, options, findings))
+    if len(builds) > 1:
+        findings.add("several_builds", *(build.folder.home.rstrip("/") or "." for build, _ in builds))
+    joint = _joined(parts)
+    _check_root(joint, layout, findings)
+    snapshot = replace(
+        joint, root_guessed=layout.guessed, complete=findings.complete, warnings=findings.notices()
+    )
+    total = len(snapshot.units)
+    found = f"{total:,} compilation{'s' * (total != 1)} in {first.described}"
+    return Reading(snapshot, found, None if layout.root == UNKNOWN_ROOT else layout.root)
+
+
+def _load_builds(
+    source: Source, options: ReadOptions, findings: Findings
+) -> list[tuple[Build, list[BuiltUnit]]]:
+    root, build_dir = given_folder(options.root, options), given_folder(options.build_dir, options)
+    if root and not is_absolute(root):
+        raise InputError(
+            f"the root {root!r} is not an absolute path", hint="Give it as the build spelled it."
+        )
+    if build_dir and not is_absolute(build_dir):
+        build_dir = joined(root or UNKNOWN_ROOT, build_dir)
+    folders = find_folders(source)
+    builds: list[tuple[Build, list[BuiltUnit]]] = []
+    for folder in folders:
+        given = build_dir
+        if builds:
+            outer = builds[0][0]
+            inside = outer.folder.marked and folder.home.startswith(outer.folder.home)
+            given = joined(outer.directory, folder.home.removeprefix(outer.folder.home)) if inside else None
+        build = load_build(folder, options, root, given, findings)
+        if folder.records.get("ninja") or folder.records.get("ninja_text"):
+            mend_split_names(build, findings, local=options.local)
+        units = find_units(build, findings, local=options.local)
+        if any(unit.record for unit in units):
+            builds.append((build, units))
+    if not builds:
+        raise nothing_built(folders[0])
+    return builds
+
+
+def _layout(builds: Sequence[tuple[Build, list[BuiltUnit]]], options: ReadOptions) -> Layout:
+    first = builds[0][0]
+    if first.directory.startswith(UNKNOWN_ROOT) and not options.root:
+        return Layout(UNKNOWN_ROOT, first.build_dir, guessed=True)
+    stated = [build.root for build, _ in builds if build.root]
+    inner = [each for each in stated[1:] if not contains(first.build_dir, each)]
+    return find_layout(
+        replace(options, build_dir=None),
+        sources=(unit.source for _, units in builds for unit in units if unit.source != unit.output),
+        header_folders=(
+            parent(joined(build.directory, name))
+            for build, units in builds
+            for name in _names_read(build, units)
+            if name != FRAGMENT
+        ),
+        build_dir=first.build_dir,
+        root=common_folder([*stated[:1], *inner]).rstrip("/") or None,
+    )
+
+
+def _names_read(build: Build, units: list[BuiltUnit]) -> list[str]:
+    """Records also keep the names of removed units, and relative names as they were before being anchored."""
+    read = np.zeros(len(build.records.names), bool)
+    for unit in units:
+        read[unit.inputs] = True
+    return list(compress(build.records.names, read.tolist()))
+
+
+def _joined(parts: list[Snapshot]) -> Snapshot:
+    if len(parts) == 1:
+        return parts[0]
+    units: list[Unit] = []
+    seen: Counter[str] = Counter()
+    recorded: dict[str, BitMap] = defaultdict(BitMap)
+    seconds, command_hashes, generated = {}, {}, dict[str, str]()
+    for part in parts:
+        for path, readers in part.units_by_file.items():
+            recorded[path] |= readers.shift(len(units))
+        for unit in part.units:
+            key = numbered(unit.key, seen)
+            units.append(Unit(key, unit.source, unit.forced))
+            if unit.key in part.seconds:
+                seconds[key] = part.seconds[unit.key]
+            if unit.key in part.command_hashes:
+                command_hashes[key] = part.command_hashes[unit.key]
+        generated.update(part.generated)
+    return Snapshot(
+        "compiler",
+        tuple(units),
+        {path: FrozenBitMap(readers) for path, readers in recorded.items()},
+        seconds=seconds,
+        command_hashes=command_hashes,
+        generated=generated,
+        ignore_case=any(part.ignore_case for part in parts),
+    )
+
+
+def _check_root(snapshot: Snapshot, layout: Layout, findings: Findings) -> None:
+    outside = {unit.source for unit in snapshot.units if is_system(unit.source)}
+    if all(is_system(path) or path.startswith(OUTSIDE_BUILD) for path in snapshot.units_by_file) and outside:
+        raise InputError(
+            f"no file of this build lies in {layout.root or 'one folder'}: one source is {min(outside)}",
+            hint="Give --root as the build's own paths spell it.",
+        )
+    findings.add("sources_outside_root", *(path for path in outside if not INSTALLED.match(path)))

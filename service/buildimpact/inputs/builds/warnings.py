@@ -1,0 +1,119 @@
+"""What is wrong with, or missing from, the records of a build."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from buildimpact.schemas.report import Notice, examples
+
+
+@dataclass(frozen=True)
+class _Kind:
+    what: str
+    advice: str
+    # The counts may be too low.
+    partial: bool = False
+
+
+_KINDS = {
+    "units_without_records": _Kind(
+        "Units with no dependency record", "The build failed or was partial: build everything first.", True
+    ),
+    "build_unfinished": _Kind(
+        "Signs of a failed or partial build", "Run the build until it succeeds, then try again.", True
+    ),
+    "build_outdated": _Kind(
+        "Files changed since the last build", "Counts are as of that build; build again to update them."
+    ),
+    "scan_failed": _Kind(
+        "Units that clang-scan-deps could not scan", "Fix the errors that it printed, and scan again.", True
+    ),
+    "records_damaged": _Kind(
+        "Records that are cut off or unreadable", "Let the build finish, or build again.", True
+    ),
+    "records_ignored": _Kind(
+        "Records left out, as their units seem to be gone from the build",
+        "If they are still built, update compile_commands.json; if not, clean the build folder.",
+    ),
+    "removed_targets_unknown": _Kind(
+        "Logs of several builds, which may still hold removed targets", "Supply build.ninja too."
+    ),
+    "records_lag": _Kind(
+        "Targets known only from CMake's merged lists, which lag one build behind",
+        "Supply the *.o.d files, or run make once more.",
+    ),
+    "manifest_partial": _Kind(
+        "Files of the Ninja manifest that are missing or cut off",
+        "Supply them whole, so that removed targets and unbuilt units can be told.",
+    ),
+    "names_split": _Kind(
+        "Paths that Ninja cut in two at &, ' or ;", "Rename them, or report where the sources are.", True
+    ),
+    "sources_unknown": _Kind(
+        "Units whose records do not name their source", "Supply build.ninja or compile_commands.json too."
+    ),
+    "sources_outside_root": _Kind(
+        "Sources outside the root, whose headers are not ranked", "Pass --root if they are the project's."
+    ),
+    "root_unknown": _Kind(
+        "Files left out, as nothing says where the build ran", "Pass --root and --build-dir."
+    ),
+    "build_dir_unknown": _Kind(
+        "Headers left out, as their paths start from an unknown folder", "Pass --build-dir.", True
+    ),
+    "pch_users_guessed": _Kind(
+        "Precompiled headers charged to every unit of their target",
+        "Supply build.ninja or compile_commands.json for exact counts.",
+    ),
+    "pch_users_unknown": _Kind(
+        "Precompiled headers that cannot be joined to their users, whose records hide their contents",
+        "Supply the whole build folder with compile_commands.json, or compile with -fpch-deps.",
+        True,
+    ),
+    "generated_not_followed": _Kind(
+        "Generated files whose own inputs are unknown",
+        "A change to their generator rebuilds more than is shown; supply build.ninja or CMake's makefiles.",
+    ),
+    "modules_not_followed": _Kind(
+        "C++ modules whose importers are unknown",
+        "A change to them rebuilds more than is shown; supply Ninja's build folder with its *.dd files.",
+    ),
+    "several_builds": _Kind(
+        "Build folders counted together", "If they are variants of one build, give one at a time."
+    ),
+    "several_configurations": _Kind(
+        "Other built configurations, which are not counted", "Use a build folder for each to count them."
+    ),
+    "log_unreadable": _Kind(
+        "Ninja logs that are damaged, or not of versions 5 to 7", "Timings from them are missing."
+    ),
+    "timings_unmatched": _Kind(
+        "Ninja logs that time none of the units",
+        "Supply build.ninja or compile_commands.json beside the log, and check --root.",
+    ),
+}
+
+
+@dataclass
+class Findings:
+    _examples: dict[str, list[str]] = field(default_factory=dict)
+
+    def add(self, code: str, *names: str) -> None:
+        if names:
+            self._examples.setdefault(code, []).extend(names)
+
+    @property
+    def complete(self) -> bool:
+        return not any(_KINDS[code].partial for code in self._examples)
+
+    def notices(self) -> tuple[Notice, ...]:
+        """One for each code, the gravest first."""
+        return tuple(
+            Notice(code, f"{kind.what} {_some(self._examples[code])}. {kind.advice}")
+            for code, kind in sorted(_KINDS.items(), key=lambda item: not item[1].partial)
+            if code in self._examples
+        )
+
+
+def _some(names: Iterable[str]) -> str:
+    distinct = sorted(set(names))
+    return f"({len(distinct):,}): {examples(distinct)}"

@@ -1,0 +1,1 @@
+"""What the project's checkout adds to a compiler's or Doxygen's snapshot."""

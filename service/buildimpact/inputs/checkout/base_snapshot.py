@@ -1,0 +1,164 @@
+"""Estimate what a build of the base would have recorded, from the head's records and the base's files."""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+
+from pyroaring import FrozenBitMap
+
+from buildimpact.inputs.checkout import file_paths
+from buildimpact.inputs.options import ReadOptions
+from buildimpact.inputs.scan.gated import followed, gated_readers
+from buildimpact.inputs.scan.lexing import Lexed
+from buildimpact.inputs.scan.parallel_lexing import load
+from buildimpact.inputs.scan.resolve.file_index import Lookup, folded_name, name_tail
+from buildimpact.inputs.scan.resolve.nearest_file import Guesser
+from buildimpact.inputs.scan.setup import set_up_scan
+from buildimpact.model.closure import NO_UNITS
+from buildimpact.model.paths import glob_matcher, is_system
+from buildimpact.model.renumbering import keep_units
+from buildimpact.model.snapshot import Snapshot, Unit
+from buildimpact.sources.git.changes import Change
+from buildimpact.sources.git.objects import Entry, commit_tree
+from buildimpact.sources.git.repository import Repository
+
+
+def rewind(
+    snapshot: Snapshot, repository: Repository, base_commit: str, change: Change, options: ReadOptions
+) -> Snapshot:
+    """`snapshot` is enriched, and describes the working tree. `change` leads there from `base_commit`.
+
+    Macros are unknown, so a change to a condition or a definition is not seen.
+    """
+    base = Lookup(commit_tree(repository, base_commit))
+    touched = snapshot.units_by_file.keys() & change.paths
+    renames = {
+        new: old
+        for old, new in change.renames.items()
+        if new in touched and old not in snapshot.units_by_file
+    }
+    head = file_paths.moved(snapshot, renames)
+    on_disk = {old: new for new, old in renames.items()}
+    added = {path for path in touched if path not in renames and not base.find(path)}
+    # A file that did not change may still have included another file, before one came or moved.
+    shifted = added | on_disk.keys()
+    revised = {renames.get(path, path) for path in touched}
+    revised.update(path for path, targets in head.includes.items() if not shifted.isdisjoint(targets))
+
+    past = _Past(head, base, added, repository, options)
+    past.restore({path: on_disk.get(path, path) for path in sorted(revised) if path in base.files})
+    return past.snapshot()
+
+
+class _Past:
+    """The head's includes, turned back file by file."""
+
+    def __init__(
+        self,
+        head: Snapshot,
+        base: Lookup,
+        added: Collection[str],
+        repository: Repository,
+        options: ReadOptions,
+    ) -> None:
+        self._head = head
+        self._base = base
+        self._added = added
+        self._repository = repository
+        excluded = glob_matcher(options.rules.exclude)
+        include_dirs = set_up_scan(options, None, base.files, repository.folder).include_dirs
+        self._any_file = Guesser(base, include_dirs, excluded)
+        # The base's files that the head's units read, and those that no commit holds.
+        known = {
+            path: Entry("file", path)
+            for path in head.units_by_file
+            if path not in added and not is_system(path)
+        }
+        self._known_file = Guesser(Lookup(known), include_dirs, excluded)
+        self._targets = {
+            path: {target: head.line(path, target) or 0 for target in targets if target not in added}
+            for path, targets in head.includes.items()
+            if path not in added
+        }
+        self._size_bytes = dict(head.size_bytes)
+        # Includes that the head has lost. No record says who followed them, so every reader does.
+        self._restored: set[tuple[str, str]] = set()
+
+    def restore(self, files: Mapping[str, str]) -> None:
+        """Give `files` their includes at the base. Each comes with its path in the working tree."""
+        locations = {path: os.path.join(self._repository.folder, now) for path, now in files.items()}
+        present = {path: Entry("file", each) for path, each in locations.items() if os.path.isfile(each)}
+        now = dict(zip(present, load(None, present), strict=True))
+        wave, seen = list(files), set(self._head.units_by_file)
+        while wave:
+            then = load(self._repository, {path: self._base.files[path] for path in wave})
+            for path, lexed in zip(wave, then, strict=True):
+                self._targets[path] = self._includes(path, lexed, now.get(path))
+                self._size_bytes[path] = lexed.size_bytes
+            wave = sorted({target for path in wave for target in self._targets[path]} - seen)
+            wave = [path for path in wave if path in self._base.files]
+            seen.update(wave)
+
+    def snapshot(self) -> Snapshot:
+        head = self._head
+        includes = {path: tuple(targets) for path, targets in self._targets.items()}
+        lines = {path: tuple(targets.values()) for path, targets in self._targets.items()}
+        # Units that regain a file follow those of its includes that all its recorded readers follow.
+        gates = {
+            (path, target): head.units_by_file.get(target, NO_UNITS)
+            for path, targets in includes.items()
+            for target in targets
+            if (path, target) not in self._restored
+            and not head.units_by_file.get(path, NO_UNITS) <= head.units_by_file.get(target, NO_UNITS)
+        }
+        kept = [n for n, unit in enumerate(head.units) if unit.source not in self._added]
+        staying = FrozenBitMap(kept)
+        entries = {path: units & staying for path, units in head.entries.items() if path not in self._added}
+        readers = gated_readers(includes, entries, gates)
+        includes, lines = followed(includes, lines, gates, readers)
+        units = tuple(
+            Unit(unit.key, unit.source, tuple(path for path in unit.forced if path not in self._added))
+            for unit in map(head.units.__getitem__, kept)
+        )
+        keys = {unit.key for unit in units}
+        return replace(
+            head,
+            units=units,
+            recorded=readers if len(kept) == len(head.units) else keep_units(readers, kept),
+            includes=includes,
+            lines=lines,
+            size_bytes={path: size for path, size in self._size_bytes.items() if path in readers},
+            seconds={key: each for key, each in head.seconds.items() if key in keys},
+            command_hashes={key: each for key, each in head.command_hashes.items() if key in keys},
+        )
+
+    def _includes(self, path: str, then: Lexed, now: Lexed | None) -> dict[str, int]:
+        recorded = self._head.includes.get(path, ())
+        line_of = dict(zip(recorded, self._head.lines.get(path, ()), strict=False))
+        spelled_at = dict(zip(now.lines, now.spellings, strict=True)) if now else {}
+        # What each spelling that is still there leads to. Nothing, if it is inactive or a system header.
+        meanings: dict[str, list[str]] = {spelling: [] for spelling in spelled_at.values()}
+        for target, line in line_of.items():
+            if line in spelled_at:
+                meanings[spelled_at[line]].append(target)
+        targets: dict[str, int] = {}
+        for spelling, line in zip(then.spellings, then.lines, strict=True):
+            meant = meanings.get(spelling)
+            if meant is None or any(each in self._added or not _fits(spelling, each) for each in meant):
+                meant = self._guess(path, spelling, recorded)
+                self._restored.update((path, each) for each in meant if each not in recorded)
+            for target in meant:
+                targets.setdefault(target, line)
+        unseen = [each for each in recorded if not line_of.get(each) and each not in self._added]
+        return targets | {target: 0 for target in unseen if target not in targets}
+
+    def _guess(self, path: str, spelling: str, recorded: Sequence[str]) -> list[str]:
+        """The nearest file, else the nearest of those that the head's units read."""
+        for guesser in (self._any_file, self._known_file):
+            if found := guesser.resolve(path, spelling).targets:
+                return [each for each in found if each != path]
+        return [each for each in recorded if each not in self._added and _fits(spelling, each)]
+
+
+def _fits(spelling: str, path: str) -> bool:
+    return folded_name(name_tail(spelling[1:])) == folded_name(path)

@@ -1,0 +1,91 @@
+"""Match the paths of a compiler's or Doxygen's snapshot to the files of a checkout."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from typing import TypeVar
+
+from buildimpact.inputs.layout import OUTSIDE_BUILD
+from buildimpact.inputs.scan.resolve.file_index import Lookup
+from buildimpact.model.paths import is_system
+from buildimpact.model.snapshot import Snapshot, Unit
+
+_Value = TypeVar("_Value")
+
+
+def is_outside(path: str) -> bool:
+    return is_system(path) or path.startswith(OUTSIDE_BUILD)
+
+
+def root_prefix(snapshot: Snapshot, paths: Collection[str], lookup: Lookup) -> str:
+    """Where in the checkout a guessed root lies, with its slash. Two equally good places settle nothing."""
+    if not snapshot.root_guessed:
+        return ""
+    votes = Counter(
+        found[: -len(path)]
+        for path in paths
+        if path not in snapshot.partial_paths
+        for found in lookup.ending_in(path, fold=snapshot.ignore_case)
+    )
+    ranked = [*votes.most_common(2), ("", 0), ("", 0)]
+    return ranked[0][0] if ranked[0][1] > max(ranked[1][1], votes[""]) else ""
+
+
+def candidates(snapshot: Snapshot, paths: Iterable[str], prefix: str, lookup: Lookup) -> dict[str, set[str]]:
+    """The checkout's files that each of `paths` may be."""
+    found: dict[str, set[str]] = {}
+    for path in paths:
+        if path in snapshot.partial_paths:
+            matches = lookup.ending_in(path) or lookup.ending_in(path, fold=True)
+            found[path] = {each for each in matches.values() if not lookup.is_built(each)}
+        else:
+            match = lookup.find(prefix + path) or lookup.find_folded(prefix + path)
+            found[path] = {match} if match else set()
+    # A file that the snapshot names in full is not also the one that it names in part.
+    named = {match for path, each in found.items() if path not in snapshot.partial_paths for match in each}
+    return {path: each - named if path in snapshot.partial_paths else each for path, each in found.items()}
+
+
+def without_collisions(moves: Mapping[str, str], paths: Iterable[str]) -> dict[str, str]:
+    """Two files never become one, since that would change counts. Both keep their paths."""
+    kept = {path: moves.get(path, path) for path in paths}
+    while True:
+        arrivals = Counter(kept.values())
+        clashing = [path for path, new in kept.items() if new != path and arrivals[new] > 1]
+        if not clashing:
+            return {path: new for path, new in kept.items() if path in moves and new == moves[path]}
+        kept.update(zip(clashing, clashing, strict=True))
+
+
+def moved(snapshot: Snapshot, moves: Mapping[str, str]) -> Snapshot:
+    """`snapshot` under new paths. A unit that is known by its source follows it."""
+
+    def move(path: str) -> str:
+        return moves.get(path, path)
+
+    def by_path(field: Mapping[str, _Value]) -> dict[str, _Value]:
+        return {move(path): value for path, value in field.items()}
+
+    def by_key(field: Mapping[str, _Value]) -> dict[str, _Value]:
+        return {keys.get(key, key): value for key, value in field.items()}
+
+    keys = {
+        unit.key: move(unit.source) + unit.key[len(unit.source) :]
+        for unit in snapshot.units
+        if unit.key == unit.source or unit.key.startswith(unit.source + "#")
+    }
+    return replace(
+        snapshot,
+        units=tuple(
+            Unit(keys.get(unit.key, unit.key), move(unit.source), tuple(map(move, unit.forced)))
+            for unit in snapshot.units
+        ),
+        recorded=by_path(snapshot.units_by_file),
+        includes={move(path): tuple(map(move, targets)) for path, targets in snapshot.includes.items()},
+        lines=by_path(snapshot.lines),
+        size_bytes=by_path(snapshot.size_bytes),
+        seconds=by_key(snapshot.seconds),
+        command_hashes=by_key(snapshot.command_hashes),
+        generated=by_path(snapshot.generated),
+        partial_paths=snapshot.partial_paths.difference(moves),
+    )

@@ -1,0 +1,176 @@
+"""What is really built: a compile_commands.json, or source paths, one line for each compilation.
+
+listed = read_compilations(member, source, options)
+layout = implied_layout(listed, options)
+sources = [layout.relative(each.source) for each in listed]
+"""
+
+import codecs
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+import msgspec
+
+from buildimpact.errors import InputError
+from buildimpact.inputs.layout import Layout, find_layout
+from buildimpact.inputs.named_files import NamedFiles, check_lengths
+from buildimpact.inputs.options import ReadOptions
+from buildimpact.model.paths import base_name, common_folder, is_c_family, is_source, joined
+from buildimpact.sources.source import Member, Source
+from buildimpact.toolchain.command_line import CommandParser, Flags
+
+DATABASE_NAME = "compile_commands.json"
+PCH_ENDINGS = (".gch", ".pch")
+OBJECT_ENDINGS = (".o", ".obj", ".lo", ".os", ".bc", ".pcm", ".ifc", *PCH_ENDINGS)
+
+# What other tools compile into objects, and what a link step reads.
+_FOREIGN = re.compile(
+    r"(?i)\.(?:o|obj|lo|a|lib|so|rc|res|f|for|f\d\d|d|rs|swift|vala|go|zig|java|cs|ddi|json|txt)$"
+)
+_HINT = "Give a compile_commands.json, or a text file with one source path on each line."
+
+
+class Compilation(msgspec.Struct, frozen=True, gc=False):
+    """Paths are as the input spells them, joined to `directory` and cleaned.
+
+    The units of one target share their tuples, so these make cheap keys.
+    """
+
+    source: str
+    output: str | None = None
+    directory: str | None = None
+    # Searched first, and for quoted includes only.
+    quote_dirs: tuple[str, ...] = ()
+    # In search order: -I, then -isystem, then -idirafter.
+    include_dirs: tuple[str, ...] = ()
+    # Not joined: the compiler looks for a relative one in `directory`, then along the search folders.
+    forced: tuple[str, ...] = ()
+    # The same in every checkout and build folder. None without a command, or with an unread response file.
+    command_hash: str | None = None
+    flags: Flags | None = None
+
+
+class _Entry(msgspec.Struct, gc=False):
+    file: str
+    directory: str | None = None
+    command: str = ""
+    arguments: list[str] | None = None
+    output: str | None = None
+
+
+def read_compilations(member: Member, source: Source, options: ReadOptions) -> list[Compilation]:
+    """Every compilation that `member` lists, in its order. Response files are looked for in `source`."""
+    listed = list_compilations(member, source, options)
+    hashes = hash_commands((each.flags for each in listed), implied_layout(listed, options))
+    return [
+        msgspec.structs.replace(each, command_hash=hashes.get(each.flags)) if each.flags else each
+        for each in listed
+    ]
+
+
+def hash_commands(commands: Iterable[Flags | None], layout: Layout) -> dict[Flags | None, str]:
+    """A hash for each command that is wholly known."""
+    return {flags: layout.fingerprint(flags.text) for flags in set(commands) if flags and flags.text}
+
+
+def implied_layout(compilations: Sequence[Compilation], options: ReadOptions) -> Layout:
+    """The root and build folder: from the options, else guessed. Relative paths imply no root."""
+    searched = {each.flags for each in compilations}
+    return find_layout(
+        options,
+        sources=(each.source for each in compilations),
+        header_folders=(
+            folder for flags in searched if flags for folder in (*flags.quote_dirs, *flags.include_dirs)
+        ),
+        build_dir=working_folder(compilations),
+    )
+
+
+def working_folder(compilations: Sequence[Compilation]) -> str | None:
+    """The folder in or below which every compiler ran."""
+    return common_folder(sorted({each.directory for each in compilations if each.directory})) or None
+
+
+def is_compilation(source: str, output: str | None) -> bool:
+    """Whether a step from `source` to `output` runs a C-family compiler, going by their names."""
+    if not output:
+        return is_source(source)
+    # Some builds precompile into a folder called `x.h.gch`.
+    return (output.lower().endswith(OBJECT_ENDINGS) or ".gch/" in output) and not _FOREIGN.search(source[-7:])
+
+
+def is_program(output: str) -> bool:
+    """Whether a step that compiles and links at once would write this."""
+    return "." not in base_name(output).removesuffix(".exe").removesuffix(".out")
+
+
+def compilation_of(source: str, output: str | None, directory: str | None, flags: Flags) -> Compilation:
+    return Compilation(
+        source, output, directory, flags.quote_dirs, flags.include_dirs, flags.forced, None, flags
+    )
+
+
+def list_compilations(member: Member, source: Source, options: ReadOptions) -> list[Compilation]:
+    """As `read_compilations`, without hashes, for a caller that knows the layout better."""
+    data = member.read().removeprefix(codecs.BOM_UTF8)
+    if member.label.endswith(".json") or re.match(rb"\s*(?:\[\s*(?:[{\]]|$)|\{)", data):
+        listed = list(_database(member, data, CommandParser(NamedFiles(source, local=options.local).text)))
+    else:
+        listed = [Compilation(path) for path in _source_list(member)]
+    if not listed:
+        raise InputError(f"{member.label}: lists no C or C++ compilation", hint=_HINT)
+    check_lengths(named_paths(listed), options.limits, member.label)
+    return listed
+
+
+def named_paths(compilations: Sequence[Compilation]) -> Iterator[str | None]:
+    for each in compilations:
+        yield from (each.source, each.output, each.directory)
+    for flags in filter(None, {each.flags for each in compilations}):
+        yield from (*flags.quote_dirs, *flags.include_dirs)
+
+
+def _database(member: Member, data: bytes, parser: CommandParser) -> Iterator[Compilation]:
+    try:
+        entries = msgspec.json.decode(data, type=list[_Entry])
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise InputError(
+            f"{member.label}: not a compilation database ({error})",
+            hint="If it was cut off or edited, have the build write it again.",
+        ) from error
+    outputs: set[tuple[str | None, str]] = set()
+    for entry in entries:
+        directory = joined(None, entry.directory) if entry.directory else None
+        command = entry.arguments or entry.command
+        # `ninja -t compdb` lists phony steps too.
+        if not entry.file or (not command and entry.output):
+            continue
+        flags, output = parser.parse(command, directory, entry.file)
+        # Under Make, CMake's `output` starts from the top build folder, so the command's own is safer.
+        output = output or (joined(directory, entry.output) if entry.output else None)
+        path = joined(directory, entry.file)
+        # `cc a.c -o a` compiles too; `cp a.c b.c` and a module scan do not.
+        linked = is_source(path) and is_program(output or "")
+        # Tools that append to a database repeat an output.
+        if (linked or is_compilation(path, output)) and (not output or (output, path) not in outputs):
+            outputs.add((output, path))
+            yield compilation_of(path, output, directory, flags)
+
+
+def _source_list(member: Member) -> Iterator[str]:
+    text = member.text()
+    if "\0" in text and "\n" in text:
+        raise InputError(f"{member.label}: not UTF-8 text", hint="Save it as UTF-8.")
+    started = False
+    for number, line in enumerate(re.split(r"\r\n?|[\n\0]", text), 1):
+        path = line.strip().strip(",;").strip().strip("\"'")
+        if not path or path.startswith(("#", "// ")):
+            continue
+        if re.search(r"(?i)\.(?:c|cc|cpp|cxx)[\"']?(?:\s*[,;\t]|\s+\S)", path):
+            raise InputError(f"{member.label}:{number}: more than a path on one line", hint=_HINT)
+        # A header in the list is one that is precompiled.
+        if is_c_family(path):
+            started = True
+            yield joined(None, path)
+        elif started:
+            raise InputError(f"{member.label}:{number}: {path[:80]!r} is not a C or C++ source", hint=_HINT)

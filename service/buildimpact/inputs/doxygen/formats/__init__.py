@@ -1,0 +1,1 @@
+"""Parsers for the files that Doxygen writes."""

@@ -1,0 +1,1 @@
+"""From Doxygen's drawings of includes to one graph."""

@@ -1,0 +1,33 @@
+"""What every reader is given beside its source, and what it gives back."""
+
+from dataclasses import dataclass, field
+
+from buildimpact.model.snapshot import Snapshot
+from buildimpact.repo_config import PathRules
+from buildimpact.settings import Limits
+from buildimpact.sources.source import Member
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    # As the input's own paths spell them. They need not exist here.
+    root: str | None = None
+    build_dir: str | None = None
+    # A compile_commands.json, or source paths, one line for each compilation.
+    units: Member | None = None
+    # The repository's [paths], with --include-dir added.
+    rules: PathRules = field(default_factory=PathRules)
+    # Keep the files outside the root, under their absolute paths.
+    system_files: bool = False
+    # False on a server: no path named in the input may then be opened, resolved or even tested.
+    local: bool = False
+    limits: Limits = field(default_factory=Limits)
+
+
+@dataclass(frozen=True)
+class Reading:
+    snapshot: Snapshot
+    # What was found, for the user: "2,102 Doxygen maps".
+    found: str
+    # The source root as the input spells it, where that is known.
+    root: str | None = None

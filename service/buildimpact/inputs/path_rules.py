@@ -1,0 +1,33 @@
+"""Apply a repository's [paths] to a snapshot that a reader made without them."""
+
+from dataclasses import replace
+
+from buildimpact.model.paths import glob_matcher
+from buildimpact.model.renumbering import keep_units
+from buildimpact.model.snapshot import Snapshot
+from buildimpact.repo_config import PathRules
+
+
+def apply_rules(snapshot: Snapshot, rules: PathRules) -> Snapshot:
+    if rules.exclude:
+        snapshot = _without_excluded(snapshot, rules)
+    if rules.third_party and snapshot.third_party != rules.third_party:
+        snapshot = replace(snapshot, third_party=rules.third_party)
+    return snapshot
+
+
+def _without_excluded(snapshot: Snapshot, rules: PathRules) -> Snapshot:
+    """An excluded source is no unit. An excluded header is not ranked, but what it includes is."""
+    is_excluded = glob_matcher(rules.exclude)
+    excluded = set(filter(is_excluded, {*snapshot.units_by_file, *(unit.source for unit in snapshot.units)}))
+    if not excluded:
+        return snapshot
+    kept = [position for position, unit in enumerate(snapshot.units) if unit.source not in excluded]
+    recorded = {path: units for path, units in snapshot.units_by_file.items() if path not in excluded}
+    if len(kept) < len(snapshot.units):
+        recorded = keep_units(recorded, kept)
+    return replace(
+        snapshot,
+        units=tuple(snapshot.units[position] for position in kept),
+        recorded={path: units for path, units in recorded.items() if units},
+    )

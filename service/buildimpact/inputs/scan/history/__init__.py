@@ -1,0 +1,1 @@
+"""Scan one commit after another."""

@@ -1,0 +1,1 @@
+"""Find the file that an #include names."""

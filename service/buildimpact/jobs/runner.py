@@ -1,0 +1,160 @@
+"""Tasks as stored jobs. The database is their record, so they outlive any worker and the broker."""
+
+import dataclasses
+import io
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+
+import msgspec
+
+from buildimpact import errors
+from buildimpact.errors import BuildImpactError, UnavailableError
+from buildimpact.jobs.broker import Broker
+from buildimpact.jobs.tasks import (
+    CutsTask,
+    Recorded,
+    UploadTask,
+    out_of_memory,
+    rank_cuts,
+    record_upload,
+)
+from buildimpact.schemas.explanation import CutReport
+from buildimpact.settings import Settings
+from buildimpact.store.jobs import KEEP_FINISHED, Job, Jobs
+from buildimpact.workflows.stored.catalog import Catalog
+from buildimpact.workflows.stored.upload import Upload
+
+# A job that kills its worker, as by running out of memory, must not go round for ever.
+MOST_ATTEMPTS = 5
+
+_log = logging.getLogger(__name__)
+
+
+class _StoredUpload(msgspec.Struct, frozen=True):
+    without_files: Upload
+    files: list[tuple[str, bytes]]
+    # An attempt that was killed may have stored the commit, and the next would then not find it new.
+    was_new: bool
+
+
+class _Failure(msgspec.Struct, frozen=True):
+    # The name of a class in `errors`.
+    kind: str
+    message: str
+    hint: str | None
+
+
+def submit(
+    catalog: Catalog, broker: Broker, settings: Settings, task: UploadTask | CutsTask, upload: Upload | None
+) -> str:
+    """Store a job, and return its id. While the broker is down, it is run here and now."""
+    store, payload = catalog.store, b""
+    if upload:
+        files = [(name, stream.read()) for name, stream in upload.files]
+        was_new = store.first_recorded(task.project, task.variant, [task.commit]) is None
+        payload = msgspec.msgpack.encode(_StoredUpload(dataclasses.replace(upload, files=()), files, was_new))
+    job = store.jobs.create(task.project, str(task.__struct_config__.tag), msgspec.to_builtins(task), payload)
+    try:
+        broker.announce(job.id)
+    except UnavailableError as error:
+        _log.warning("running a job in the request: %s", error, extra={"fields": {"job": job.id}})
+        run(catalog, settings, job.id)
+    return job.id
+
+
+def task_of(job: Job) -> UploadTask | CutsTask:
+    task: UploadTask | CutsTask = msgspec.convert(job.arguments, UploadTask | CutsTask)
+    return task
+
+
+def outcome(job: Job) -> Recorded | CutReport | None:
+    """What the task returned, or None while it is pending. If it raised an error, so does this."""
+    if job.error is not None:
+        failure = msgspec.json.decode(job.error, type=_Failure)
+        raise getattr(errors, failure.kind, BuildImpactError)(failure.message, hint=failure.hint)
+    if job.result is None:
+        return None
+    if isinstance(task_of(job), UploadTask):
+        return msgspec.json.decode(job.result, type=Recorded)
+    return msgspec.json.decode(job.result, type=CutReport)
+
+
+def run(catalog: Catalog, settings: Settings, job_id: str) -> None:
+    """Does nothing if the job is finished, or is being run elsewhere."""
+    jobs, fields = catalog.store.jobs, {"fields": {"job": job_id}}
+    if (claimed := jobs.claim(job_id, settings.job_lease_seconds)) is None:
+        return
+    job, payload = claimed
+    _log.info("job started", extra=fields)
+    try:
+        with _leased(jobs, job, settings.job_lease_seconds):
+            result = _perform(catalog, settings, job, payload)
+        jobs.finish(job, msgspec.json.encode(result))
+    except (UnavailableError, OSError) as error:
+        _log.warning("job put back: %s", error, extra=fields)
+        jobs.release(job)
+    except BuildImpactError as error:
+        _log.info("job refused: %s", error, extra=fields)
+        jobs.fail(job, _encoded(error))
+    except MemoryError:
+        _log.exception("job ran out of memory", extra=fields)
+        jobs.fail(job, _encoded(out_of_memory()))
+    except Exception:
+        _log.exception("job failed", extra=fields)
+        hint = f"A worker's log has the cause, under job {job_id}."
+        jobs.fail(job, _encoded(BuildImpactError("the job failed unexpectedly", hint=hint)))
+    else:
+        _log.info("job done", extra=fields)
+
+
+def sweep(jobs: Jobs, broker: Broker, lease_seconds: float) -> None:
+    """Announce again the jobs whose worker or message seems lost, and forget old results."""
+    for job in jobs.overdue(queued_seconds=lease_seconds):
+        broker.announce(job.id)
+    if jobs.prune(before := datetime.now(UTC) - KEEP_FINISHED, dry_run=True):
+        jobs.prune(before)
+
+
+def _perform(catalog: Catalog, settings: Settings, job: Job, payload: bytes) -> Recorded | CutReport:
+    if job.attempts > MOST_ATTEMPTS:
+        raise BuildImpactError(
+            f"the job was started {MOST_ATTEMPTS} times and never finished",
+            hint="Look in the workers' logs for a lack of memory or disk space, then send it again.",
+        )
+    task = task_of(job)
+    if isinstance(task, CutsTask):
+        return rank_cuts(catalog, task)
+    stored = msgspec.msgpack.decode(payload, type=_StoredUpload)
+    files = [(name, io.BytesIO(content)) for name, content in stored.files]
+    recorded = record_upload(
+        catalog, task, dataclasses.replace(stored.without_files, files=files), settings.limits
+    )
+    return Recorded(recorded.report, recorded.created or (job.attempts > 1 and stored.was_new))
+
+
+@contextmanager
+def _leased(jobs: Jobs, job: Job, seconds: float) -> Iterator[None]:
+    done = threading.Event()
+
+    def renew() -> None:
+        while not done.wait(seconds / 4):
+            with suppress(UnavailableError):
+                jobs.renew(job, seconds)
+
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()
+
+
+def _encoded(error: BuildImpactError) -> str:
+    # Messages quote input, which may not be Unicode.
+    message, hint = (
+        (text or "").encode(errors="backslashreplace").decode() for text in (error.message, error.hint)
+    )
+    kind = next(each for each in type(error).__mro__ if each.__module__ == errors.__name__)
+    return msgspec.json.encode(_Failure(kind.__name__, message, hint or None)).decode()

@@ -1,0 +1,1 @@
+"""Snapshots as bytes, for the database and for uploads. docs/storage.md describes the format."""

@@ -1,0 +1,125 @@
+"""A whole snapshot as compact bytes, for upload. docs/storage.md gives the layout."""
+
+import dataclasses
+
+import msgspec
+
+from buildimpact.errors import InputError, LimitError, past_limit
+from buildimpact.model.codec.difference import (
+    EMPTY,
+    Changes,
+    Difference,
+    difference,
+    pack_names,
+    unpack_names,
+    unpack_numbers,
+)
+from buildimpact.model.codec.framing import DamagedError, NewerFormatError, TooLargeError, pack, unpack
+from buildimpact.model.codec.patching import patched
+from buildimpact.model.codec.timings import pack_seconds, unpack_seconds
+from buildimpact.model.snapshot import Snapshot
+from buildimpact.settings import Limits
+
+# As in PNG, the first byte is no text, and the line end shows a transfer that rewrote line ends.
+MAGIC = b"\x89BISNAP\n"
+
+# A real snapshot unpacks to some six times its size.
+_MAX_RATIO = 100
+_ALWAYS_ALLOWED_BYTES = 32 << 20
+# Far above anything real, and low enough that a sum over every pair fits 64 bits.
+_MAX_FILE_BYTES = 1 << 34
+_MAX_SECONDS = 1e9
+
+
+class _Whole(msgspec.Struct, frozen=True, array_like=True):
+    graph: Difference
+    timed_keys: bytes
+    # MessagePack again, so that its length can be checked before it is decoded.
+    seconds: bytes
+
+
+def is_encoded_snapshot(data: bytes) -> bool:
+    """Whether `data`, or its first nine bytes, starts as a snapshot of any format version does."""
+    return data.startswith(MAGIC) and len(data) > len(MAGIC)
+
+
+def encode_snapshot(snapshot: Snapshot) -> bytes:
+    keys = sorted(snapshot.seconds)
+    whole = _Whole(difference(EMPTY, snapshot), pack_names(keys), pack_seconds(keys, snapshot.seconds))
+    return MAGIC + pack(msgspec.msgpack.encode(whole), level=9)
+
+
+def decode_snapshot(data: bytes, limits: Limits, name: str) -> Snapshot:
+    """Decode untrusted bytes, which messages call `name`. Raises only InputError and LimitError."""
+    allowed = min(limits.unpacked_bytes, max(_ALWAYS_ALLOWED_BYTES, _MAX_RATIO * len(data)))
+    try:
+        if not is_encoded_snapshot(data):
+            raise DamagedError("it does not start as one")
+        whole = msgspec.msgpack.decode(unpack(data[len(MAGIC) :], allowed), type=_Whole)
+        _check_counts(whole, limits, name)
+        seconds = unpack_seconds(unpack_names(whole.timed_keys), whole.seconds)
+        snapshot = dataclasses.replace(patched(EMPTY, [whole.graph]), seconds=seconds)
+        _check_values(snapshot)
+    except TooLargeError as error:
+        raise LimitError(
+            f"{name}: the snapshot unpacks to more than {allowed:,} bytes",
+            hint=f"The limit is limits.unpacked_bytes in the settings, and {_MAX_RATIO} times its own size.",
+        ) from error
+    except NewerFormatError as error:
+        raise InputError(
+            f"{name}: a newer release of buildimpact wrote this snapshot: {error}",
+            hint="Upgrade the service, or push with the release that it runs.",
+        ) from error
+    except (ValueError, msgspec.DecodeError, RecursionError) as error:
+        raise InputError(
+            f"{name}: not a whole buildimpact snapshot: {error}", hint="Make it again, and send it unchanged."
+        ) from error
+    snapshot.enforce(limits)
+    return snapshot
+
+
+def _check_counts(whole: _Whole, limits: Limits, name: str) -> None:
+    """Refuse what is too large while it is still packed."""
+    graph, subject = whole.graph, f"{name}: the snapshot"
+    # A unit brings a key and a command's hash; a generated file, a hash of its content.
+    most_names = 2 * (limits.members + limits.units)
+    keyed = [each for each in msgspec.structs.astuple(graph) if isinstance(each, Changes)]
+    names = graph.names.count(0)
+    for count, limit, what, setting in (
+        (len(graph.units.keys) // 4 if graph.units else 0, limits.units, "units", "units"),
+        (whole.timed_keys.count(0), limits.units, "timings", "units"),
+        (names, most_names, "names", "members"),
+        (len(graph.includes.values) // 4 if graph.includes else 0, limits.pairs, "includes", "pairs"),
+    ):
+        if count > limit:
+            raise past_limit(subject, limit, what, setting)
+    longest = max(map(len, unpack_names(graph.names + whole.timed_keys)), default=0)
+    if longest > limits.path_length:
+        raise past_limit(subject, limits.path_length, "characters in a path", "path_length")
+    if any(len(each.keys) > 4 * names for each in keyed) or len(graph.bitmap_sizes) > 4 * names:
+        raise DamagedError("it has more entries than names")
+    if graph.units and len(graph.units.runs) > 2 * len(graph.units.keys):
+        raise DamagedError("it has more runs of units than units")
+    if graph.lines and len(graph.lines.values) > len(graph.includes.values if graph.includes else b""):
+        raise DamagedError("it has more line numbers than includes")
+    if graph.includes and max(unpack_numbers(graph.includes.counts), default=0) > names:
+        raise DamagedError("a file has more includes than there are files")
+
+
+def _check_values(snapshot: Snapshot) -> None:
+    """The invariants that analysis relies on."""
+    if len(snapshot.positions) != len(snapshot.units):
+        raise DamagedError("two units have the same key")
+    for path, targets in snapshot.includes.items():
+        if len(set(targets)) != len(targets):
+            raise DamagedError(f"{path} has the same include twice")
+    for path, lines in snapshot.lines.items():
+        if lines and len(lines) != len(snapshot.includes.get(path, ())):
+            raise DamagedError(f"the line numbers of {path} do not match its includes")
+    if max(snapshot.size_bytes.values(), default=0) > _MAX_FILE_BYTES:
+        raise DamagedError("a file's size is beyond belief")
+    if not all(0 <= seconds <= _MAX_SECONDS for seconds in snapshot.seconds.values()):
+        raise DamagedError("a duration is negative, beyond belief or not a number")
+    texts = [*snapshot.third_party, *(warning.code + warning.message for warning in snapshot.warnings)]
+    if any("\0" in text for text in texts):
+        raise DamagedError("its text holds a NUL")

@@ -1,0 +1,156 @@
+"""Why units read a header, and what cutting or adding includes would do."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from buildimpact.schemas.report import INCLUDE_NAMES, Basis, Include, Notice
+
+Measure = Literal["seconds_spared", "rebuilds_spared", "bytes_saved", "pairs_saved"]
+
+MAX_PLAN_STEPS = 100
+
+
+class Includer(Struct, frozen=True):
+    """A file that includes the header: the units that come through it, and through it alone."""
+
+    path: str
+    line: int | None
+    units: int
+    only_units: int
+
+
+class UnitRow(Struct, frozen=True):
+    key: str
+    source: str
+    compile_seconds: float | None
+
+
+class Chain(Struct, frozen=True):
+    """The shortest way from a unit to a header.
+
+    `implied`: from maps without edges, so a step may stand for several includes. `forced`: it starts at
+    a file that the unit reads with no known #include line. `unknown`: the input has no includes.
+    """
+
+    unit: str
+    kind: Literal["direct", "implied", "forced", "unknown"]
+    steps: tuple[Include, ...]
+
+
+class EditCost(Struct, frozen=True):
+    """What editing the header rebuilds."""
+
+    units: int
+    share: float | None
+    compile_seconds: float | None
+    wall_seconds: float | None
+
+
+class IncludeCost(Struct, frozen=True):
+    """What including the header adds to every clean build: itself, and all that only it brings."""
+
+    pairs: int
+    size_bytes: int | None
+    compile_seconds: float | None
+
+
+class HeaderReport(Struct, frozen=True, kw_only=True):
+    path: str
+    basis: Basis
+    complete: bool
+    total_units: int
+    edit_cost: EditCost
+    include_cost: IncludeCost | None
+    chain: Chain | None
+    total_includers: int | None
+    includers: tuple[Includer, ...] | None
+    units: tuple[UnitRow, ...]
+    warnings: tuple[Notice, ...] = ()
+
+
+class Neighbour(Struct, frozen=True):
+    """`distance` counts includes from the header: negative towards its includers, 0 for itself."""
+
+    path: str
+    units: int
+    distance: int
+
+
+class Neighbourhood(Struct, frozen=True):
+    """The heaviest files near a header. `omitted` more are as near, but did not fit."""
+
+    files: tuple[Neighbour, ...]
+    includes: tuple[Include, ...]
+    implied: bool
+    omitted: int
+
+
+class Loser(Struct, frozen=True):
+    """A file that gets `headers` only through the cut include, and may need its own include of them."""
+
+    path: str
+    headers: tuple[str, ...]
+    total_headers: int
+
+
+class Cut(Struct, frozen=True, kw_only=True, rename=INCLUDE_NAMES):
+    """What vanishes if this one include goes. `*_spared` is over the recent commits."""
+
+    includer: str
+    included: str
+    line: int | None
+    pairs_saved: int
+    units: int
+    bytes_saved: int | None = None
+    rebuilds_spared: int | None = None
+    seconds_spared: float | None = None
+    total_losers: int = 0
+    losers: tuple[Loser, ...] = ()
+    # In a plan: this step was chosen for what it saves together with the next one.
+    needs_next: bool = False
+
+
+class HeaderShift(Struct, frozen=True):
+    path: str
+    units_before: int
+    units_after: int
+
+
+class Effect(Struct, frozen=True, kw_only=True):
+    """The joint effect of removing and adding includes. A negative delta is a saving."""
+
+    removed: tuple[Include, ...]
+    added: tuple[Include, ...]
+    units: int
+    pairs_before: int
+    pairs_delta: int
+    bytes_delta: int | None
+    rebuilds_delta: int | None
+    seconds_delta: float | None
+    recent_commits: int | None
+    total_headers: int
+    headers: tuple[HeaderShift, ...]
+    caveat: str
+    warnings: tuple[Notice, ...] = ()
+
+
+class CutPlan(Struct, frozen=True):
+    """Cuts chosen to work together. Each step's savings are on top of the steps before it."""
+
+    steps: tuple[Cut, ...]
+    effect: Effect
+
+
+class CutReport(Struct, frozen=True, kw_only=True):
+    basis: Basis
+    complete: bool
+    total_units: int
+    total_pairs: int
+    ranked_by: Measure
+    recent_commits: int | None
+    total_cuts: int
+    cuts: tuple[Cut, ...]
+    plan: CutPlan | None = None
+    caveat: str
+    warnings: tuple[Notice, ...] = ()

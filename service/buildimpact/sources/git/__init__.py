@@ -1,0 +1,1 @@
+"""A git checkout: its changes, its history and its objects. Nothing here writes to it."""

@@ -1,0 +1,1 @@
+"""One variant's commits in the database, with their graphs, timings and figures."""

@@ -1,0 +1,42 @@
+"""The stored commit that a URL names."""
+
+import re
+from collections.abc import Callable, Hashable
+
+from buildimpact.errors import InputError, NotFoundError
+from buildimpact.web.access import require_read
+from buildimpact.web.api.queries import PREFIX_PATTERN, VariantQuery
+from buildimpact.web.context import current_catalog
+from buildimpact.workflows.stored.commit_view import CommitView
+
+
+def find_view(project: str, commit: str, query: VariantQuery) -> CommitView:
+    if not re.fullmatch(PREFIX_PATTERN, commit):
+        raise InputError(f"{commit[:80]!r} is not a commit id", hint="Give its id, or a unique prefix.")
+    try:
+        return current_catalog().view(project, query.variant_name, commit.lower())
+    except NotFoundError as error:
+        error.hint = other_variants(project, query) or error.hint
+        raise
+
+
+def other_variants(project: str, query: VariantQuery) -> str | None:
+    """Advice for whoever has found nothing, if another variant has data."""
+    names = ", ".join(each.name for each in require_read(project).variants if each.name != query.variant_name)
+    return f"Upload one, or choose with ?variant= among those with data: {names}." if names else None
+
+
+def ask(project: str, commit: str, query: VariantQuery, answer: Callable[[CommitView], str]) -> str:
+    return current_catalog().despite_deletions(
+        project, query.variant_name, lambda: answer(find_view(project, commit, query))
+    )
+
+
+def recall(
+    project: str, commit: str, query: VariantQuery, answer: Callable[[CommitView], str], *detail: Hashable
+) -> str:
+    """As `ask`, kept until the variant's next write. Each route has a class of query to itself."""
+    question = (commit, query, detail)
+    return current_catalog().remember(
+        project, query.variant_name, question, lambda: ask(project, commit, query, answer)
+    )

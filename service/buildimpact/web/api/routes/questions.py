@@ -1,0 +1,87 @@
+"""Why units read a header, which includes to cut, and what a set of edits to includes would do."""
+
+from typing import Annotated
+
+from flask import Blueprint, Response
+from msgspec import Meta, Struct
+
+from buildimpact.errors import InputError
+from buildimpact.jobs.tasks import CutsTask, rank_cuts
+from buildimpact.render.cuts import render_effect
+from buildimpact.render.explanation import render_header
+from buildimpact.schemas.explanation import CutReport, Effect, HeaderReport
+from buildimpact.schemas.report import INCLUDE_NAMES
+from buildimpact.web.api.answers import cuts_answer, rendered
+from buildimpact.web.api.named_commit import ask, find_view, recall
+from buildimpact.web.api.operations import COMMIT, operation
+from buildimpact.web.api.queries import CutsQuery, HeaderQuery, Text, WhatIfQuery
+from buildimpact.web.api.routes import jobs
+from buildimpact.web.context import current_catalog
+from buildimpact.workflows import questions
+from buildimpact.workflows.stored.commit_view import CommitView
+
+routes = Blueprint("questions", __name__)
+
+
+class IncludeEdit(Struct, frozen=True, rename=INCLUDE_NAMES):
+    """Paths, or unique endings of them. Other fields are ignored, so a cut can be sent as it came."""
+
+    includer: Text
+    included: Text
+
+
+class Scenario(Struct, frozen=True, forbid_unknown_fields=True):
+    remove: Annotated[tuple[IncludeEdit, ...], Meta(max_length=1000)] = ()
+    add: Annotated[tuple[IncludeEdit, ...], Meta(max_length=1000)] = ()
+
+
+@operation(routes, "GET", f"{COMMIT}/headers/<file:path>", "read", {200: HeaderReport})
+def explain_header(project: str, commit: str, path: str, query: HeaderQuery) -> Response:
+    """One header: its two costs, its units, its includers, and the shortest chain to it.
+
+    `path` may be any unique ending of the header's path. `q` filters the includers and the units, and `sort`
+    orders the includers.
+    """
+
+    def answer(view: CommitView) -> str:
+        report = questions.explain(view, path, unit=query.unit, jobs=query.jobs, page=query.page)
+        return render_header(report, query.format)
+
+    return rendered(recall(project, commit, query, answer, path), query.format)
+
+
+@operation(routes, "GET", f"{COMMIT}/cuts", "read", {200: CutReport, 202: jobs.Pending})
+def list_cuts(project: str, commit: str, query: CutsQuery) -> Response:
+    """Includes, by what would vanish without each.
+
+    `sort` is pairs_saved, bytes_saved, rebuilds_spared or seconds_spared, and always puts the largest first.
+    """
+    task = CutsTask(
+        project=project,
+        variant=query.variant_name,
+        commit=find_view(project, commit, query).stored.commit.id,
+        page=query.page,
+        form=query.format,
+        third_party=query.third_party,
+        plan=query.plan,
+        window=query.window,
+    )
+    return jobs.offer(task) or cuts_answer(task, rank_cuts(current_catalog(), task))
+
+
+@operation(routes, "POST", f"{COMMIT}/what-if", "read", {200: Effect})
+def try_includes(project: str, commit: str, query: WhatIfQuery, body: Scenario) -> Response:
+    """The joint effect of removing and adding includes. Stores nothing."""
+    if not (body.remove or body.add):
+        raise InputError(
+            "no include is named", hint='Send {"remove": [{"from": "a.h", "to": "b.h"}]}, or "add".'
+        )
+    remove, add = ([(each.includer, each.included) for each in edits] for edits in (body.remove, body.add))
+
+    def answer(view: CommitView) -> str:
+        effect = questions.effect(
+            current_catalog(), view, remove, add, window=query.window, limit=query.limit
+        )
+        return render_effect(effect, query.format)
+
+    return rendered(ask(project, commit, query, answer), query.format)

@@ -1,0 +1,1 @@
+"""Commits that the service has stored: uploading, finding and following them."""

@@ -1,0 +1,91 @@
+"""The stored projects as one process sees them: a store, and caches that notice every write to it."""
+
+import threading
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypeVar
+
+from cachetools import LRUCache
+
+from buildimpact.errors import NotFoundError, UnavailableError
+from buildimpact.model.commit import Figures, Stored
+from buildimpact.store.store import Store
+from buildimpact.workflows.stored.commit_view import CommitView, Overtaken
+
+Value = TypeVar("Value")
+
+_ATTEMPTS = 8
+
+
+class Memo:
+    """The last few results. Threads that want the same one wait for a single computation."""
+
+    def __init__(self, size: int) -> None:
+        self._slots: LRUCache[Hashable, tuple[threading.Lock, list[Any]]] = LRUCache(size)
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        with self._lock:
+            lock, result = self._slots.setdefault(key, (threading.Lock(), []))
+        with lock:
+            if not result:
+                result.append(compute())
+        value: Value = result[0]
+        return value
+
+
+class Catalog:
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        # A view holds up to two snapshots, and a cut table is about as large as one.
+        self._views = Memo(4)
+        self.cut_tables = Memo(4)
+        self._answers = Memo(64)
+
+    def view(self, project: str, variant: str, prefix: str) -> CommitView:
+        def find() -> CommitView:
+            return CommitView(self.store, self.store.find(project, variant, prefix))
+
+        return self._kept(self._views, project, variant, prefix, find)
+
+    def remember(self, project: str, variant: str, question: Hashable, compute: Callable[[], Value]) -> Value:
+        """Keep an answer until the variant's next write, by this process or any other."""
+        return self._kept(self._answers, project, variant, question, compute)
+
+    def _kept(
+        self, memo: Memo, project: str, variant: str, key: Hashable, compute: Callable[[], Value]
+    ) -> Value:
+        # An empty variant may fill while we compute, and has no revision again once it is emptied.
+        revision = self.store.revision(project, variant)
+        return compute() if revision is None else memo.get((project, variant, revision, key), compute)
+
+    def despite_deletions(self, project: str, variant: str, compute: Callable[[], Value]) -> Value:
+        """An answer takes several transactions. If a commit that it uses goes between them, start again."""
+        for _ in range(_ATTEMPTS):
+            seen = self.store.revision(project, variant)
+            try:
+                return compute()
+            except NotFoundError as error:
+                if self.store.revision(project, variant) == seen and not isinstance(error, Overtaken):
+                    raise
+                failure = error
+        if isinstance(failure, Overtaken):
+            raise UnavailableError(failure.message, hint="Try again shortly.")
+        raise failure
+
+    def figures(self, commits: Sequence[Stored], seen: str | None) -> list[Figures]:
+        """Each commit's figures, computed and saved where the store has none.
+
+        `seen` is the variant's revision from before `commits` were read.
+        """
+        found = {}
+        # Oldest first, so that each snapshot is still cached when its child needs it.
+        for stored in reversed(commits):
+            figures = stored.figures or CommitView(self.store, stored).assessment.figures()
+            if stored.figures is None and seen is not None:
+                try:
+                    self.store.save_figures(stored, figures, seen=seen)
+                except UnavailableError:
+                    # They can be computed again, so a full or locked database must not fail a read.
+                    seen = None
+            found[stored.commit.id] = figures
+        return [found[each.commit.id] for each in commits]

@@ -1,0 +1,103 @@
+"""One stored commit, and everything that can be asked of it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+
+from buildimpact.analysis.cost.unit_seconds import Prices, price_units
+from buildimpact.errors import NotFoundError
+from buildimpact.model.commit import Stored
+from buildimpact.model.snapshot import Snapshot
+from buildimpact.repo_config import parse_config
+from buildimpact.schemas.report import Base
+from buildimpact.store.store import Store
+from buildimpact.workflows.assessment import Assessment, Baseline
+from buildimpact.workflows.stored.lineage import ancestry, changes_between, find_base
+
+# How many ancestors are searched for timings, and for the changes since another base.
+_LOOK_BACK = 1000
+# Scans rarely come with timings, and a backfill would search its whole history for each commit.
+_LOOK_BACK_OF_A_SCAN = 16
+
+
+class Overtaken(NotFoundError):
+    """A commit was replaced or deleted between reading its fields and loading its snapshot."""
+
+
+def _load(store: Store, stored: Stored) -> Snapshot:
+    """Never one upload's snapshot with another's changed files."""
+    if cached := store.cache.get(stored.revision):
+        return cached
+    with suppress(NotFoundError):
+        snapshot = store.load(stored)
+        if store.find(stored.project, stored.variant, stored.commit.id).revision == stored.revision:
+            return snapshot
+    raise Overtaken(f"commit {stored.commit.id[:8]} was replaced or deleted just now", hint="Ask again.")
+
+
+@dataclass(frozen=True)
+class CommitView:
+    """Reads the store lazily and keeps what it finds, so it is valid until the variant's next write."""
+
+    store: Store
+    stored: Stored
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        return _load(self.store, self.stored)
+
+    @cached_property
+    def prices(self) -> Prices | None:
+        return price_units(self.snapshot, self._earlier_timings())
+
+    @property
+    def seconds(self) -> Sequence[float] | None:
+        return self.prices.seconds if self.prices else None
+
+    def _earlier_timings(self) -> Iterator[Mapping[str, float]]:
+        brief = self.stored.basis == "scan" and not self.stored.has_timings
+        ancestors = islice(
+            ancestry(self.store, self.stored, _LOOK_BACK_OF_A_SCAN if brief else _LOOK_BACK), 1, None
+        )
+        timed = (each for each in ancestors if each.has_timings)
+        size = 4
+        while batch := list(islice(timed, size)):
+            yield from self.store.timings(batch)
+            size *= 4
+
+    @cached_property
+    def assessment(self) -> Assessment:
+        """The commit against its own base."""
+        commit = self.stored.commit
+        base = find_base(self.store, self.stored)
+        return replace(
+            self.estimate(commit.changed),
+            baseline=Baseline(_load(self.store, base[0]), base[1]) if base else None,
+            known_renames=commit.renames,
+            budget=parse_config(commit.config).budget,
+            override=commit.override,
+        )
+
+    def against(self, prefix: str | None) -> Assessment:
+        """The commit against any other of its variant, or its own base."""
+        if prefix is None:
+            return self.assessment
+        base = self.store.find(self.stored.project, self.stored.variant, prefix)
+        if base.commit.id == self.stored.commit.compared_with:
+            return self.assessment
+        changed, renames = changes_between(self.store, base, self.stored, _LOOK_BACK) or (None, {})
+        baseline = Baseline(_load(self.store, base), Base(base.commit.id, base.commit.id, 0))
+        return replace(self.assessment, baseline=baseline, changed=changed, known_renames=renames)
+
+    def estimate(self, changed: Sequence[str] | None) -> Assessment:
+        """A change not yet made, on top of the commit."""
+        return Assessment(
+            head=self.snapshot,
+            prices=self.prices,
+            changed=changed,
+            project=self.stored.project,
+            variant=self.stored.variant,
+            commit=self.stored.commit.id,
+        )
