@@ -15,7 +15,7 @@ from buildimpact.inputs.compile_database import Compilation
 from buildimpact.inputs.options import ReadOptions
 from buildimpact.inputs.scan.lexing import lex
 from buildimpact.inputs.scan.scanner import differences
-from buildimpact.inputs.scan.setup import make_plan
+from buildimpact.inputs.scan.setup import set_up_scan
 from buildimpact.inputs.scan.snapshots import Scan
 from buildimpact.repo_config import PathRules
 from buildimpact.sources.git.objects import SUBMODULE, Entry
@@ -71,7 +71,7 @@ def assert_same(walked, fresh):
 def test_a_scan_that_follows_changes_equals_a_fresh_one(seed, compilations, exclude):
     chance = random.Random(seed)
     options = ReadOptions(rules=PathRules(exclude=exclude))
-    plan = make_plan(options, compilations, (), None)
+    plan = set_up_scan(options, compilations, (), None)
     oddities = {
         "link": Entry("link", "a"),
         "b/alias.h": Entry("link", "../y.h"),
