@@ -1,4 +1,7 @@
-"""Empty databases of both kinds. PostgreSQL is a throw-away cluster on loopback for each test process."""
+"""Databases of both kinds. PostgreSQL is a throw-away cluster on loopback for each test process.
+
+A test that asks for `store` or `migrated` gets a copy of a migrated database. Any other gets an empty one.
+"""
 
 import os
 import shutil
@@ -7,6 +10,7 @@ import subprocess
 import tempfile
 import uuid
 from contextlib import contextmanager
+from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -75,12 +79,27 @@ class Cluster:
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
             connection.execute(statement)
 
+    @cached_property
+    def _migrated_template(self):
+        self.execute("CREATE DATABASE migrated")
+        _migrate(self.url("migrated"))
+        return "migrated"
+
     @contextmanager
-    def database(self):
+    def database(self, migrated=False):
         name = f"test_{uuid.uuid4().hex}"
-        self.execute(f"CREATE DATABASE {name}")
+        self.execute(
+            f"CREATE DATABASE {name} TEMPLATE {self._migrated_template if migrated else 'template1'}"
+        )
         yield self.url(name)
         self.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def _migrate(url):
+    from buildimpact.store.store import Store
+
+    with Store(url) as store:
+        store.upgrade()
 
 
 @pytest.fixture(scope="session")
@@ -90,27 +109,36 @@ def postgres():
     cluster.close()
 
 
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    """A migrated SQLite file to copy. Asking for it also makes the test's own databases start migrated."""
+    file = tmp_path_factory.mktemp("migrated") / "empty.db"
+    _migrate(f"sqlite:///{file}")
+    return file
+
+
 @pytest.fixture
-def postgres_url(postgres):
-    with postgres.database() as url:
+def postgres_url(request, postgres):
+    with postgres.database(migrated="migrated" in request.fixturenames) as url:
         yield url
 
 
 @pytest.fixture
-def sqlite_url(tmp_path_factory):
-    return f"sqlite:///{tmp_path_factory.mktemp('database') / 'buildimpact.db'}"
+def sqlite_url(request, tmp_path_factory):
+    file = tmp_path_factory.mktemp("database") / "buildimpact.db"
+    if "migrated" in request.fixturenames:
+        shutil.copy(request.getfixturevalue("migrated"), file)
+    return f"sqlite:///{file}"
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def database_url(request):
-    """A database with no tables yet."""
     return request.getfixturevalue(f"{request.param}_url")
 
 
 @pytest.fixture
-def store(database_url):
+def store(database_url, migrated):
     from buildimpact.store.store import Store
 
     with Store(database_url) as store:
-        store.upgrade()
         yield store

@@ -6,7 +6,6 @@ import pytest
 from urllib3 import encode_multipart_formdata
 
 from buildimpact.settings import Settings
-from buildimpact.store.store import Store
 from buildimpact.web.app import create_app
 from buildimpact.web.context import EXTENSION
 from tests.support.uploads import API, GROWN, SOURCES, commit_id, commit_path, form
@@ -54,14 +53,6 @@ class Service:
 
     def commits(self, project="engine"):
         return self.store.commits(project, "default")[1]
-
-
-@pytest.fixture(scope="session")
-def migrated(tmp_path_factory):
-    file = tmp_path_factory.mktemp("migrated") / "empty.db"
-    with Store(f"sqlite:///{file}") as store:
-        store.upgrade()
-    return file
 
 
 @pytest.fixture
