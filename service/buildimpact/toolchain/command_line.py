@@ -48,6 +48,8 @@ class Flags:
     uses_pch: str | None
     # What to hash. None if a response file was not at hand.
     text: str | None
+    # The command itself, with its response files read. It may hold secrets: never store or send it.
+    words: tuple[str, ...] = ()
 
 
 def split_command(command: str, *, windows: bool) -> list[str]:
@@ -96,7 +98,7 @@ class CommandParser:
         words = self._split(command, windows) if isinstance(command, str) else list(command)
         if "@" in (command if isinstance(command, str) else "".join(words)):
             words = self._expand(words, directory, windows, 0)
-        msvc = any(map(_is_msvc, words[:3]))
+        msvc = any(map(is_msvc, words[:3]))
         output = _take_msvc_output(words, source) if msvc else _take_gnu_outputs(words)
         _drop_source(words, directory, source)
         identity = (directory, *words)
@@ -134,7 +136,7 @@ class CommandParser:
 
 
 @lru_cache(maxsize=1024)
-def _is_msvc(word: str) -> bool:
+def is_msvc(word: str) -> bool:
     return _MSVC_DRIVER.fullmatch(word) is not None
 
 
@@ -214,4 +216,5 @@ def _read_flags(words: Sequence[str], directory: str | None, msvc: bool) -> Flag
         makes_pch=pch if values["Yc"] else None,
         uses_pch=pch if not values["Yc"] and (values["Yu"] or values["include-pch"]) else None,
         text="\0".join(word for word in words if word not in ignored) if whole and words else None,
+        words=tuple(words),
     )
