@@ -3,7 +3,7 @@
 from hypothesis import strategies as st
 
 from buildimpact.model.paths import is_system
-from buildimpact.model.snapshot import Unit, units_of
+from buildimpact.model.records import Unit, units_of
 from tests.support.graphs import recorded_snapshot, snapshot_of
 
 HEADERS = [f"h{n}.h" for n in range(7)] + ["/usr/include/sys.h"]

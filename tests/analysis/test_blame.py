@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from buildimpact.analysis.compare.blame import blame
-from buildimpact.model.snapshot import Unit
+from buildimpact.model.records import Unit
 from buildimpact.schemas.report import Cycle, Include
 from tests.analysis.recount import HEADERS, SOURCES, count_pairs, edges_of, reads, snapshots, some
 from tests.support.graphs import recorded_snapshot, snapshot_of

@@ -8,7 +8,7 @@ from buildimpact.analysis.cuts.files_to_check import MAX_HEADERS, MAX_LOSERS
 from buildimpact.analysis.cuts.table import all_cuts, cut_report
 from buildimpact.analysis.cuts.what_if import what_if
 from buildimpact.errors import InputError
-from buildimpact.model.snapshot import Unit
+from buildimpact.model.records import Unit
 from buildimpact.schemas.explanation import Loser
 from tests.analysis.recount import edges_of, histories, measures, reads, savings, seconds_of, snapshots
 from tests.support.graphs import include_graphs, reached, recorded_snapshot, snapshot_of

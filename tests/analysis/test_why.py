@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from buildimpact.analysis.why import explain_header, neighbourhood
 from buildimpact.errors import NotFoundError
-from buildimpact.model.snapshot import Unit
+from buildimpact.model.records import Unit
 from buildimpact.schemas.explanation import Chain, EditCost, IncludeCost, Includer
 from buildimpact.schemas.report import Include
 from tests.analysis.recount import HEADERS, count_bytes, count_pairs, edges_of, reads, snapshots

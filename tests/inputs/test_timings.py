@@ -2,7 +2,8 @@ import json
 
 from buildimpact.inputs.builds.ninja.joined_timings import join_timings
 from buildimpact.inputs.options import ReadOptions
-from buildimpact.model.snapshot import Snapshot, units_of
+from buildimpact.model.records import units_of
+from buildimpact.model.snapshot import Snapshot
 from buildimpact.sources.source import bytes_member
 
 

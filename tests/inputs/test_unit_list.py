@@ -6,7 +6,7 @@ from buildimpact.errors import InputError
 from buildimpact.inputs.compile_database import Compilation
 from buildimpact.inputs.options import ReadOptions
 from buildimpact.inputs.unit_list import limit_units
-from buildimpact.model.snapshot import Unit
+from buildimpact.model.records import Unit
 from tests.support.graphs import header_counts, recorded_snapshot, snapshot_of
 
 READS = {"src/a.c": ["inc/a.h", "inc/all.h"], "src/b.c": ["inc/all.h"], "main.c": ["inc/main.h"]}

@@ -19,7 +19,8 @@ from buildimpact.model.codec.whole_snapshot import (
     encode_snapshot,
     is_encoded_snapshot,
 )
-from buildimpact.model.snapshot import Snapshot, Unit
+from buildimpact.model.records import IncludeLine, Unit
+from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.report import Notice
 from buildimpact.settings import Limits
 from tests.support.graphs import recorded_snapshot, snapshot_of
@@ -33,7 +34,7 @@ def decode(data, **limits):
 
 
 def test_the_sample_sets_every_field_so_that_a_new_field_cannot_be_left_out_of_the_format():
-    fields = [field.name for field in dataclasses.fields(Snapshot)]
+    fields = [field.name for field in dataclasses.fields(Snapshot) if field.compare]
     assert [name for name in fields if getattr(EVERY_FIELD, name) == getattr(EMPTY, name)] == []
     assert Unit.__struct_fields__ == ("key", "source", "forced")
     assert decode(encode_snapshot(EVERY_FIELD)) == EVERY_FIELD
@@ -89,9 +90,19 @@ def test_no_flipped_bit_changes_a_snapshot_silently():
             assert decode(data[:place] + bytes([data[place] ^ 4]) + data[place + 1 :]) == EVERY_FIELD
 
 
+@given(snapshots())
+def test_format_1_keeps_every_count_and_holds_nothing_that_its_release_would_refuse(snapshot):
+    data = encode_snapshot(snapshot, version=1)
+    graph = msgspec.msgpack.decode(unpack(data[len(MAGIC) :]))[0]
+
+    assert data[len(MAGIC)] == 1
+    assert graph.keys().isdisjoint(["skipped", "undecided", "system_names", "steps", "targets", "tests"])
+    assert decode(data).units_by_file == snapshot.units_by_file
+
+
 def test_a_newer_format_asks_for_an_upgrade():
-    with pytest.raises(InputError, match=r"newer release.*version 2.*Upgrade"):
-        decode(MAGIC + b"\x02" + encode_snapshot(EMPTY)[9:])
+    with pytest.raises(InputError, match=r"newer release.*version 99.*Upgrade"):
+        decode(MAGIC + bytes([99]) + encode_snapshot(EMPTY)[9:])
 
 
 @settings(max_examples=400)
@@ -115,7 +126,8 @@ def test_damage_under_a_good_checksum_gives_an_input_error_or_a_sound_snapshot(e
         ({"recorded": {"a.h": FrozenBitMap([99])}}, "unit that is not listed"),
         ({"units": (Unit("a.o", "a.c"),) * 3}, "same key"),
         ({"includes": {"a.c": ("a.h", "a.h")}, "lines": {}}, "same include twice"),
-        ({"lines": {"src/a.c": (1,)}}, "line numbers"),
+        ({"lines": {"src/a.c": ((1,),)}}, "line numbers"),
+        ({"skipped": {IncludeLine("src/a.c", "include/é.h", 4): FrozenBitMap([2])}}, "belongs to no include"),
         ({"warnings": (Notice("code", "a\0b"),)}, "NUL"),
         ({"third_party": ("a\0b",)}, "NUL"),
     ],

@@ -8,7 +8,7 @@ import msgspec
 from buildimpact.model.commit import Commit, Figures
 from tests.store.stored import version
 from tests.support.graphs import snapshot_of
-from tests.support.snapshots import EVERY_FIELD
+from tests.support.snapshots import FORMAT_1_SAMPLE
 
 SETTINGS = {"default_branch": "trunk", "repository_url": "https://example.invalid/engine", "public": True}
 FIGURES = Figures(total_units=3, total_pairs=8, rebuild_units=2, rebuild_seconds=1.5)
@@ -33,8 +33,8 @@ _WHOLE_COMMIT = Commit(
 ENTRIES = [
     ("engine", "default", Commit(id="b2", parent="a1", branch="trunk"), version(1, seconds={"a.c": 2.5})),
     ("engine", "default", Commit(id="a1", branch="trunk"), version(0)),
-    ("engine", "default", _WHOLE_COMMIT, EVERY_FIELD),
-    ("engine", "default", Commit(id="d4", parent="c3"), dataclasses.replace(EVERY_FIELD, seconds={})),
+    ("engine", "default", _WHOLE_COMMIT, FORMAT_1_SAMPLE),
+    ("engine", "default", Commit(id="d4", parent="c3"), dataclasses.replace(FORMAT_1_SAMPLE, seconds={})),
     ("engine", "default", Commit(id="e5", parent="d4", changed=()), version(2)),
     ("engine", "scan", Commit(id="a1"), snapshot_of({"a.c": ["a.h"], "a.h": ["b.h"], "b.h": ["a.h"]})),
     ("tools", "default", Commit(id="a1"), snapshot_of({"t.c": ["t.h"]}, "doxygen", include_kind="implied")),

@@ -4,7 +4,6 @@ import shutil
 
 import pytest
 
-from buildimpact.model.codec.framing import FORMAT_VERSION
 from buildimpact.model.codec.whole_snapshot import decode_snapshot
 from buildimpact.model.commit import Commit
 from buildimpact.settings import Limits
@@ -12,11 +11,11 @@ from buildimpact.store.store import Store
 from buildimpact.store.transfer import import_database
 from tests.store import sample
 from tests.store.stored import assert_tidy, version
-from tests.support.snapshots import EVERY_FIELD
+from tests.support.snapshots import FORMAT_1_SAMPLE
 from tests.support.tools import PROJECT_ROOT
 
 
-@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+@pytest.fixture(params=[1])
 def folder(request):
     return PROJECT_ROOT / f"tests/fixtures/formats/v{request.param}"
 
@@ -53,4 +52,6 @@ def test_an_earlier_export_imports_whole(folder, store):
 
 
 def test_an_earlier_encoded_snapshot_decodes_whole(folder):
-    assert decode_snapshot((folder / "snapshot.bin").read_bytes(), Limits(), "snapshot.bin") == EVERY_FIELD
+    assert (
+        decode_snapshot((folder / "snapshot.bin").read_bytes(), Limits(), "snapshot.bin") == FORMAT_1_SAMPLE
+    )

@@ -3,14 +3,17 @@
 from hypothesis import strategies as st
 from pyroaring import FrozenBitMap
 
-from buildimpact.model.snapshot import Snapshot, default_sources, units_of
+from buildimpact.model.records import units_of
+from buildimpact.model.snapshot import Snapshot, default_sources
 
 
 def snapshot_of(includes, basis="scan", **fields):
     """A snapshot of direct includes, each on the line of its place in the list."""
     includes = {path: tuple(targets) for path, targets in includes.items()}
     fields.setdefault("units", units_of(default_sources(includes, includes)))
-    fields.setdefault("lines", {path: tuple(range(1, len(each) + 1)) for path, each in includes.items()})
+    fields.setdefault(
+        "lines", {path: tuple((line,) for line in range(1, len(each) + 1)) for path, each in includes.items()}
+    )
     fields.setdefault("include_kind", "direct")
     return Snapshot(basis, includes=includes, **fields)
 

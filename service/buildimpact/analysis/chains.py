@@ -5,11 +5,9 @@ from collections.abc import Callable, Iterable
 
 from buildimpact.errors import InputError
 from buildimpact.model.closure import NO_UNITS, Includes, reached_from
+from buildimpact.model.records import Edge
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.report import Include
-
-# An includer, and the file that it includes.
-Edge = tuple[str, str]
 
 
 def require_direct_includes(snapshot: Snapshot) -> None:
@@ -29,7 +27,9 @@ def require_direct_includes(snapshot: Snapshot) -> None:
 
 def include_at(snapshot: Snapshot, edge: Edge) -> Include:
     """The include with its line. An implied one has none."""
-    return Include(*edge, snapshot.line(*edge) if snapshot.include_kind == "direct" else None)
+    return Include(
+        *edge, min(snapshot.lines_of(*edge), default=None) if snapshot.include_kind == "direct" else None
+    )
 
 
 def followed_includes(snapshot: Snapshot) -> dict[str, tuple[str, ...]]:

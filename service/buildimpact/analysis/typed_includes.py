@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable
 
-from buildimpact.analysis.chains import Edge
 from buildimpact.analysis.path_matching import knows
 from buildimpact.errors import InputError, NotFoundError
 from buildimpact.model.paths import clean
+from buildimpact.model.records import Edge
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.report import examples
 
@@ -68,7 +68,7 @@ def _no_include(typed: str) -> InputError:
 
 def _included_on(snapshot: Snapshot, includer: str, line: int) -> str:
     numbered = zip(snapshot.lines.get(includer, ()), snapshot.includes.get(includer, ()), strict=False)
-    by_line = {number: target for number, target in numbered if number}
+    by_line = {number: target for lines, target in numbered for number in lines}
     if not by_line:
         raise InputError(f"no include's line is known in {includer}", hint="Name the include by its files.")
     if line not in by_line:

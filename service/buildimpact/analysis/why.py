@@ -11,7 +11,8 @@ from buildimpact.analysis.cost.unit_seconds import wall_seconds
 from buildimpact.analysis.cuts.what_if import readers_after
 from buildimpact.errors import NotFoundError
 from buildimpact.model.closure import NO_UNITS, UnitSets, includers_of, union
-from buildimpact.model.snapshot import Snapshot, count_pairs
+from buildimpact.model.reach import count_pairs
+from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.explanation import (
     Chain,
     EditCost,

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from buildimpact.model.paths import glob_matcher
-from buildimpact.model.renumbering import keep_units
+from buildimpact.model.renumbering import Renumbering
+from buildimpact.model.rewriting import with_units
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.repo_config import PathRules
 
@@ -24,10 +25,7 @@ def _without_excluded(snapshot: Snapshot, rules: PathRules) -> Snapshot:
         return snapshot
     kept = [position for position, unit in enumerate(snapshot.units) if unit.source not in excluded]
     recorded = {path: units for path, units in snapshot.units_by_file.items() if path not in excluded}
-    if len(kept) < len(snapshot.units):
-        recorded = keep_units(recorded, kept)
-    return replace(
-        snapshot,
-        units=tuple(snapshot.units[position] for position in kept),
-        recorded={path: units for path, units in recorded.items() if units},
-    )
+    snapshot = replace(snapshot, recorded=recorded)
+    if len(kept) == len(snapshot.units):
+        return snapshot
+    return with_units(snapshot, tuple(snapshot.units[each] for each in kept), Renumbering.keeping(kept))

@@ -12,8 +12,10 @@ from buildimpact.inputs.layout import Layout
 from buildimpact.inputs.options import ReadOptions
 from buildimpact.model.closure import NO_UNITS
 from buildimpact.model.paths import base_name, clean, is_absolute, suffixes
+from buildimpact.model.records import Unit, numbered
 from buildimpact.model.renumbering import Renumbering
-from buildimpact.model.snapshot import Snapshot, Unit, numbered
+from buildimpact.model.rewriting import with_units
+from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.report import Notice, examples
 
 
@@ -70,7 +72,11 @@ def _finish(snapshot: Snapshot, compilations: Sequence[Compilation], missing: li
     }
     return replace(
         snapshot,
-        seconds={key: seconds for key, seconds in snapshot.seconds.items() if key in snapshot.positions},
+        seconds={
+            key: seconds
+            for key, seconds in snapshot.seconds.items()
+            if key in snapshot.positions or key in snapshot.steps
+        },
         command_hashes=hashes,
         complete=snapshot.complete and not missing,
         warnings=tuple(warnings),
@@ -111,18 +117,15 @@ def _keep_recorded(
             unrecorded.append(new)
 
     units = {new: snapshot.units[old] for old, new in moved.items()}
-    renumber = Renumbering(moved)
-    # Most files share their set of readers with others.
-    renumbered = {readers: renumber(readers) for readers in set(snapshot.units_by_file.values())}
-    recorded = {
-        path: renumbered[readers] for path, readers in snapshot.units_by_file.items() if renumbered[readers]
-    }
     missing = [sources[new] for new in unrecorded]
     keys = _keys([outputs[new] for new in unrecorded], missing, snapshot.positions)
     for new, key, source in zip(unrecorded, keys, missing, strict=True):
         units[new] = Unit(key, source)
+    limited = with_units(snapshot, tuple(units[new] for new in sorted(units)), Renumbering(moved))
+    recorded = dict(limited.units_by_file)
+    for new, source in zip(unrecorded, missing, strict=True):
         recorded[source] = recorded.get(source, NO_UNITS) | FrozenBitMap([new])
-    return replace(snapshot, units=tuple(units[new] for new in sorted(units)), recorded=recorded), missing
+    return replace(limited, recorded=recorded), missing
 
 
 def _match(listed: set[str], known: set[str], snapshot: Snapshot, layout: Layout) -> dict[str, str]:

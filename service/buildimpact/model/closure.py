@@ -92,7 +92,7 @@ def iter_readers(includes: Includes, entries: UnitSets) -> Iterator[tuple[str, F
 
 def readers_within(includes: Includes, entries: UnitSets, allowed: UnitSets) -> dict[str, FrozenBitMap]:
     """As `iter_readers`, but a unit enters only the files that `allowed` grants it."""
-    return readers_through(includes, entries, _only_into(allowed))
+    return readers_through(includes, entries, lambda _includer, target: allowed.get(target, NO_UNITS))
 
 
 def readers_through(includes: Includes, entries: UnitSets, gate: Gate) -> dict[str, FrozenBitMap]:
@@ -103,16 +103,13 @@ def readers_through(includes: Includes, entries: UnitSets, gate: Gate) -> dict[s
     return reached
 
 
-def _only_into(allowed: UnitSets) -> Gate:
-    return lambda _includer, target: allowed.get(target, NO_UNITS)
-
-
-def entries_explaining(includes: Includes, entries: UnitSets, recorded: UnitSets) -> dict[str, FrozenBitMap]:
+def entries_explaining(
+    includes: Includes, entries: UnitSets, recorded: UnitSets, gate: Gate
+) -> dict[str, FrozenBitMap]:
     """Add to `entries` each file that a unit is recorded to read though no known include leads there.
 
     Those come from a macro, a precompiled header or a generator. No cut can remove them.
     """
-    gate = _only_into(recorded)
     found = dict(entries)
     reached = dict(entries)
     for group in components(includes, recorded):

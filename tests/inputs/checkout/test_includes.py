@@ -40,7 +40,7 @@ def test_includes_lines_and_sizes_are_added_and_no_count_changes(tmp_path):
     after = enrich(before, tmp_path, OPTIONS)
 
     assert (after.units_by_file, after.include_kind) == (before.units_by_file, "direct")
-    assert (after.line("inc/mode.h", "inc/slow.h"), after.size_bytes["inc/fast.h"]) == (4, 10)
+    assert (after.lines_of("inc/mode.h", "inc/slow.h"), after.size_bytes["inc/fast.h"]) == ((4,), 10)
     assert after.includes["inc/log.h"] == ("inc/text.h",)
     assert after.entries.keys() == {"a.c", "b.c"}
 
@@ -59,7 +59,7 @@ def test_a_standard_name_is_the_projects_only_if_nothing_else_explains_the_file(
 
     after = enrich(recorded_snapshot({"a.c": ["lib/string.h", "libc/time.h"]}), tmp_path, OPTIONS)
 
-    assert (after.includes["a.c"], after.lines["a.c"]) == (("lib/string.h", "libc/time.h"), (2, 3))
+    assert (after.includes["a.c"], after.lines["a.c"]) == (("lib/string.h", "libc/time.h"), ((2,), (3,)))
 
 
 def test_a_guessed_root_and_lost_letter_case_are_restored_in_every_field(tmp_path):

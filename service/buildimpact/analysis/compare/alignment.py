@@ -1,15 +1,14 @@
 """Two snapshots side by side: which unit is which, and the pairs that differ."""
 
-from collections import defaultdict, deque
-from collections.abc import Iterable, Mapping
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
 from pyroaring import FrozenBitMap
 
 from buildimpact.analysis.compare.renames import files_of
 from buildimpact.model.closure import NO_UNITS
 from buildimpact.model.renumbering import Renumbering
-from buildimpact.model.snapshot import Snapshot, Unit
+from buildimpact.model.snapshot import Snapshot
 
 
 def usable_renames(base: Snapshot, renames: Mapping[str, str]) -> dict[str, str]:
@@ -26,50 +25,26 @@ def usable_renames(base: Snapshot, renames: Mapping[str, str]) -> dict[str, str]
     return usable
 
 
-def renamed(snapshot: Snapshot, renames: Mapping[str, str]) -> Snapshot:
-    """The snapshot's graph under new paths. Keys and positions of units stay."""
-    if not renames:
-        return snapshot
-
-    def paths(old: tuple[str, ...]) -> tuple[str, ...]:
-        return old if renames.keys().isdisjoint(old) else tuple(renames.get(path, path) for path in old)
-
-    readers = {renames.get(path, path): units for path, units in snapshot.units_by_file.items()}
-    moved = replace(
-        snapshot,
-        units=tuple(
-            Unit(unit.key, renames.get(unit.source, unit.source), paths(unit.forced))
-            for unit in snapshot.units
-        ),
-        recorded=None if snapshot.recorded is None else readers,
-        includes={renames.get(path, path): paths(targets) for path, targets in snapshot.includes.items()},
-        lines={renames.get(path, path): lines for path, lines in snapshot.lines.items()},
-        size_bytes={renames.get(path, path): size for path, size in snapshot.size_bytes.items()},
-    )
-    vars(moved)["units_by_file"] = readers
-    return moved
+def successors(base: Snapshot, head: Snapshot) -> list[Sequence[int]]:
+    """For each unit of the base, its positions in the head: its key's, else its source's new units'."""
+    newcomers = defaultdict(list)
+    for position, unit in enumerate(head.units):
+        if unit.key not in base.positions:
+            newcomers[unit.source].append(position)
+    return [
+        [head.positions[unit.key]] if unit.key in head.positions else newcomers.get(unit.source, [])
+        for unit in base.units
+    ]
 
 
 def match_units(base: Snapshot, head: Snapshot) -> dict[int, int]:
-    """Base position to head position: by key, else by source, in order."""
-    matched = {
-        position: head.positions[unit.key]
-        for position, unit in enumerate(base.units)
-        if unit.key in head.positions
-    }
-    # A key that is only the source's path says nothing once another file has taken that path.
-    for old, new in list(matched.items()):
-        source = head.units[new].source
-        if base.units[old].source != source and base.units[old].key.partition("#")[0] == source:
-            del matched[old]
-    taken = set(matched.values())
-    free: dict[str, deque[int]] = defaultdict(deque)
-    for position, unit in enumerate(head.units):
-        if position not in taken:
-            free[unit.source].append(position)
-    for position, unit in enumerate(base.units):
-        if position not in matched and free.get(unit.source):
-            matched[position] = free[unit.source].popleft()
+    """Base position to head position, one to one: each unit takes its first successor that is free."""
+    matched: dict[int, int] = {}
+    taken: set[int] = set()
+    for position, choices in enumerate(successors(base, head)):
+        if (free := next((each for each in choices if each not in taken), None)) is not None:
+            matched[position] = free
+            taken.add(free)
     return matched
 
 

@@ -6,13 +6,16 @@ from functools import cached_property
 
 from pyroaring import FrozenBitMap
 
-from buildimpact.analysis.chains import Edge, include_at, reachable, shortest_route
-from buildimpact.analysis.compare.alignment import match_units, pairs_only_in, renamed, usable_renames
+from buildimpact.analysis.chains import include_at, reachable, shortest_route
+from buildimpact.analysis.compare.alignment import match_units, pairs_only_in, usable_renames
 from buildimpact.analysis.compare.renames import same_graph
 from buildimpact.model.closure import UnitSets, components, union
 from buildimpact.model.paths import is_system
+from buildimpact.model.reach import count_pairs
+from buildimpact.model.records import Edge
 from buildimpact.model.renumbering import Renumbering
-from buildimpact.model.snapshot import Snapshot, count_pairs
+from buildimpact.model.rewriting import with_paths
+from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.report import Cycle, Growth, Improvement, Include, Regression
 
 _NO_GROWTH = Growth(
@@ -46,7 +49,7 @@ def blame(
     """
     comparable = base.include_kind == head.include_kind != "none"
     renames = usable_renames(base, renames)
-    base = renamed(base, renames)
+    base = with_paths(base, renames)
     if same_graph(base, head):
         return Blame(_NO_GROWTH, (), (), (), ()) if comparable else Blame(_NO_GROWTH)
     matched = match_units(base, head)

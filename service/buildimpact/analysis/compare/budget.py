@@ -8,8 +8,8 @@ from itertools import pairwise
 from pyroaring import FrozenBitMap
 
 from buildimpact.analysis.chains import include_at, reachable
+from buildimpact.analysis.compare.alignment import successors
 from buildimpact.analysis.compare.blame import Blame
-from buildimpact.analysis.rebuild.impact import surviving_units
 from buildimpact.model.closure import NO_UNITS, includers_of
 from buildimpact.model.paths import glob_matcher
 from buildimpact.model.snapshot import Snapshot
@@ -226,7 +226,7 @@ def _passed_limit(rule: ReachBudget, path: str, comparison: Comparison) -> str |
 def _culprits(headers: list[str], comparison: Comparison) -> dict[str, Include]:
     """For each header, the new include that leads most of its new units to it."""
     base, head = comparison.base, comparison.head
-    survivors = surviving_units(base, head)
+    survivors = successors(base, head)
     includers = includers_of(head.includes)
     culprits = {}
     for header in headers:

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from pyroaring import FrozenBitMap
 
-from buildimpact.analysis.chains import Edge
 from buildimpact.analysis.cost.parse_weights import Floats, parse_weight, positions
 from buildimpact.model.closure import NO_UNITS, UnitSets, readers_within, union
 from buildimpact.model.paths import is_system
+from buildimpact.model.records import Edge
 from buildimpact.model.snapshot import Snapshot
 
 

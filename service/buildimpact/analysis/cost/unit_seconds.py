@@ -11,7 +11,8 @@ from typing import Any
 
 from pyroaring import FrozenBitMap
 
-from buildimpact.model.snapshot import Snapshot, Unit
+from buildimpact.model.records import Unit
+from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.report import Notice, Timing
 
 DEFAULT_JOBS = 8

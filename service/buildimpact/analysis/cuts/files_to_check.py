@@ -5,8 +5,9 @@ from itertools import islice
 
 from pyroaring import BitMap, FrozenBitMap
 
-from buildimpact.analysis.chains import Edge, followed_includes, reachable
+from buildimpact.analysis.chains import followed_includes, reachable
 from buildimpact.model.closure import Includes, components, includers_of, union
+from buildimpact.model.records import Edge
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.explanation import Loser
 

@@ -9,7 +9,6 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from pyroaring import FrozenBitMap
 
-from buildimpact.analysis.chains import Edge
 from buildimpact.analysis.cost.parse_weights import Floats
 from buildimpact.analysis.cuts.dominators import (
     Forest,
@@ -20,6 +19,7 @@ from buildimpact.analysis.cuts.dominators import (
     forests,
 )
 from buildimpact.model.paths import is_system
+from buildimpact.model.records import Edge
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.explanation import Measure
 

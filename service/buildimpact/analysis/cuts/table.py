@@ -6,13 +6,14 @@ from functools import cached_property
 import numpy as np
 from pyroaring import FrozenBitMap
 
-from buildimpact.analysis.chains import Edge, require_direct_includes
+from buildimpact.analysis.chains import require_direct_includes
 from buildimpact.analysis.cuts.dominators import Flags, Indices
 from buildimpact.analysis.cuts.files_to_check import Losers
 from buildimpact.analysis.cuts.savings import Recent, Savings
 from buildimpact.analysis.cuts.what_if import CAVEAT
 from buildimpact.errors import InputError
 from buildimpact.model.paths import glob_matcher, is_system
+from buildimpact.model.records import Edge
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.explanation import Cut, CutReport, Measure
 
@@ -124,7 +125,7 @@ def cut_of(snapshot: Snapshot, edge: Edge, units: int, saved: Mapping[Measure, f
     return Cut(
         includer=edge[0],
         included=edge[1],
-        line=snapshot.line(*edge),
+        line=min(snapshot.lines_of(*edge), default=None),
         pairs_saved=int(saved["pairs_saved"]),
         units=units,
         bytes_saved=int(saved["bytes_saved"]) if "bytes_saved" in saved else None,

@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterable, Sequence
 
 from pyroaring import FrozenBitMap
 
-from buildimpact.analysis.chains import Edge, include_at, reachable, require_direct_includes, shortest_route
+from buildimpact.analysis.chains import include_at, reachable, require_direct_includes, shortest_route
 from buildimpact.analysis.compare.renames import files_of
 from buildimpact.errors import InputError, NotFoundError
 from buildimpact.model.closure import NO_UNITS, UnitSets, components, union
 from buildimpact.model.paths import is_system
+from buildimpact.model.records import Edge
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.explanation import Effect, HeaderShift, Measure
 from buildimpact.schemas.report import Include, Notice

@@ -1,13 +1,13 @@
 """What one change rebuilds, and each changed file's part in it."""
 
 import re
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from pyroaring import FrozenBitMap
 
+from buildimpact.analysis.compare.alignment import successors
 from buildimpact.analysis.cost.unit_seconds import Prices, share
 from buildimpact.analysis.path_matching import Matcher, knows, match_changed
 from buildimpact.model.closure import NO_UNITS, union
@@ -116,11 +116,9 @@ def measure_impact(
         deleted = {
             path: file for path, file in gone.items() if file in base.units_by_file and not knows(head, file)
         }
-        survivors = surviving_units(base, head) if deleted else {}
+        survivors = successors(base, head) if deleted else []
         for path, file in deleted.items():
-            if readers := FrozenBitMap(
-                each for unit in base.units_by_file[file] for each in survivors.get(unit, ())
-            ):
+            if readers := FrozenBitMap(each for unit in base.units_by_file[file] for each in survivors[unit]):
                 files[path], units[path] = file, readers
     by_command = by_generated = None
     generated: tuple[str, ...] = ()
@@ -136,18 +134,6 @@ def measure_impact(
         )
         warnings = [*warnings, Notice("build_scripts_changed", message)]
     return Impact(head, files, units, by_command, by_generated, generated, warnings)
-
-
-def surviving_units(base: Snapshot, head: Snapshot) -> Mapping[int, Sequence[int]]:
-    """Where each of the base's units stands in the head: found by its key, else by its source."""
-    newcomers = defaultdict(list)
-    for position, unit in enumerate(head.units):
-        if unit.key not in base.positions:
-            newcomers[unit.source].append(position)
-    return {
-        position: [head.positions[unit.key]] if unit.key in head.positions else newcomers.get(unit.source, [])
-        for position, unit in enumerate(base.units)
-    }
 
 
 def _changed_commands(base: Snapshot, head: Snapshot, by_files: FrozenBitMap) -> FrozenBitMap | None:

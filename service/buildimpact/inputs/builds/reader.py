@@ -25,7 +25,8 @@ from buildimpact.inputs.layout import (
 )
 from buildimpact.inputs.options import Reading, ReadOptions
 from buildimpact.model.paths import base_name, common_folder, contains, is_absolute, is_system, joined, parent
-from buildimpact.model.snapshot import Snapshot, Unit, numbered
+from buildimpact.model.records import Unit, numbered
+from buildimpact.model.snapshot import Snapshot
 from buildimpact.sources.source import Source
 
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from pyroaring import FrozenBitMap
 
-from buildimpact.inputs.checkout import file_paths
 from buildimpact.inputs.options import ReadOptions
 from buildimpact.inputs.scan.gated import followed, gated_readers
 from buildimpact.inputs.scan.lexing import Lexed
@@ -16,8 +15,10 @@ from buildimpact.inputs.scan.resolve.nearest_file import Guesser
 from buildimpact.inputs.scan.setup import set_up_scan
 from buildimpact.model.closure import NO_UNITS
 from buildimpact.model.paths import glob_matcher, is_system
-from buildimpact.model.renumbering import keep_units
-from buildimpact.model.snapshot import Snapshot, Unit
+from buildimpact.model.records import Unit
+from buildimpact.model.renumbering import Renumbering
+from buildimpact.model.rewriting import with_paths, with_units
+from buildimpact.model.snapshot import Snapshot
 from buildimpact.sources.git.changes import Change
 from buildimpact.sources.git.objects import Entry, commit_tree
 from buildimpact.sources.git.repository import Repository
@@ -37,7 +38,7 @@ def rewind(
         for old, new in change.renames.items()
         if new in touched and old not in snapshot.units_by_file
     }
-    head = file_paths.moved(snapshot, renames)
+    head = with_paths(snapshot, renames)
     on_disk = {old: new for new, old in renames.items()}
     added = {path for path in touched if path not in renames and not base.find(path)}
     # A file that did not change may still have included another file, before one came or moved.
@@ -76,7 +77,7 @@ class _Past:
         }
         self._known_file = Guesser(Lookup(known), include_dirs, excluded)
         self._targets = {
-            path: {target: head.line(path, target) or 0 for target in targets if target not in added}
+            path: {target: head.lines_of(path, target) for target in targets if target not in added}
             for path, targets in head.includes.items()
             if path not in added
         }
@@ -120,37 +121,29 @@ class _Past:
             Unit(unit.key, unit.source, tuple(path for path in unit.forced if path not in self._added))
             for unit in map(head.units.__getitem__, kept)
         )
-        keys = {unit.key for unit in units}
-        return replace(
-            head,
-            units=units,
-            recorded=readers if len(kept) == len(head.units) else keep_units(readers, kept),
-            includes=includes,
-            lines=lines,
-            size_bytes={path: size for path, size in self._size_bytes.items() if path in readers},
-            seconds={key: each for key, each in head.seconds.items() if key in keys},
-            command_hashes={key: each for key, each in head.command_hashes.items() if key in keys},
-        )
+        size_bytes = {path: size for path, size in self._size_bytes.items() if path in readers}
+        past = replace(head, recorded=readers, includes=includes, lines=lines, size_bytes=size_bytes)
+        return with_units(past, units, Renumbering.keeping(kept))
 
-    def _includes(self, path: str, then: Lexed, now: Lexed | None) -> dict[str, int]:
+    def _includes(self, path: str, then: Lexed, now: Lexed | None) -> dict[str, tuple[int, ...]]:
         recorded = self._head.includes.get(path, ())
-        line_of = dict(zip(recorded, self._head.lines.get(path, ()), strict=False))
+        lines_of = dict(zip(recorded, self._head.lines.get(path, ()), strict=False))
         spelled_at = dict(zip(now.lines, now.spellings, strict=True)) if now else {}
         # What each spelling that is still there leads to. Nothing, if it is inactive or a system header.
         meanings: dict[str, list[str]] = {spelling: [] for spelling in spelled_at.values()}
-        for target, line in line_of.items():
-            if line in spelled_at:
-                meanings[spelled_at[line]].append(target)
-        targets: dict[str, int] = {}
+        for target, lines in lines_of.items():
+            for spelling in {spelled_at[line] for line in lines if line in spelled_at}:
+                meanings[spelling].append(target)
+        targets: dict[str, tuple[int, ...]] = {}
         for spelling, line in zip(then.spellings, then.lines, strict=True):
             meant = meanings.get(spelling)
             if meant is None or any(each in self._added or not _fits(spelling, each) for each in meant):
                 meant = self._guess(path, spelling, recorded)
                 self._restored.update((path, each) for each in meant if each not in recorded)
             for target in meant:
-                targets.setdefault(target, line)
-        unseen = [each for each in recorded if not line_of.get(each) and each not in self._added]
-        return targets | {target: 0 for target in unseen if target not in targets}
+                targets[target] = (*targets.get(target, ()), line)
+        unseen = [each for each in recorded if not lines_of.get(each) and each not in self._added]
+        return targets | {target: () for target in unseen if target not in targets}
 
     def _guess(self, path: str, spelling: str, recorded: Sequence[str]) -> list[str]:
         """The nearest file, else the nearest of those that the head's units read."""

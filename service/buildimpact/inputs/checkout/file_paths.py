@@ -2,15 +2,11 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
-from typing import TypeVar
 
 from buildimpact.inputs.layout import OUTSIDE_BUILD
 from buildimpact.inputs.scan.resolve.file_index import Lookup
 from buildimpact.model.paths import is_system
-from buildimpact.model.snapshot import Snapshot, Unit
-
-_Value = TypeVar("_Value")
+from buildimpact.model.snapshot import Snapshot
 
 
 def is_outside(path: str) -> bool:
@@ -55,37 +51,3 @@ def without_collisions(moves: Mapping[str, str], paths: Iterable[str]) -> dict[s
         if not clashing:
             return {path: new for path, new in kept.items() if path in moves and new == moves[path]}
         kept.update(zip(clashing, clashing, strict=True))
-
-
-def moved(snapshot: Snapshot, moves: Mapping[str, str]) -> Snapshot:
-    """`snapshot` under new paths. A unit that is known by its source follows it."""
-
-    def move(path: str) -> str:
-        return moves.get(path, path)
-
-    def by_path(field: Mapping[str, _Value]) -> dict[str, _Value]:
-        return {move(path): value for path, value in field.items()}
-
-    def by_key(field: Mapping[str, _Value]) -> dict[str, _Value]:
-        return {keys.get(key, key): value for key, value in field.items()}
-
-    keys = {
-        unit.key: move(unit.source) + unit.key[len(unit.source) :]
-        for unit in snapshot.units
-        if unit.key == unit.source or unit.key.startswith(unit.source + "#")
-    }
-    return replace(
-        snapshot,
-        units=tuple(
-            Unit(keys.get(unit.key, unit.key), move(unit.source), tuple(map(move, unit.forced)))
-            for unit in snapshot.units
-        ),
-        recorded=by_path(snapshot.units_by_file),
-        includes={move(path): tuple(map(move, targets)) for path, targets in snapshot.includes.items()},
-        lines=by_path(snapshot.lines),
-        size_bytes=by_path(snapshot.size_bytes),
-        seconds=by_key(snapshot.seconds),
-        command_hashes=by_key(snapshot.command_hashes),
-        generated=by_path(snapshot.generated),
-        partial_paths=snapshot.partial_paths.difference(moves),
-    )

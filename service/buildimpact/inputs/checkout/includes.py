@@ -1,6 +1,7 @@
 """Add what a checkout knows to a compiler's or Doxygen's snapshot. No count changes."""
 
 import os
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from buildimpact.inputs.scan.resolve.file_index import Lookup, folded_name
 from buildimpact.inputs.scan.resolve.nearest_file import Guesser
 from buildimpact.inputs.scan.setup import set_up_scan
 from buildimpact.model.closure import NO_UNITS
+from buildimpact.model.rewriting import with_paths
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.sources.git.objects import Entry
 from buildimpact.sources.git.repository import Repository
@@ -46,7 +48,7 @@ def enrich(snapshot: Snapshot, folder: Path, options: ReadOptions) -> Snapshot:
         if not file_paths.is_outside(path) and path not in snapshot.partial_paths
     }
     moves = file_paths.without_collisions(shifted | located, everything)
-    placed = file_paths.moved(snapshot, moves)
+    placed = with_paths(replace(snapshot, recorded=snapshot.units_by_file), moves)
     read = files.lexed({moves.get(path, path): file for path, file in located.items()})
     scanned = _direct_includes(read, Matcher(placed.units_by_file, tree, include_dirs))
     if _contradicts(placed, read):
@@ -107,9 +109,9 @@ def _settle(
     return located
 
 
-def _direct_includes(read: Mapping[str, Lexed], matcher: Matcher) -> dict[str, dict[str, int]]:
+def _direct_includes(read: Mapping[str, Lexed], matcher: Matcher) -> dict[str, dict[str, list[int]]]:
     """Each file's targets, with their lines."""
-    includes: dict[str, dict[str, int]] = {path: {} for path in read}
+    includes: dict[str, dict[str, list[int]]] = {path: defaultdict(list) for path in read}
     doubtful = []
     for path, lexed in read.items():
         for spelling, line in zip(lexed.spellings, lexed.lines, strict=True):
@@ -117,30 +119,31 @@ def _direct_includes(read: Mapping[str, Lexed], matcher: Matcher) -> dict[str, d
                 if matcher.is_doubtful(spelling, target):
                     doubtful.append((path, target, line))
                 else:
-                    includes[path].setdefault(target, line)
+                    includes[path][target].append(line)
     # <string.h> is the project's own only if nothing else explains why units read that file.
     explained = set[str]().union(*includes.values())
     for path, target, line in doubtful:
         if target not in explained:
-            includes[path].setdefault(target, line)
+            includes[path][target].append(line)
     return includes
 
 
 def _with_includes(
-    snapshot: Snapshot, scanned: Mapping[str, Mapping[str, int]], read: Mapping[str, Lexed]
+    snapshot: Snapshot, scanned: Mapping[str, Mapping[str, list[int]]], read: Mapping[str, Lexed]
 ) -> Snapshot:
     readers = snapshot.units_by_file
     includes = dict(snapshot.includes) if snapshot.include_kind == "direct" else {}
     lines = {path: each for path, each in snapshot.lines.items() if path in includes}
     for path, targets in scanned.items():
-        # Line 0 is unknown: an include that the input knows and the scan cannot see, such as a macro's.
-        unseen = [
-            (target, 0)
+        # An include that the input knows and the scan cannot see, such as a macro's, has no line.
+        unseen: list[tuple[str, tuple[int, ...]]] = [
+            (target, ())
             for target in includes.pop(path, ())
             if target not in targets and readers[path].intersect(readers.get(target, NO_UNITS))
         ]
         lines.pop(path, None)
-        if pairs := sorted(targets.items(), key=lambda each: each[1]) + unseen:
+        seen = [(target, tuple(sorted(numbers))) for target, numbers in targets.items()]
+        if pairs := sorted(seen, key=lambda each: each[1]) + unseen:
             includes[path], lines[path] = zip(*pairs, strict=True)
     return replace(
         snapshot,

@@ -8,7 +8,8 @@ from pathlib import Path
 from pyroaring import FrozenBitMap
 
 from buildimpact.model.paths import below, clean, is_system
-from buildimpact.model.snapshot import Snapshot, Unit
+from buildimpact.model.records import Unit
+from buildimpact.model.snapshot import Snapshot
 
 
 def through_links(snapshot: Snapshot, tree: Path) -> Snapshot | None:

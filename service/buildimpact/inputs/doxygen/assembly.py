@@ -12,7 +12,8 @@ from buildimpact.inputs.doxygen.warnings import NO_UNITS, is_complete, notices_f
 from buildimpact.inputs.options import Reading, ReadOptions
 from buildimpact.model.closure import Includes, reached_from
 from buildimpact.model.paths import base_name, is_absolute, is_system
-from buildimpact.model.snapshot import IncludeKind, Snapshot, default_sources, units_of
+from buildimpact.model.records import units_of
+from buildimpact.model.snapshot import IncludeKind, Snapshot, default_sources
 from buildimpact.schemas.report import examples
 
 # Doxygen's default FILE_PATTERNS skip these, and with them all that they include.

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from buildimpact.inputs.scan.lexing import Lexed
@@ -12,7 +13,11 @@ from buildimpact.inputs.scan.resolve.search_paths import Searcher
 from buildimpact.inputs.scan.setup import ScanSetup
 from buildimpact.inputs.scan.warnings import Unfollowed
 from buildimpact.model.closure import reached_from
+from buildimpact.model.snapshot import Lines
 from buildimpact.sources.git.objects import Entry
+
+# Includes on the same line number share a tuple, which saves 20 MB on Linux.
+_one_line = cache(lambda line: (line,))
 
 
 class Node(NamedTuple):
@@ -21,7 +26,7 @@ class Node(NamedTuple):
     targets: tuple[str, ...]
     # The targets that only some search paths lead to, with those search paths.
     searches: tuple[tuple[str, frozenset[int]], ...]
-    lines: tuple[int, ...]
+    lines: Lines
     unfollowed: tuple[Unfollowed, ...]
     size_bytes: int
 
@@ -116,7 +121,7 @@ class FileGraph:
 
     def _node(self, path: str, lexed: Lexed) -> Node:
         resolve = self._resolver.resolve
-        lines: dict[str, int] = {}
+        lines: dict[str, tuple[int, ...]] = {}
         limited: dict[str, frozenset[int]] = {}
         unfollowed = []
         folder = folder_of(path)
@@ -134,10 +139,12 @@ class FileGraph:
             for place, target in enumerate(targets):
                 if target not in lines:
                     if target != path:
-                        lines[target] = line
+                        lines[target] = _one_line(line)
                         if searches:
                             limited[target] = searches[place]
-                elif not searches:
+                    continue
+                lines[target] += (line,)
+                if not searches:
                     limited.pop(target, None)
                 elif target in limited:
                     limited[target] |= searches[place]

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pyroaring import FrozenBitMap
 
 from buildimpact.model.closure import Includes, UnitSets, readers_through
+from buildimpact.model.snapshot import Lines
 
 # By includer and target, the units that follow an include. One that is not named lets all through.
 Gates = Mapping[tuple[str, str], FrozenBitMap]
@@ -16,8 +17,8 @@ def gated_readers(includes: Includes, entries: UnitSets, gates: Gates) -> dict[s
 
 
 def followed(
-    includes: Includes, lines: Mapping[str, tuple[int, ...]], gates: Gates, readers: UnitSets
-) -> tuple[dict[str, tuple[str, ...]], dict[str, tuple[int, ...]]]:
+    includes: Includes, lines: Mapping[str, Lines], gates: Gates, readers: UnitSets
+) -> tuple[dict[str, tuple[str, ...]], dict[str, Lines]]:
     """The includes, and their lines, that at least one unit follows."""
     kept_includes, kept_lines = {}, {}
     for path, targets in includes.items():

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
-from itertools import filterfalse
 
 from pyroaring import FrozenBitMap
 
@@ -19,13 +18,13 @@ from buildimpact.inputs.scan.units import DefaultUnits, Found, ListedUnits
 from buildimpact.inputs.scan.warnings import Unfollowed, include_notices, tree_notices
 from buildimpact.model.closure import UnitSets, iter_readers, union
 from buildimpact.model.paths import glob_matcher
-from buildimpact.model.snapshot import Snapshot, Unit
+from buildimpact.model.reach import Reach
+from buildimpact.model.records import Unit
+from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.report import Notice
 from buildimpact.sources.git.objects import Entry
 
 _GRAPH_FIELDS = ("units", "includes", "recorded")
-# What `Snapshot` derives from those.
-_DERIVED = ("units_by_file", "entries", "headers", "total_pairs", "positions")
 # Past this many changed files or units, a full closure is faster than following each change.
 _FEW_CHANGES = 100
 
@@ -78,7 +77,7 @@ class Scan:
     def _without_excluded(self, before: Snapshot) -> Snapshot:
         """Excluded headers are followed, since what they include is still read, but are not counted."""
         if self._last.units_by_file is before.units_by_file:
-            self._shown = _deriving(replace(self._last, recorded=self._shown.recorded), self._shown)
+            self._shown = replace(self._last, recorded=self._shown.recorded, known_reach=self._shown.reach)
         else:
             self._shown = apply_rules(self._last, self._rules)
         return self._shown
@@ -127,19 +126,15 @@ class Scan:
                 if node.unfollowed:
                     unfollowed[path] = node.unfollowed
         self._note(unfollowed)
-        snapshot = replace(last, units=units, includes=includes, lines=lines, size_bytes=size_bytes)
-        snapshot.__dict__.update(units_by_file=readers, entries=entries)
-        if readers is not last.units_by_file:
-            # No source is missing, so every path is the project's; and without a list, no unit is included.
-            snapshot.__dict__["total_pairs"] = sum(map(len, readers.values()))
-            if self._setup.units is None:
-                snapshot.__dict__["headers"] = list(filterfalse(entries.__contains__, readers))
-        return snapshot
+        reach = Reach(units, includes, units_by_file=readers, entries=entries)
+        return replace(
+            last, units=units, includes=includes, lines=lines, size_bytes=size_bytes, known_reach=reach
+        )
 
     def _entries(self, units: tuple[Unit, ...]) -> UnitSets:
         if self._setup.units is None:
             return {unit.source: self._alone(position) for position, unit in enumerate(units)}
-        return Snapshot("scan", units).entries
+        return Reach(units, {}).entries
 
     def _by_search_path(self, snapshot: Snapshot, nodes: Mapping[str, Node]) -> Snapshot:
         """Let each unit follow only the includes that its own search path resolves."""
@@ -174,17 +169,12 @@ class Scan:
             for name in (*_GRAPH_FIELDS, "lines", "size_bytes")
             if (old := getattr(last, name)) is (new := getattr(snapshot, name)) or old == new
         }
-        result = replace(
-            snapshot, complete=not found.missing, warnings=(*notices, *self._include_notices), **same
-        )
-        _deriving(result, snapshot)
-        return _deriving(result, last) if same.keys() >= set(_GRAPH_FIELDS) else result
-
-
-def _deriving(snapshot: Snapshot, alike: Snapshot) -> Snapshot:
-    """Give `snapshot` what has been derived for `alike`, which has the same graph."""
-    snapshot.__dict__.update({name: alike.__dict__[name] for name in _DERIVED if name in alike.__dict__})
-    return snapshot
+        graph = {name: same.get(name, getattr(snapshot, name)) for name in _GRAPH_FIELDS}
+        reach = last.reach
+        if not same.keys() >= graph.keys():
+            reach = Reach(**graph, units_by_file=snapshot.units_by_file, entries=snapshot.entries)
+        warnings = (*notices, *self._include_notices)
+        return replace(snapshot, complete=not found.missing, warnings=warnings, known_reach=reach, **same)
 
 
 def _same_edges(before: Node, after: Node | None) -> bool:

@@ -11,7 +11,7 @@ from buildimpact.inputs.scan.parallel_lexing import Loader
 from buildimpact.inputs.scan.resolve.file_index import folded_name
 from buildimpact.inputs.scan.setup import ListedUnit
 from buildimpact.model.paths import is_c_family, is_source
-from buildimpact.model.snapshot import Unit, numbered
+from buildimpact.model.records import Unit, numbered
 
 
 class Found(NamedTuple):

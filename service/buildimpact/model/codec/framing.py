@@ -7,7 +7,7 @@ if sys.version_info >= (3, 14):
 else:
     from backports import zstd as zstd
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class DamagedError(ValueError):
@@ -26,8 +26,8 @@ def compression_options(level: int = 6) -> dict[int, int]:
     return {zstd.CompressionParameter.compression_level: level, zstd.CompressionParameter.checksum_flag: 1}
 
 
-def pack(data: bytes, level: int = 6) -> bytes:
-    return bytes([FORMAT_VERSION]) + zstd.compress(data, options=compression_options(level))
+def pack(data: bytes, level: int = 6, version: int = FORMAT_VERSION) -> bytes:
+    return bytes([version]) + zstd.compress(data, options=compression_options(level))
 
 
 def unpack(blob: bytes, max_bytes: int = sys.maxsize - 1) -> bytes:

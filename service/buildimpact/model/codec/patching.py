@@ -1,27 +1,26 @@
 """Apply a chain of differences to a graph."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import accumulate, pairwise
-from typing import Generic, TypeVar
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from pyroaring import BitMap, FrozenBitMap
 
-from buildimpact.model.closure import NO_UNITS, UnitSets
-from buildimpact.model.codec.difference import (
-    FRESH,
-    Changes,
-    Difference,
-    Units,
-    facts_of,
-    renumber,
+from buildimpact.model.closure import NO_UNITS
+from buildimpact.model.codec.columns import (
+    COLUMNS,
+    UNIT_SET_COLUMNS,
+    bounds,
+    looked_up,
+    unpack_lists,
     unpack_names,
     unpack_numbers,
 )
+from buildimpact.model.codec.difference import FRESH, Difference, Units, facts_of
 from buildimpact.model.codec.framing import DamagedError
-from buildimpact.model.snapshot import Snapshot, Unit
+from buildimpact.model.records import Unit
+from buildimpact.model.renumbering import Renumbering
+from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.report import Notice
-
-V = TypeVar("V")
 
 
 def patched(graph: Snapshot, differences: Iterable[Difference]) -> Snapshot:
@@ -41,24 +40,24 @@ def patched(graph: Snapshot, differences: Iterable[Difference]) -> Snapshot:
     return draft.finish()
 
 
-class _Field(Generic[V]):
+class _Column:
     """A mapping that is copied when first changed."""
 
-    def __init__(self, original: Mapping[str, V]) -> None:
-        self.current = original
-        self._copy: dict[str, V] | None = None
+    def __init__(self, original: Mapping[Any, Any] | None) -> None:
+        self.current = original or {}
+        self._copy: dict[Any, Any] | None = None
         self._unsorted = False
 
-    def change(self, changes: Changes, names: list[str], values: Iterable[V]) -> None:
+    def change(self, dropped: Iterable[Any], keys: Iterable[Any], values: Iterable[Any]) -> None:
         if self._copy is None:
             self.current = self._copy = dict(self.current)
-        for key in _named(changes.dropped, names):
+        for key in dropped:
             del self._copy[key]
         size = len(self._copy)
-        self._copy.update(zip(_named(changes.keys, names), values, strict=True))
+        self._copy.update(zip(keys, values, strict=True))
         self._unsorted |= len(self._copy) > size
 
-    def finish(self) -> Mapping[str, V]:
+    def finish(self) -> Mapping[Any, Any]:
         return {key: self.current[key] for key in sorted(self.current)} if self._unsorted else self.current
 
 
@@ -74,12 +73,7 @@ class _Draft:
         self.slot_count = len(graph.units)
         # Each position's slot; None while they are the same.
         self.slots: list[int] | None = None
-        self.recorded = _Field(graph.recorded or {})
-        self.includes = _Field(graph.includes)
-        self.lines = _Field(graph.lines)
-        self.size_bytes = _Field(graph.size_bytes)
-        self.command_hashes = _Field(graph.command_hashes)
-        self.generated = _Field(graph.generated)
+        self.columns = {name: _Column(getattr(graph, name)) for name in (*COLUMNS, *UNIT_SET_COLUMNS)}
 
     def apply(self, step: Difference) -> None:
         names = unpack_names(step.names)
@@ -90,25 +84,18 @@ class _Draft:
             self.warnings = tuple(Notice(*warning) for warning in step.warnings)
         if step.units:
             self._change_units(step.units, names)
-        if changes := step.recorded:
-            self._change_readers(changes, names, self._bitmaps(step))
-        if changes := step.includes:
-            self.includes.change(changes, names, _split(tuple(_named(changes.values, names)), changes.counts))
-        if changes := step.lines:
-            self.lines.change(changes, names, _split(tuple(unpack_numbers(changes.values)), changes.counts))
-        if changes := step.size_bytes:
-            self.size_bytes.change(changes, names, unpack_numbers(changes.values, "Q"))
-        if changes := step.command_hashes:
-            self.command_hashes.change(changes, names, _named(changes.values, names))
-        if changes := step.generated:
-            self.generated.change(changes, names, _named(changes.values, names))
+        for name, values in COLUMNS.items():
+            if changes := getattr(step, name):
+                dropped, keys = (looked_up(each, names) for each in (changes.dropped, changes.keys))
+                self.columns[name].change(dropped, keys, values.unpack(changes.values, changes.counts, names))
+        self._change_unit_sets(step, names)
         if changes := step.partial_paths:
-            kept = self.partial_paths.difference(_named(changes.dropped, names))
-            self.partial_paths = kept.union(_named(changes.keys, names))
+            kept = self.partial_paths.difference(looked_up(changes.dropped, names))
+            self.partial_paths = kept.union(looked_up(changes.keys, names))
 
     def _change_units(self, changes: Units, names: list[str]) -> None:
-        forced = _split(tuple(_named(changes.forced, names)), changes.forced_counts)
-        columns = zip(_named(changes.keys, names), _named(changes.sources, names), forced, strict=True)
+        forced = unpack_lists(changes.forced, changes.forced_counts, names)
+        columns = zip(looked_up(changes.keys, names), looked_up(changes.sources, names), forced, strict=True)
         fresh = [Unit(*each) for each in columns]
         old_slots = range(len(self.units)) if self.slots is None else self.slots
         runs = unpack_numbers(changes.runs)
@@ -133,7 +120,7 @@ class _Draft:
 
     def _bitmaps(self, step: Difference) -> list[FrozenBitMap]:
         bitmaps = []
-        for start, end in _bounds(step.bitmap_sizes, len(step.bitmaps)):
+        for start, end in bounds(step.bitmap_sizes, len(step.bitmaps)):
             units = FrozenBitMap.deserialize(step.bitmaps[start:end])
             if units and units.max() >= len(self.units):
                 raise DamagedError("a file is read by a unit that is not listed")
@@ -142,51 +129,32 @@ class _Draft:
             bitmaps.append(units)
         return bitmaps
 
-    def _change_readers(self, changes: Changes, names: list[str], bitmaps: list[FrozenBitMap]) -> None:
-        before = self.recorded.current
-        flips = zip(_named(changes.keys, names), _named(changes.values, bitmaps), strict=True)
-        readers = [units ^ was if (was := before.get(path, NO_UNITS)) else units for path, units in flips]
-        self.recorded.change(changes, names, readers)
-
-    def _readers(self) -> UnitSets:
-        readers = self.recorded.finish()
-        if self.slots is None:
-            return readers
-        positions = [-1] * self.slot_count
-        for position, slot in enumerate(self.slots):
-            positions[slot] = position
-        return renumber(readers, positions)
+    def _change_unit_sets(self, step: Difference, names: list[str]) -> None:
+        bitmaps = self._bitmaps(step)
+        for name, layout in UNIT_SET_COLUMNS.items():
+            if changes := getattr(step, name):
+                column, keys = self.columns[name], list(layout.unpack(changes.keys, names))
+                before = (column.current.get(key, NO_UNITS) for key in keys)
+                flips = zip(before, looked_up(changes.values, bitmaps), strict=True)
+                after = [was ^ flipped if was else flipped for was, flipped in flips]
+                column.change(layout.unpack(changes.dropped, names), keys, after)
 
     def finish(self) -> Snapshot:
+        columns: dict[str, Any] = {name: column.finish() for name, column in self.columns.items()}
+        if self.slots is not None:
+            renumber = Renumbering.keeping(self.slots)
+            columns |= {name: renumber.each(columns[name]) for name in UNIT_SET_COLUMNS}
+        if not self.facts.has_recorded:
+            columns["recorded"] = None
         return Snapshot(
             basis=self.facts.basis,
             units=self.units,
-            recorded=self._readers() if self.facts.has_recorded else None,
             include_kind=self.facts.include_kind,
-            includes=self.includes.finish(),
-            lines=self.lines.finish(),
-            size_bytes=self.size_bytes.finish(),
-            command_hashes=self.command_hashes.finish(),
-            generated=self.generated.finish(),
             third_party=self.third_party,
             partial_paths=self.partial_paths,
             root_guessed=self.facts.root_guessed,
             ignore_case=self.facts.ignore_case,
             complete=self.facts.complete,
             warnings=self.warnings,
+            **columns,
         )
-
-
-def _named(numbers: bytes, table: Sequence[V]) -> Iterator[V]:
-    return map(table.__getitem__, unpack_numbers(numbers))
-
-
-def _bounds(counts: bytes, total: int) -> Iterator[tuple[int, int]]:
-    lengths = unpack_numbers(counts)
-    if sum(lengths) != total:
-        raise DamagedError("its lengths do not add up")
-    return pairwise(accumulate(lengths, initial=0))
-
-
-def _split(items: tuple[V, ...], counts: bytes) -> Iterator[tuple[V, ...]]:
-    return (items[start:end] for start, end in _bounds(counts, len(items)))

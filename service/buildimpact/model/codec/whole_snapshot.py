@@ -5,16 +5,22 @@ import dataclasses
 import msgspec
 
 from buildimpact.errors import InputError, LimitError, past_limit
-from buildimpact.model.codec.difference import (
-    EMPTY,
-    Changes,
-    Difference,
-    difference,
+from buildimpact.model.codec.columns import (
+    COLUMNS,
+    UNIT_SET_COLUMNS,
     pack_names,
     unpack_names,
     unpack_numbers,
 )
-from buildimpact.model.codec.framing import DamagedError, NewerFormatError, TooLargeError, pack, unpack
+from buildimpact.model.codec.difference import EMPTY, Difference, difference
+from buildimpact.model.codec.framing import (
+    FORMAT_VERSION,
+    DamagedError,
+    NewerFormatError,
+    TooLargeError,
+    pack,
+    unpack,
+)
 from buildimpact.model.codec.patching import patched
 from buildimpact.model.codec.timings import pack_seconds, unpack_seconds
 from buildimpact.model.snapshot import Snapshot
@@ -29,6 +35,8 @@ _ALWAYS_ALLOWED_BYTES = 32 << 20
 # Far above anything real, and low enough that a sum over every pair fits 64 bits.
 _MAX_FILE_BYTES = 1 << 34
 _MAX_SECONDS = 1e9
+# On average. A few files, such as lists of X macros, name one file on hundreds of lines.
+_MAX_LINES_PER_INCLUDE = 4
 
 
 class _Whole(msgspec.Struct, frozen=True, array_like=True):
@@ -43,10 +51,27 @@ def is_encoded_snapshot(data: bytes) -> bool:
     return data.startswith(MAGIC) and len(data) > len(MAGIC)
 
 
-def encode_snapshot(snapshot: Snapshot) -> bytes:
+def encode_snapshot(snapshot: Snapshot, version: int = FORMAT_VERSION) -> bytes:
+    """An earlier `version` is for a service that is yet to be upgraded. It keeps every count."""
+    if version == 1:
+        snapshot = _in_format_1(snapshot)
     keys = sorted(snapshot.seconds)
     whole = _Whole(difference(EMPTY, snapshot), pack_names(keys), pack_seconds(keys, snapshot.seconds))
-    return MAGIC + pack(msgspec.msgpack.encode(whole), level=9)
+    return MAGIC + pack(msgspec.msgpack.encode(whole), level=9, version=version)
+
+
+def _in_format_1(snapshot: Snapshot) -> Snapshot:
+    return dataclasses.replace(
+        snapshot,
+        lines={path: tuple(each[:1] for each in lines) for path, lines in snapshot.lines.items()},
+        seconds={key: seconds for key, seconds in snapshot.seconds.items() if key not in snapshot.steps},
+        skipped={},
+        undecided={},
+        system_names={},
+        steps={},
+        targets={},
+        tests={},
+    )
 
 
 def decode_snapshot(data: bytes, limits: Limits, name: str) -> Snapshot:
@@ -83,25 +108,40 @@ def _check_counts(whole: _Whole, limits: Limits, name: str) -> None:
     graph, subject = whole.graph, f"{name}: the snapshot"
     # A unit brings a key and a command's hash; a generated file, a hash of its content.
     most_names = 2 * (limits.members + limits.units)
-    keyed = [each for each in msgspec.structs.astuple(graph) if isinstance(each, Changes)]
+    keyed = [getattr(graph, name) for name in (*COLUMNS, "recorded", "partial_paths")]
     names = graph.names.count(0)
+    steps = len(graph.steps.keys) // 4 if graph.steps else 0
+    lists = [graph.includes, graph.lines, graph.steps, graph.tests, graph.skipped, graph.undecided]
     for count, limit, what, setting in (
         (len(graph.units.keys) // 4 if graph.units else 0, limits.units, "units", "units"),
-        (whole.timed_keys.count(0), limits.units, "timings", "units"),
+        (whole.timed_keys.count(0) - steps, limits.units, "timings", "units"),
         (names, most_names, "names", "members"),
-        (len(graph.includes.values) // 4 if graph.includes else 0, limits.pairs, "includes", "pairs"),
+        (
+            max((len(each.values) // 4 for each in lists if each), default=0),
+            limits.pairs,
+            "includes",
+            "pairs",
+        ),
     ):
         if count > limit:
             raise past_limit(subject, limit, what, setting)
     longest = max(map(len, unpack_names(graph.names + whole.timed_keys)), default=0)
     if longest > limits.path_length:
         raise past_limit(subject, limits.path_length, "characters in a path", "path_length")
-    if any(len(each.keys) > 4 * names for each in keyed) or len(graph.bitmap_sizes) > 4 * names:
+    if any(len(each.keys) > 4 * names for each in keyed if each):
         raise DamagedError("it has more entries than names")
+    unit_sets = [getattr(graph, name) for name in UNIT_SET_COLUMNS]
+    if len(graph.bitmap_sizes) > sum(len(each.values) for each in unit_sets if each):
+        raise DamagedError("it has more sets of units than it uses")
     if graph.units and len(graph.units.runs) > 2 * len(graph.units.keys):
         raise DamagedError("it has more runs of units than units")
-    if graph.lines and len(graph.lines.values) > len(graph.includes.values if graph.includes else b""):
-        raise DamagedError("it has more line numbers than includes")
+    line_bytes = len(graph.lines.values) if graph.lines else 0
+    if line_bytes > _MAX_LINES_PER_INCLUDE * len(graph.includes.values if graph.includes else b"") + (
+        1 << 20
+    ):
+        raise DamagedError("it has far more line numbers than includes")
+    if any(len(each.values) > line_bytes for each in (graph.skipped, graph.undecided) if each):
+        raise DamagedError("it has more conditions than line numbers")
     if graph.includes and max(unpack_numbers(graph.includes.counts), default=0) > names:
         raise DamagedError("a file has more includes than there are files")
 
@@ -116,6 +156,9 @@ def _check_values(snapshot: Snapshot) -> None:
     for path, lines in snapshot.lines.items():
         if lines and len(lines) != len(snapshot.includes.get(path, ())):
             raise DamagedError(f"the line numbers of {path} do not match its includes")
+    for includer, target, line in (*snapshot.skipped, *snapshot.undecided):
+        if snapshot.recorded is None or line not in snapshot.lines_of(includer, target):
+            raise DamagedError(f"a condition in {includer} belongs to no include")
     if max(snapshot.size_bytes.values(), default=0) > _MAX_FILE_BYTES:
         raise DamagedError("a file's size is beyond belief")
     if not all(0 <= seconds <= _MAX_SECONDS for seconds in snapshot.seconds.values()):

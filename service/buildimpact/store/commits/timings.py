@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, select
 
-from buildimpact.model.codec.difference import pack_names, unpack_names
+from buildimpact.model.codec.columns import pack_names, unpack_names
 from buildimpact.model.codec.framing import pack, unpack
 from buildimpact.model.codec.timings import pack_seconds, unpack_seconds
 from buildimpact.model.snapshot import Snapshot

@@ -24,7 +24,8 @@ from buildimpact.inputs.layout import INSTALLED, UNKNOWN_BUILD, UNKNOWN_ROOT, La
 from buildimpact.inputs.named_files import NamedFiles
 from buildimpact.inputs.options import ReadOptions
 from buildimpact.model.paths import is_system, joined
-from buildimpact.model.snapshot import Snapshot, Unit, numbered
+from buildimpact.model.records import Unit, numbered
+from buildimpact.model.snapshot import Snapshot
 from buildimpact.toolchain.command_line import Flags
 
 

@@ -1,13 +1,15 @@
 """Bring each file's readers up to date after a few includes and units changed, without a full closure."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import count, groupby
+from itertools import count
 
 from pyroaring import FrozenBitMap
 
 from buildimpact.inputs.scan.file_graph import FileGraph
 from buildimpact.model.closure import NO_UNITS, UnitSets, iter_readers, union
-from buildimpact.model.snapshot import Snapshot, Unit
+from buildimpact.model.records import Unit
+from buildimpact.model.renumbering import Renumbering
+from buildimpact.model.snapshot import Snapshot
 
 
 def reread(
@@ -66,29 +68,14 @@ def _recount(
 
 def _renumbered(last: Snapshot, units: Sequence[Unit], entries: UnitSets) -> dict[str, FrozenBitMap]:
     """`last`'s readers at their positions in `units`, without the units that are gone or start elsewhere."""
-    places = list(map(dict(zip(units, count())).get, last.units))
-    # Neighbours move together, so a few shifts renumber a whole set. A distance of None removes a run.
-    runs: list[tuple[FrozenBitMap, int | None]] = []
-    run_of: list[int] = []
-    for distance, run in groupby(None if new is None else new - old for old, new in enumerate(places)):
-        start = len(run_of)
-        run_of += [len(runs)] * len(list(run))
-        runs.append((FrozenBitMap(range(start, len(run_of))), distance))
-
-    readers, remaining = {}, dict(last.units_by_file)
-    for unit, place in zip(last.units, places, strict=True):
-        alone = place is not None and len(last.units_by_file[unit.source]) == 1 == len(entries[unit.source])
-        if alone:
-            readers[unit.source] = entries[unit.source]
-            del remaining[unit.source]
-    for path, before in remaining.items():
-        spanned = runs[run_of[before.min()] : run_of[before.max()] + 1]
-        after = None
-        for members, distance in spanned:
-            if distance is not None:
-                part = before & members if len(spanned) > 1 else before
-                part = part.shift(distance) if distance else part
-                after = part if after is None else after | part
-        if after:
-            readers[path] = after
-    return readers
+    places = dict(zip(units, count()))
+    renumber = Renumbering({old: places[unit] for old, unit in enumerate(last.units) if unit in places})
+    # Most files are sources that only their own unit reads, and `entries` already has their new sets.
+    before = last.units_by_file
+    readers = {
+        unit.source: entries[unit.source]
+        for unit in last.units
+        if unit in places and len(before[unit.source]) == 1 == len(entries[unit.source])
+    }
+    others = renumber.each({path: each for path, each in before.items() if path not in readers})
+    return readers | {path: each for path, each in others.items() if each}
