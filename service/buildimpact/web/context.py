@@ -1,11 +1,11 @@
 """What the running application was built with."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 from flask import current_app
 
 from buildimpact.jobs.broker import Broker
+from buildimpact.lazy import cached_property
 from buildimpact.settings import Settings
 from buildimpact.workflows.stored.catalog import Catalog
 

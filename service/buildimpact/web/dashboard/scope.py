@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
-from functools import cached_property, wraps
+from functools import wraps
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
@@ -10,6 +10,7 @@ from flask import g, request, url_for
 
 from buildimpact.analysis.rebuild.hotspots import DEFAULT_WINDOW
 from buildimpact.errors import InputError
+from buildimpact.lazy import cached_property
 from buildimpact.model.commit import Stored
 from buildimpact.model.names import checked_name
 from buildimpact.render.numbers import counted
