@@ -3,7 +3,6 @@
 import time
 import urllib.request
 from collections.abc import Callable, Mapping
-from ipaddress import ip_address
 from urllib.parse import unquote, urljoin
 
 import urllib3
@@ -11,6 +10,7 @@ from urllib3 import BaseHTTPResponse, Retry, Timeout
 from urllib3.exceptions import HTTPError, InvalidHeader, LocationParseError, MaxRetryError
 from urllib3.util import Url, parse_url
 
+from buildimpact.addresses import is_loopback
 from buildimpact.errors import InputError, UnavailableError
 
 TRANSIENT = frozenset({429, 502, 503, 504})
@@ -132,17 +132,10 @@ def _origin(parts: Url) -> tuple[str | None, str | None, int]:
     return parts.scheme, parts.host, parts.port or _PORTS[parts.scheme or ""]
 
 
-def _is_this_machine(host: str) -> bool:
-    try:
-        return host == "localhost" or ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return False
-
-
 def _pool_for(parts: Url) -> urllib3.PoolManager:
     setting = urllib.request.getproxies().get(parts.scheme or "")
     # A proxy would reach its own loopback, not ours.
-    if not setting or _is_this_machine(parts.host or "") or urllib.request.proxy_bypass(parts.netloc or ""):
+    if not setting or is_loopback(parts.host or "") or urllib.request.proxy_bypass(parts.netloc or ""):
         return urllib3.PoolManager()
     if (proxy := _parsed(setting if "://" in setting else f"http://{setting}")) is None:
         raise InputError(f"{parts.scheme}_proxy cannot be used", hint="Write it as http://host:port.")

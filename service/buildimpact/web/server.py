@@ -16,12 +16,12 @@ from flask import Flask
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 
+from buildimpact.addresses import is_loopback
 from buildimpact.errors import InputError
 from buildimpact.logs import start_logging
 from buildimpact.settings import Settings
 from buildimpact.web.app import create_app
 from buildimpact.web.monitoring import METRICS_FOLDER_VARIABLE
-from buildimpact.web.peers import is_loopback
 
 _ENDING = (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT)
 
