@@ -36,7 +36,7 @@ _log = logging.getLogger(__name__)
 class _StoredUpload(msgspec.Struct, frozen=True):
     without_files: Upload
     files: list[tuple[str, bytes]]
-    # An attempt that was killed may have stored the commit, and the next would then not find it new.
+    # Whether the commit was unknown on submission. A retry cannot tell, if a killed attempt has stored it.
     was_new: bool
 
 

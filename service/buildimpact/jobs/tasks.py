@@ -18,7 +18,7 @@ class Task(Struct, frozen=True, kw_only=True):
     variant: str
     commit: str
     page: Page
-    # Kept for whoever collects the answer.
+    # The format in which the job's result is rendered when it is polled.
     form: Format
 
 

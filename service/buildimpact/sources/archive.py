@@ -111,7 +111,7 @@ class Unpacker(contextlib.AbstractContextManager["Unpacker"]):
 
 
 def member_name(sent: str) -> str:
-    """A name from an archive or an upload as a source spells it. It is only ever a key."""
+    """The name of a file from an archive or an upload, normalised. It is never opened as a path."""
     return unicodedata.normalize("NFC", posixpath.normpath(sent.replace("\\", "/"))).lstrip("/")
 
 

@@ -64,7 +64,7 @@ class Jobs:
             return _job(row), payload_of(connection, job_id)
 
     def renew(self, claimed: Job, lease_seconds: float) -> bool:
-        """Extend a lease. This and the three below do nothing, and say False, once the claim is lost."""
+        """Like `release`, `finish` and `fail`, this returns False if another worker has taken the job."""
         return self._change(claimed, due_at=_in(lease_seconds))
 
     def release(self, claimed: Job) -> bool:

@@ -20,8 +20,8 @@ from buildimpact.web.cookies import read_cookie, write_cookie
 from buildimpact.web.peers import addressed_to_loopback, from_trusted_proxy
 from buildimpact.web.problems import HttpError
 
-# `anyone`: the view shows nothing private, or filters by `visible_projects`. `probe`: likewise, and it must
-# answer without the database and past any rate limit. The scopes apply to the view's `project` argument.
+# A scope is required for the project that the URL names. `anyone` is for views that show nothing private, or
+# only `visible_projects`. `probe` is like `anyone`, but no token is looked up and no rate limit applies.
 Rule = Literal["probe", "anyone"] | Scope
 View = TypeVar("View", bound=Callable[..., Any])
 
@@ -80,7 +80,7 @@ def current_rule() -> Rule | None:
 
 def current_viewer() -> Viewer:
     if "viewer" not in g:
-        # If the database fails now, the page that says so can still ask who is looking.
+        # Set first, so that the error page has a viewer if looking up the token fails.
         g.viewer = _NOBODY
         g.viewer = _identify()
     viewer: Viewer = g.viewer
@@ -102,7 +102,7 @@ def _identify() -> Viewer:
         return Viewer("proxy", user[:200], "read")
     if bearer:
         return Viewer("wrong_token")
-    # A browser sends its cookies unasked, to us and to a proxy, so neither kind of user may ever write.
+    # Any site can make a browser send its cookies, so a session, like a proxy's user, may only read.
     if (token_id := read_cookie(_SESSION_COOKIE)) and (token := tokens.by_id(token_id)):
         return _holder(token, "session", "read")
     return _NOBODY
@@ -113,7 +113,7 @@ def _holder(token: Token, via: Literal["token", "session"], scope: Scope) -> Vie
 
 
 def check_host() -> None:
-    """Without tokens, a page elsewhere could read the service by pointing its own name at loopback."""
+    """Without tokens, any site could read the service by resolving its name to loopback (DNS rebinding)."""
     if current_service().no_auth and not addressed_to_loopback():
         raise HttpError(
             403,
@@ -194,7 +194,7 @@ def sign_out() -> None:
 
 
 def csrf_token() -> str:
-    """The value for a form's hidden CSRF_FIELD. It never repeats, so compression gives none of it away."""
+    """The value for a form's hidden CSRF_FIELD. It differs each time, against the BREACH attack."""
     if "csrf_seed" not in g:
         g.csrf_seed = read_cookie(_CSRF_COOKIE)
         if g.csrf_seed is None:
@@ -206,7 +206,7 @@ def csrf_token() -> str:
 def check_csrf() -> None:
     """Refuse a form that does not come from one of our pages."""
     seed, sent = read_cookie(_CSRF_COOKIE), request.form.get(CSRF_FIELD, "")
-    # A neighbouring subdomain can plant a cookie, but cannot forge what the browser says of the sender.
+    # A sibling subdomain can set our cookie, but it cannot forge the browser's Sec-Fetch-Site header.
     ours = request.headers.get("Sec-Fetch-Site") not in ("cross-site", "same-site")
     if seed and ours and hmac.compare_digest(sent.encode(), _csrf_value(seed, sent[:16]).encode()):
         return

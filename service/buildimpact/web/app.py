@@ -12,7 +12,7 @@ from buildimpact.web.monitoring import Monitor
 from buildimpact.web.rates import RateLimiter
 from buildimpact.workflows.stored.catalog import Catalog
 
-# For a form. The API's routes raise it to their own limits.
+# The largest body of a dashboard form. The API's routes set their own limits.
 _BODY_BYTES = 64 << 10
 
 

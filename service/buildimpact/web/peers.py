@@ -16,7 +16,7 @@ def from_trusted_proxy() -> bool:
 
 
 def client_address() -> str:
-    """The nearest hop that is not a trusted proxy. Whatever lies beyond it is the client's own claim."""
+    """The last address in X-Forwarded-For that is not a trusted proxy. Earlier ones may be forged."""
     address, proxies = request.remote_addr or "", current_settings().trusted_proxies
     hops = request.headers.get("X-Forwarded-For", "").split(",") if proxies else []
     while hops and is_within(address, proxies):

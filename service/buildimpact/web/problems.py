@@ -84,7 +84,7 @@ def _respond(error: Exception) -> Response:
     response.headers.update(failure.headers)
     if failure.status == 503:
         response.headers["Retry-After"] = str(RETRY_SECONDS)
-    # 400 is for a body that has already ended, or stalled.
+    # After a 400 the body has ended or stalled, so there is nothing more to read.
     if failure.status != 400:
         _discard_body()
     return response

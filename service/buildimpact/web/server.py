@@ -27,7 +27,7 @@ _ENDING = (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT)
 
 
 def listen(settings: Settings, *, no_auth: bool) -> socket.socket:
-    """Bound here because gunicorn would retry a busy port, and then exit as if over budget."""
+    """Bound here because gunicorn would retry a busy port, and then exit with 1, our "over budget"."""
     host = settings.host.strip("[]")
     if no_auth and not is_loopback(host):
         raise InputError(
@@ -59,7 +59,7 @@ def url_of(listener: socket.socket) -> str:
 def run(settings: Settings, listener: socket.socket, *, no_auth: bool) -> None:
     """Serve until a signal ends the process."""
     options = _options(settings)
-    # A thread that reads an upload holds the interpreter, and a short request waits for it after each I/O.
+    # After each I/O a short request waits this long for a computing thread to give up the GIL.
     sys.setswitchinterval(0.0002)
     # Metrics are mapped files, and writing to one on a full disk would kill the process.
     in_memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
@@ -71,7 +71,7 @@ def run(settings: Settings, listener: socket.socket, *, no_auth: bool) -> None:
         app = create_app(settings, no_auth=no_auth)
         _Gunicorn(app, {"worker_tmp_dir": folder, **options, "bind": f"fd://{listener.detach()}"}).run()
     finally:
-        # Workers are forked above, and leave through here too.
+        # gunicorn's forked workers also run this block when they exit.
         if os.getpid() == master:
             shutil.rmtree(folder, ignore_errors=True)
 
@@ -83,7 +83,7 @@ def _options(settings: Settings) -> dict[str, Any]:
         "workers": settings.processes(),
         "threads": settings.threads,
         "graceful_timeout": settings.shutdown_seconds,
-        # For a whole process that hangs. A slow request does not count.
+        # A process whose main loop hangs for this long is replaced. Requests may take longer.
         "timeout": 300,
         "keepalive": 5,
         "limit_request_line": 8190,
@@ -115,7 +115,7 @@ class _Gunicorn(BaseApplication):  # type: ignore[misc]
         self._app = app
         self._options = options
         super().__init__()
-        # A worker would lose a signal that came before its handlers, and the master would wait in vain.
+        # Signals are held back during a fork, or a worker would miss one sent before it has handlers.
         master = os.getpid()
         os.register_at_fork(
             before=lambda: os.getpid() == master and signal.pthread_sigmask(signal.SIG_BLOCK, _ENDING),

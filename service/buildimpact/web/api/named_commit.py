@@ -21,7 +21,7 @@ def find_view(project: str, commit: str, query: VariantQuery) -> CommitView:
 
 
 def other_variants(project: str, query: VariantQuery) -> str | None:
-    """Advice for whoever has found nothing, if another variant has data."""
+    """A hint that names the project's other variants, or None if it has none."""
     names = ", ".join(each.name for each in require_read(project).variants if each.name != query.variant_name)
     return f"Upload one, or choose with ?variant= among those with data: {names}." if names else None
 
@@ -35,7 +35,7 @@ def ask(project: str, commit: str, query: VariantQuery, answer: Callable[[Commit
 def recall(
     project: str, commit: str, query: VariantQuery, answer: Callable[[CommitView], str], *detail: Hashable
 ) -> str:
-    """As `ask`, kept until the variant's next write. Each route has a class of query to itself."""
+    """As `ask`, but cached until the variant's next write. The class of `query` tells routes apart."""
     question = (commit, query, detail)
     return current_catalog().remember(
         project, query.variant_name, question, lambda: ask(project, commit, query, answer)

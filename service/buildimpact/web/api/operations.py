@@ -121,7 +121,7 @@ def _invalid(where: str, error: msgspec.ValidationError, model: type[msgspec.Str
 def body_chunks(setting: str) -> Iterator[bytes]:
     """The body, up to the limit of that name. One that declares a greater length is refused unread."""
     limit = getattr(current_settings().limits, setting)
-    # A body in chunks is refused on reaching this, whether or not more follows.
+    # Werkzeug refuses a body of undeclared length as soon as it reaches the maximum, so that gets one more.
     request.max_content_length = limit + (request.content_length is None)
     try:
         while chunk := request.stream.read(CHUNK_BYTES):

@@ -30,7 +30,7 @@ def register(app: Flask) -> None:
     pages.get("/")(allow("anyone")(projects.index))
     pages.route("/sign-in", methods=["GET", "POST"])(allow("anyone")(session.sign_in))
     pages.post("/sign-out")(allow("anyone")(session.sign_out))
-    # A commit would hold for a part of these pages only.
+    # These pages show a whole branch, so they ignore a commit in the URL.
     of_a_branch = (projects.overview, commits.commits, hotspots.hotspots)
     for address, view in (
         ("", projects.overview),

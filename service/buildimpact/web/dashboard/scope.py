@@ -60,7 +60,7 @@ class Scope:
     catalog: Catalog
     project: Project
     variant: str
-    # The variant's revision before anything was read. What a write overtakes is never served again.
+    # The variant's revision when the request began. It is in every cache key, so a later write expires them.
     seen: str | None
     window: int
     # The commit that the URL names, as typed. Without one, a page shows the branch's newest.
@@ -137,7 +137,7 @@ class Scope:
         return self.url(page, commit=self.stored.commit.id if self.pinned else None, **values)
 
     def commit_url(self, commit: str) -> str:
-        # Charts hold hundreds of these.
+        # Built without url_for, which is too slow for the hundreds of links in a chart.
         return f"{self._commits[0]}/{commit[:16]}?{self._commits[2]}"
 
     def source_url(self, path: str, line: int | None = None) -> str | None:

@@ -54,7 +54,7 @@ class Catalog:
     def _kept(
         self, memo: Memo, project: str, variant: str, key: Hashable, compute: Callable[[], Value]
     ) -> Value:
-        # An empty variant may fill while we compute, and has no revision again once it is emptied.
+        # An empty variant has no revision that could expire an answer, so nothing is cached for it.
         revision = self.store.revision(project, variant)
         return compute() if revision is None else memo.get((project, variant, revision, key), compute)
 

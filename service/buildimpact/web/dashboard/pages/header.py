@@ -24,7 +24,7 @@ from buildimpact.web.dashboard.trend import MOST_JUMPS, caption
 from buildimpact.workflows.questions import explain
 from buildimpact.workflows.stored.history import header_history
 
-# The drawing chooses among this many.
+# How many of a header's nearest files are candidates for its drawing.
 _NEAR_FILES = 2000
 
 
@@ -43,7 +43,7 @@ def header(scope: Scope) -> Response:
             )
         except (InputError, NotFoundError) as error:
             chain, problem = None, error
-    # They are those of the branch's newest commits.
+    # Hotspots describe the branch's newest commits, so a page about one named commit shows none.
     hotspots = () if scope.pinned else scope.hotspots.headers
     return respond(
         "header",
@@ -116,7 +116,7 @@ def _by_folder(snapshot: Snapshot, report: HeaderReport, folder: str) -> list[co
     )
     rows = [
         columns.FolderRow(
-            # The files right in the folder are told from the folder as a whole.
+            # `folder/*` stands for the files directly in a folder whose subfolders have their own rows.
             posixpath.join(name, "*") if name in grouping.opened else name,
             len(seconds),
             len(seconds) / totals[name],
