@@ -104,10 +104,11 @@ def is_program(output: str) -> bool:
     return "." not in base_name(output).removesuffix(".exe").removesuffix(".out")
 
 
-def compilation_of(source: str, output: str | None, directory: str | None, flags: Flags) -> Compilation:
-    return Compilation(
-        source, output, directory, flags.quote_dirs, flags.include_dirs, flags.forced, None, flags
-    )
+def compilation_of(
+    source: str, output: str | None, directory: str | None, flags: Flags | None
+) -> Compilation:
+    searched = (flags.quote_dirs, flags.include_dirs, flags.forced) if flags else ((), (), ())
+    return Compilation(source, output, directory, *searched, None, flags)
 
 
 def list_compilations(member: Member, source: Source, options: ReadOptions) -> list[Compilation]:

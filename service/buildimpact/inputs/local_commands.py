@@ -6,7 +6,7 @@ from pathlib import Path
 from buildimpact.errors import InputError
 from buildimpact.inputs.builds.discovery import find_folders
 from buildimpact.inputs.builds.loading import load_build
-from buildimpact.inputs.builds.warnings import Findings
+from buildimpact.inputs.builds.warnings import Warnings
 from buildimpact.inputs.compile_database import Compilation
 from buildimpact.inputs.options import ReadOptions
 from buildimpact.settings import Limits
@@ -21,7 +21,7 @@ def compile_commands(build: Path, limits: Limits, *, optional: bool = False) -> 
     """
     with open_paths([build], limits) as source:
         options = ReadOptions(local=True, limits=limits)
-        graph = load_build(find_folders(source)[0], options, None, None, Findings()).graph
+        graph = load_build(find_folders(source)[0], options, Warnings()).graph
     skipped = set() if optional else graph.optional()
     if not (commands := commands_of(each for each in graph.compilations if each.output not in skipped)):
         raise no_commands(str(build))

@@ -3,19 +3,17 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING
 
-from buildimpact.inputs.builds.discovery import LOG_NAME, Folder
+from buildimpact.inputs.builds.build_folder import LOG_NAME, BuildFolder
+from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.builds.ninja.manifest import REGENERATING_RULES, Manifest
+from buildimpact.inputs.builds.records import Records
 from buildimpact.inputs.compile_database import Compilation, working_folder
 from buildimpact.inputs.layout import INSTALLED, OUTSIDE_BUILD, UNKNOWN_BUILD, UNKNOWN_ROOT
 from buildimpact.inputs.named_files import text_of
 from buildimpact.model.paths import base_name, below, clean, is_absolute, is_source, joined, parent, suffixes
-
-if TYPE_CHECKING:
-    from buildimpact.inputs.builds.records import Records
 
 # A file, and what finds the source root and the build folder in it.
 _STATEMENTS = (
@@ -31,7 +29,7 @@ _REGENERATE = re.compile(
 _SAMPLE = 50
 
 
-def stated_folders(folder: Folder, manifest: Manifest | None) -> tuple[str | None, str | None]:
+def stated_folders(folder: BuildFolder, manifest: Manifest | None) -> tuple[str | None, str | None]:
     """The source root and the build folder, where a build tool wrote them down."""
     root = build_dir = None
     for name, *patterns in _STATEMENTS:
@@ -55,7 +53,7 @@ def _absolute(path: str) -> str | None:
     return path if is_absolute(path) else None
 
 
-def folder_of_database(listed: Sequence[Compilation], records: "Records | None") -> str | None:
+def _folder_of_database(listed: Sequence[Compilation], records: Records) -> str | None:
     """The build folder that a compile_commands.json implies. Under Make, compilers run below it."""
     common = working_folder(listed)
     if not common or not is_absolute(common):
@@ -64,7 +62,7 @@ def folder_of_database(listed: Sequence[Compilation], records: "Records | None")
     for each in listed:
         outputs.setdefault(base_name(each.output or ""), []).append(each.output or "")
     votes: Counter[str] = Counter()
-    for record in records.steps[:_SAMPLE] if records else ():
+    for record in records.entries[:_SAMPLE]:
         if record.output and not is_absolute(name := joined(record.output_directory, record.output)):
             ups = len(re.findall(r"\.\./", name))
             for output in outputs.get(base_name(name), ()):
@@ -73,9 +71,9 @@ def folder_of_database(listed: Sequence[Compilation], records: "Records | None")
     return votes.most_common(1)[0][0] if votes else common
 
 
-def folder_on_disk(folder: Folder) -> str | None:
+def folder_on_disk(folder: BuildFolder) -> str | None:
     """Where the folder's members lie on this machine."""
-    names = [name for names in folder.records.values() for name in names[:1]] or [folder.home + LOG_NAME]
+    names = [name for names in folder.record_files.values() for name in names[:1]] or [folder.home + LOG_NAME]
     member = folder.source.get(names[0])
     if member is None or member.path is None:
         return None
@@ -84,23 +82,24 @@ def folder_on_disk(folder: Folder) -> str | None:
     return path.removesuffix(ending) or "/" if path.endswith(ending) else None
 
 
-def guessed_folder(folder: Folder, records: "Records", root: str | None, *, local: bool) -> str:
+def _guessed_folder(build: Build) -> str:
     """The build folder, when nothing states it. With only relative paths, a stand-in at the right depth."""
+    folder, records = build.folder, build.records
     names = [name.replace("\\", "/") for name in records.names]
     relative = [
         joined(record.directory, name)
-        for record in records.steps[:: len(records.steps) // _SAMPLE + 1]
+        for record in records.entries[:: len(records.entries) // _SAMPLE + 1]
         for name in (names[each] for each in record.inputs[:2].tolist())
         if is_source(name) and not is_absolute(name)
     ]
-    here = folder_on_disk(folder) if local else None
+    here = folder_on_disk(folder) if build.options.local else None
     if here and 2 * sum(os.path.isfile(joined(here, name)) for name in relative) > len(relative):
         return here
     if found := _by_known_files(folder, records, names):
         return found
     if not relative:
         return here if here and _holds_inputs(here, records, names) else UNKNOWN_BUILD
-    root = root or _root_by_twins(names)
+    root = build.options.root or _root_by_both_spellings(names)
     depth = max(_climbs(path) for path in (*relative, *_highest_inputs(records, names)))
     # The last folders are named by the input itself, or by targets that start above it.
     known = [part for part in (here or folder.home).split("/") if part] if depth else []
@@ -111,28 +110,26 @@ def _climbs(path: str) -> int:
     return clean(path).split("/").count("..")
 
 
-def _highest_inputs(records: "Records", names: list[str]) -> Iterator[str]:
+def _highest_inputs(records: Records, names: list[str]) -> Iterator[str]:
     """Of each record, the relative input that lies farthest up, as seen from the build folder."""
     import numpy as np
 
     climbs = np.array([-1 if is_absolute(name) or "/usr/" in name else _climbs(name) for name in names])
-    for record in records.steps:
+    for record in records.entries:
         if len(record.inputs) and climbs[at := record.inputs[climbs[record.inputs].argmax()]] >= 0:
             yield joined(record.directory, names[at])
 
 
-def _holds_inputs(here: str, records: "Records", names: list[str]) -> bool:
+def _holds_inputs(here: str, records: Records, names: list[str]) -> bool:
     """Whether relative headers lead to files from `here`. The sources are absolute, and so cannot tell."""
-    relative = (
-        joined(record.directory, names[at])
-        for record in records.steps[:_SAMPLE]
-        for at in record.inputs.tolist()
-        if names[at].startswith("../")
+    sample = (
+        (each.directory, names[at]) for each in records.entries[:_SAMPLE] for at in each.inputs.tolist()
     )
+    relative = (joined(directory, name) for directory, name in sample if name.startswith("../"))
     return any(os.path.isfile(joined(here, name)) for name in islice(relative, _SAMPLE))
 
 
-def _root_by_twins(names: list[str]) -> str | None:
+def _root_by_both_spellings(names: list[str]) -> str | None:
     """The folder that `../inc/a.h` climbs to, if another record calls that file `/p/inc/a.h`."""
     endings = {name.rpartition("../")[2] for name in names if name.startswith("../")}
     for name in names:
@@ -143,9 +140,9 @@ def _root_by_twins(names: list[str]) -> str | None:
     return None
 
 
-def _by_known_files(folder: Folder, records: "Records", names: list[str]) -> str | None:
+def _by_known_files(folder: BuildFolder, records: Records, names: list[str]) -> str | None:
     """The build folder, from an absolute path that leads into a CMake target's folder or to a member."""
-    outputs = (joined(record.output_directory, record.output or "") for record in records.steps)
+    outputs = (joined(record.output_directory, record.output or "") for record in records.entries)
     targets = {output.partition(".dir/")[0] for output in outputs if ".dir/" in output}
     for name in filter(is_absolute, names) if targets else ():
         path, cmake, _ = name.partition(".dir/")
@@ -160,10 +157,17 @@ def _by_known_files(folder: Folder, records: "Records", names: list[str]) -> str
     return None
 
 
-def ran_in_root(records: "Records", root: str | None, build_dir: str) -> bool:
-    """Whether targets such as `build/a.o` show that the compiler ran in the root, not in the build folder."""
-    prefix = below(root or parent(build_dir), build_dir)
-    return bool(prefix and records.steps) and all(
-        joined(record.output_directory, record.output or "").startswith(f"{prefix}/")
-        for record in records.steps
-    )
+def working_directory(build: Build, stated: str | None, database: Callable[[], list[Compilation]]) -> str:
+    """Where the records' relative paths start. `stated` is the build folder as its tool wrote it down."""
+    root, given, records = build.options.root, build.options.build_dir, build.records
+    # Targets such as `build/a.o` show that the compiler ran in the root, not in the build folder.
+    if (
+        given
+        and not build.folder.marked
+        and records.entries
+        and (inside := below(root or parent(given), given))
+    ):
+        outputs = (joined(each.output_directory, each.output or "") for each in records.entries)
+        if all(output.startswith(f"{inside}/") for output in outputs):
+            return root or parent(given)
+    return stated or given or _folder_of_database(database(), records) or _guessed_folder(build)

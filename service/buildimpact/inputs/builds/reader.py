@@ -1,7 +1,7 @@
 """Make one snapshot of the build folders in a source."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import compress
 
@@ -11,10 +11,12 @@ from pyroaring import BitMap, FrozenBitMap
 from buildimpact.errors import InputError
 from buildimpact.inputs.builds.assembly.snapshot import snapshot_of
 from buildimpact.inputs.builds.assembly.units import BuiltUnit, find_units
+from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.builds.discovery import find_folders
-from buildimpact.inputs.builds.loading import Build, load_build, nothing_built
-from buildimpact.inputs.builds.ninja.split_names import FRAGMENT, mend_split_names
-from buildimpact.inputs.builds.warnings import Findings
+from buildimpact.inputs.builds.loading import load_build, nothing_built
+from buildimpact.inputs.builds.ninja.split_names import FRAGMENT
+from buildimpact.inputs.builds.records import Records
+from buildimpact.inputs.builds.warnings import Warnings
 from buildimpact.inputs.layout import (
     INSTALLED,
     OUTSIDE_BUILD,
@@ -29,10 +31,15 @@ from buildimpact.model.records import Unit, numbered
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.sources.source import Source
 
+RecordSupplier = Callable[[Build], Records]
 
-def read_builds(source: Source, options: ReadOptions) -> Reading:
-    findings = Findings()
-    builds = _load_builds(source, options, findings)
+
+def read_builds(
+    source: Source, options: ReadOptions, supply_records: RecordSupplier | None = None
+) -> Reading:
+    """`supply_records` gives each build's records in place of those that its folder holds."""
+    warnings = Warnings()
+    builds = _load_builds(source, options, warnings, supply_records)
     layout = _layout(builds, options)
     first = builds[0][0]
     parts = []
@@ -41,21 +48,21 @@ def read_builds(source: Source, options: ReadOptions) -> Reading:
         beside = not contains(first.build_dir, build.build_dir)
         own = replace(layout, build_dir=build.build_dir) if beside else layout
         prefix = (build.folder.home or base_name(build.build_dir)).rstrip("/") + "/" if beside else ""
-        parts.append(snapshot_of(build, units, own, prefix, options, findings))
+        parts.append(snapshot_of(build, units, own, prefix))
     if len(builds) > 1:
-        findings.add("several_builds", *(build.folder.home.rstrip("/") or "." for build, _ in builds))
+        warnings.add("several_builds", *(build.folder.home.rstrip("/") or "." for build, _ in builds))
     joint = _joined(parts)
-    _check_root(joint, layout, findings)
+    _check_root(joint, layout, warnings)
     snapshot = replace(
-        joint, root_guessed=layout.guessed, complete=findings.complete, warnings=findings.notices()
+        joint, root_guessed=layout.guessed, complete=warnings.complete, warnings=warnings.notices()
     )
     total = len(snapshot.units)
-    found = f"{total:,} compilation{'s' * (total != 1)} in {first.described}"
+    found = f"{total:,} compilation{'s' * (total != 1)} in {first.records.description}"
     return Reading(snapshot, found, None if layout.root == UNKNOWN_ROOT else layout.root)
 
 
 def _load_builds(
-    source: Source, options: ReadOptions, findings: Findings
+    source: Source, options: ReadOptions, warnings: Warnings, supply_records: RecordSupplier | None
 ) -> list[tuple[Build, list[BuiltUnit]]]:
     root, build_dir = given_folder(options.root, options), given_folder(options.build_dir, options)
     if root and not is_absolute(root):
@@ -72,10 +79,10 @@ def _load_builds(
             outer = builds[0][0]
             inside = outer.folder.marked and folder.home.startswith(outer.folder.home)
             given = joined(outer.directory, folder.home.removeprefix(outer.folder.home)) if inside else None
-        build = load_build(folder, options, root, given, findings)
-        if folder.records.get("ninja") or folder.records.get("ninja_text"):
-            mend_split_names(build, findings, local=options.local)
-        units = find_units(build, findings, local=options.local)
+        build = load_build(folder, replace(options, root=root, build_dir=given), warnings)
+        if supply_records:
+            build.records = supply_records(build)
+        units = find_units(build)
         if any(unit.record for unit in units):
             builds.append((build, units))
     if not builds:
@@ -104,7 +111,7 @@ def _layout(builds: Sequence[tuple[Build, list[BuiltUnit]]], options: ReadOption
 
 
 def _names_read(build: Build, units: list[BuiltUnit]) -> list[str]:
-    """Records also keep the names of removed units, and relative names as they were before being anchored."""
+    """The names that some unit reads. `Records.names` also holds those of units that are gone."""
     read = np.zeros(len(build.records.names), bool)
     for unit in units:
         read[unit.inputs] = True
@@ -117,7 +124,7 @@ def _joined(parts: list[Snapshot]) -> Snapshot:
     units: list[Unit] = []
     seen: Counter[str] = Counter()
     recorded: dict[str, BitMap] = defaultdict(BitMap)
-    seconds, command_hashes, generated = {}, {}, dict[str, str]()
+    seconds, command_hashes = dict[str, float](), dict[str, str]()
     for part in parts:
         for path, readers in part.units_by_file.items():
             recorded[path] |= readers.shift(len(units))
@@ -128,23 +135,22 @@ def _joined(parts: list[Snapshot]) -> Snapshot:
                 seconds[key] = part.seconds[unit.key]
             if unit.key in part.command_hashes:
                 command_hashes[key] = part.command_hashes[unit.key]
-        generated.update(part.generated)
     return Snapshot(
         "compiler",
         tuple(units),
         {path: FrozenBitMap(readers) for path, readers in recorded.items()},
         seconds=seconds,
         command_hashes=command_hashes,
-        generated=generated,
+        generated={path: hashed for part in parts for path, hashed in part.generated.items()},
         ignore_case=any(part.ignore_case for part in parts),
     )
 
 
-def _check_root(snapshot: Snapshot, layout: Layout, findings: Findings) -> None:
+def _check_root(snapshot: Snapshot, layout: Layout, warnings: Warnings) -> None:
     outside = {unit.source for unit in snapshot.units if is_system(unit.source)}
     if all(is_system(path) or path.startswith(OUTSIDE_BUILD) for path in snapshot.units_by_file) and outside:
         raise InputError(
             f"no file of this build lies in {layout.root or 'one folder'}: one source is {min(outside)}",
             hint="Give --root as the build's own paths spell it.",
         )
-    findings.add("sources_outside_root", *(path for path in outside if not INSTALLED.match(path)))
+    warnings.add("sources_outside_root", *(path for path in outside if not INSTALLED.match(path)))

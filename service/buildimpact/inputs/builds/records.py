@@ -2,18 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import count
+from itertools import count, islice
+from typing import TYPE_CHECKING, TypeAlias
 
 import msgspec
-import numpy as np
-from numpy.typing import NDArray
 
-Ids = NDArray[np.uint32]
-NO_IDS: Ids = np.empty(0, np.uint32)
+if TYPE_CHECKING:
+    import numpy as np
+
+Ids: TypeAlias = "np.typing.NDArray[np.uint32]"
 
 
 class Record(msgspec.Struct, gc=False):
-    """One step's inputs. Paths are as recorded."""
+    """What was read to make one output. Paths are as recorded."""
 
     output: str | None
     # Positions in `Records.names`.
@@ -36,19 +37,28 @@ class Record(msgspec.Struct, gc=False):
 class Records:
     """A large build repeats a few thousand names millions of times, so records hold numbers."""
 
-    def __init__(self, names: list[str] | None = None) -> None:
-        self.names = names or []
-        self.steps: list[Record] = []
+    def __init__(self, description: str = "") -> None:
+        self.names: list[str] = []
+        # Completes "12 compilations in ...".
+        self.description = description
+        self.entries: list[Record] = []
         # Some were replaced by later ones, so the folder has seen more than one build.
         self.superseded = False
-        self._ids: dict[str, int] = defaultdict(count(len(self.names)).__next__)
-        self._named = 0
+        self._ids: dict[str, int] = {}
 
     def ids(self, names: Iterable[str]) -> Ids:
-        """Number `names`. One name may end up with two numbers; spelling them joins those."""
+        """The positions of `names` in `self.names`, which gains the new ones.
+
+        A name that a reader put there by itself may be added again. Both spell the same file later.
+        """
+        import numpy as np
+
+        if not self._ids:
+            self._ids = defaultdict(count(len(self.names)).__next__)
+        known = len(self._ids)
         ids = np.fromiter(map(self._ids.__getitem__, names), np.uint32)
-        if fresh := len(self._ids) - self._named:
-            newest = reversed(self._ids)
-            self.names += reversed([next(newest) for _ in range(fresh)])
-            self._named += fresh
+        self.names += reversed(list(islice(reversed(self._ids), len(self._ids) - known)))
         return ids
+
+    def named(self, ids: Ids) -> list[str]:
+        return [self.names[at] for at in ids.tolist()]

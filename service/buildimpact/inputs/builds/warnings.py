@@ -1,7 +1,6 @@
 """What is wrong with, or missing from, the records of a build."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from buildimpact.schemas.report import Notice, examples
 
@@ -93,13 +92,13 @@ _KINDS = {
 }
 
 
-@dataclass
-class Findings:
-    _examples: dict[str, list[str]] = field(default_factory=dict)
+class Warnings:
+    def __init__(self) -> None:
+        self._examples: dict[str, set[str]] = {}
 
     def add(self, code: str, *names: str) -> None:
         if names:
-            self._examples.setdefault(code, []).extend(names)
+            self._examples.setdefault(code, set()).update(names)
 
     @property
     def complete(self) -> bool:
@@ -108,12 +107,7 @@ class Findings:
     def notices(self) -> tuple[Notice, ...]:
         """One for each code, the gravest first."""
         return tuple(
-            Notice(code, f"{kind.what} {_some(self._examples[code])}. {kind.advice}")
+            Notice(code, f"{kind.what} ({len(names):,}): {examples(sorted(names))}. {kind.advice}")
             for code, kind in sorted(_KINDS.items(), key=lambda item: not item[1].partial)
-            if code in self._examples
+            if (names := self._examples.get(code))
         )
-
-
-def _some(names: Iterable[str]) -> str:
-    distinct = sorted(set(names))
-    return f"({len(distinct):,}): {examples(distinct)}"

@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from pyroaring import FrozenBitMap
 
 from buildimpact.inputs.builds.assembly.units import BuiltUnit
+from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.builds.directories import folder_on_disk
-from buildimpact.inputs.builds.loading import Build
-from buildimpact.inputs.builds.warnings import Findings
 from buildimpact.inputs.layout import INSTALLED
 from buildimpact.model.paths import below, parent
 
@@ -21,27 +20,23 @@ _PROGRESS = "CMakeFiles/Progress/count.txt"
 _YEAR_2001_NS = 10**18
 
 
-def check_leftovers(build: Build, units: Sequence[BuiltUnit], findings: Findings) -> None:
+def check_leftovers(build: Build, units: Sequence[BuiltUnit]) -> None:
     """Signs that the input itself holds. Only Make leaves any."""
     folder = build.folder
-    if not folder.records.get("depfile") or folder.records.get("ninja"):
+    if not folder.record_files.get("depfile") or folder.record_files.get("ninja"):
         return
     if folder.get(_PROGRESS):
-        findings.add("build_unfinished", f"{_PROGRESS} is still there")
-    findings.add("build_unfinished", *(name for name in folder.source if name.endswith(".Tpo")))
+        build.warnings.add("build_unfinished", f"{_PROGRESS} is still there")
+    build.warnings.add("build_unfinished", *(name for name in folder.source if name.endswith(".Tpo")))
     # gcc writes a depfile even when the compilation fails.
     outputs = [below(build.directory, unit.output) for unit in units if unit.output and unit.record]
     missing = [name for name in outputs if name and not folder.get(name)]
     if sum(name is not None for name in outputs) > len(missing):
-        findings.add("build_unfinished", *(f"{name} is missing" for name in missing))
+        build.warnings.add("build_unfinished", *(f"{name} is missing" for name in missing))
 
 
 def check_times(
-    build: Build,
-    units: Sequence[BuiltUnit],
-    listed: Mapping[int, FrozenBitMap],
-    paths: Sequence[str],
-    findings: Findings,
+    build: Build, units: Sequence[BuiltUnit], listed: Mapping[int, FrozenBitMap], paths: Sequence[str]
 ) -> None:
     """Compare files on this disk with the units that read them. Only for a folder that was built in place."""
     here = folder_on_disk(build.folder)
@@ -73,9 +68,9 @@ def check_times(
                 tried = when < newest or when < _modified(parent(units[behind[0]].output or ""))
                 tried = tried or when < _depfile_written(build, units[behind[0]])
                 if tried:
-                    findings.add("build_unfinished", f"not rebuilt since {paths[at]} changed")
+                    build.warnings.add("build_unfinished", f"not rebuilt since {paths[at]} changed")
                 else:
-                    findings.add("build_outdated", paths[at])
+                    build.warnings.add("build_outdated", paths[at])
 
 
 def _built_at(unit: BuiltUnit) -> int:

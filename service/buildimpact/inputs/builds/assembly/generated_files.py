@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Sequence
 
 from buildimpact.inputs.builds.assembly.units import BuiltUnit
-from buildimpact.inputs.builds.loading import Build
-from buildimpact.inputs.builds.warnings import Findings
+from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.layout import OUTSIDE_BUILD, Layout
-from buildimpact.inputs.named_files import NamedFiles, text_of
+from buildimpact.inputs.named_files import text_of
 from buildimpact.model.paths import base_name, below, joined
 
 # Written when the build is configured, so no build step lies behind them.
@@ -14,39 +13,30 @@ _CONFIGURED = ("cmake_pch", "unity_", "config.h")
 
 
 def generated_files(
-    read: Iterable[str],
-    units: Sequence[BuiltUnit],
-    build: Build,
-    layout: Layout,
-    files: NamedFiles,
-    findings: Findings,
+    read: Iterable[str], units: Sequence[BuiltUnit], build: Build, layout: Layout
 ) -> dict[str, str]:
     """Of the snapshot paths in `read`, the generated ones, each with a hash of its content or ""."""
     folder = layout.private_build_dir
     # A guessed build folder that holds the sources is just where the makefile lies.
-    if not build.folder.marked and 2 * sum(below(folder, unit.source) is not None for unit in units) > len(
-        units
-    ):
+    sources_inside = (below(folder, unit.source) is not None for unit in units)
+    if not build.folder.marked and 2 * sum(sources_inside) > len(units):
         folder = None
     prefix = layout.relative(f"{folder}/") if folder else None
     graph = build.graph.inputs
-    built = {
-        layout.relative(path)
-        for path in (build.seconds if graph is None else graph)
-        if not path.endswith(".o")
-    }
+    written = build.seconds if graph is None else graph
+    built = {layout.relative(path) for path in written if not path.endswith(".o")}
     hashes = {}
     for path in read:
         if path in built or (prefix and path.startswith(prefix)):
             outside = below(OUTSIDE_BUILD, path)
             absolute = joined(folder, outside) if outside else joined(layout.root, path)
             name = below(build.directory, absolute)
-            member = (build.folder.get(name) if name else None) or files.on_disk(absolute)
+            member = (build.folder.get(name) if name else None) or build.files.on_disk(absolute)
             hashes[path] = layout.fingerprint(text_of(member)) if member else ""
     if graph is None:
         # Ninja's log names everything that a build step wrote.
         unknown = built & hashes.keys() if build.seconds else hashes
-        findings.add(
+        build.warnings.add(
             "generated_not_followed",
             *(each for each in unknown if not base_name(each).startswith(_CONFIGURED)),
         )

@@ -10,9 +10,8 @@ import numpy as np
 from pyroaring import BitMap, FrozenBitMap
 
 from buildimpact.inputs.builds.assembly.units import BuiltUnit
-from buildimpact.inputs.builds.loading import Build
+from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.builds.records import Ids
-from buildimpact.inputs.builds.warnings import Findings
 from buildimpact.inputs.compile_database import OBJECT_ENDINGS, PCH_ENDINGS
 from buildimpact.model.closure import iter_readers, reached_from
 from buildimpact.model.paths import base_name, is_windows, joined, parent
@@ -20,7 +19,7 @@ from buildimpact.model.paths import base_name, is_windows, joined, parent
 _MODULE_SOURCES = (".cppm", ".ixx", ".cxxm", ".ccm")
 
 
-def precompiled_headers(units: Sequence[BuiltUnit], build: Build, findings: Findings) -> dict[int, int]:
+def precompiled_headers(units: Sequence[BuiltUnit], build: Build) -> dict[int, int]:
     """For each unit that uses a precompiled header, the unit that makes it; both by position."""
     fold = str.lower if is_windows(build.directory) else str
     makers = {}
@@ -44,11 +43,11 @@ def precompiled_headers(units: Sequence[BuiltUnit], build: Build, findings: Find
             continue
         if maker is not None and not _pch_output(unit.output) and maker != position:
             used[position] = maker
-    findings.add("pch_users_unknown", *unmade)
+    build.warnings.add("pch_users_unknown", *unmade)
     planned = {name for names in (build.graph.inputs or {}).values() for name in names} if makers else set()
     for maker in sorted(set(makers.values()) - set(used.values())):
         if ".gch" in (units[maker].output or "") and units[maker].output not in planned:
-            used = _guess_users(units, maker, findings) | used
+            used = _guess_users(units, maker, build) | used
     return used
 
 
@@ -77,14 +76,14 @@ def search_path(unit: BuiltUnit, name: str) -> list[str]:
     return list(dict.fromkeys(joined(folder, name) for folder in (unit.directory, *folders)))
 
 
-def _guess_users(units: Sequence[BuiltUnit], maker: int, findings: Findings) -> dict[int, int]:
+def _guess_users(units: Sequence[BuiltUnit], maker: int, build: Build) -> dict[int, int]:
     """CMake and Meson keep a precompiled header in the folder of the target that uses it."""
     made = units[maker]
     output = made.output or ""
     target = parent(output)
     if made.flags is None and re.search(r"\.(?:dir(?:/\w+)?|p)$", target):
         for_c = base_name(output).startswith("cmake_pch.h.") if "cmake_pch" in output else None
-        findings.add("pch_users_guessed", output)
+        build.warnings.add("pch_users_guessed", output)
         return {
             position: maker
             for position, unit in enumerate(units)
@@ -95,7 +94,7 @@ def _guess_users(units: Sequence[BuiltUnit], maker: int, findings: Findings) -> 
     # With -fpch-deps, or where gcc refused it, units list the header themselves.
     header = made.inputs[:1]
     if not any(unit is not made and np.isin(header, unit.inputs).any() for unit in units):
-        findings.add("pch_users_unknown", output)
+        build.warnings.add("pch_users_unknown", output)
     return {}
 
 
@@ -112,7 +111,7 @@ def hidden_inputs(
     """
     graph = build.graph.inputs or {}
     sources = {unit.output: unit.source for unit in units}
-    recorded: dict[str | None, Ids] = {step.output: step.inputs for step in build.records.steps}
+    recorded: dict[str | None, Ids] = {each.output: each.inputs for each in build.records.entries}
     users: dict[str, BitMap] = defaultdict(BitMap)
     for position, unit in enumerate(units):
         for path in graph.get(unit.output or "", ()):
@@ -147,10 +146,10 @@ def hidden_inputs(
     }
 
 
-def check_modules(units: Sequence[BuiltUnit], build: Build, findings: Findings) -> None:
+def check_modules(units: Sequence[BuiltUnit], build: Build) -> None:
     """Importers' records omit what a module's interface reads. MSVC's JSON and Ninja's dyndep files tell."""
     interfaces = [unit.source for unit in units if unit.source.endswith(_MODULE_SOURCES)]
-    if interfaces and not build.folder.records.get("msvc"):
+    if interfaces and not build.folder.record_files.get("msvc"):
         written = build.graph.inputs or ()
         if not any(path.endswith((".pcm", ".gcm", ".ifc")) for path in written):
-            findings.add("modules_not_followed", *interfaces)
+            build.warnings.add("modules_not_followed", *interfaces)

@@ -27,7 +27,7 @@ class Speller:
         ]
 
     def learn_case(self, names: Iterable[str]) -> None:
-        """Windows tools lower-case paths or copy an #include's case. Git knows; else mixed case is best."""
+        """Windows tools change the case of paths. Prefer git's spelling, then one that has capitals."""
         if not self.ignore_case:
             return
         for path in sorted(

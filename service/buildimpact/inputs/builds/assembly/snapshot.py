@@ -15,51 +15,39 @@ from buildimpact.inputs.builds.assembly.indirect_inputs import (
 )
 from buildimpact.inputs.builds.assembly.path_spelling import Speller
 from buildimpact.inputs.builds.assembly.units import BuiltUnit, is_unrecorded
-from buildimpact.inputs.builds.assembly.units_by_file import readers_by_id
-from buildimpact.inputs.builds.loading import Build
+from buildimpact.inputs.builds.assembly.units_by_file import units_by_id
+from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.builds.ninja.split_names import FRAGMENT
-from buildimpact.inputs.builds.warnings import Findings
 from buildimpact.inputs.compile_database import hash_commands
 from buildimpact.inputs.layout import INSTALLED, UNKNOWN_BUILD, UNKNOWN_ROOT, Layout
-from buildimpact.inputs.named_files import NamedFiles
-from buildimpact.inputs.options import ReadOptions
 from buildimpact.model.paths import is_system, joined
 from buildimpact.model.records import Unit, numbered
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.toolchain.command_line import Flags
 
 
-def snapshot_of(
-    build: Build,
-    units: list[BuiltUnit],
-    layout: Layout,
-    prefix: str,
-    options: ReadOptions,
-    findings: Findings,
-) -> Snapshot:
-    """`prefix` goes before every key. Warnings go to `findings`."""
-    spell = Speller(layout, build.directory, local=options.local)
+def snapshot_of(build: Build, units: list[BuiltUnit], layout: Layout, prefix: str) -> Snapshot:
+    """`prefix` goes before every key."""
+    spell = Speller(layout, build.directory, local=build.options.local)
     spell.learn_case([*build.records.names, *(unit.source for unit in units)] if spell.ignore_case else ())
     keyed = _by_key(units, build, spell, prefix)
     units = list(keyed.values())
-    pch_makers = precompiled_headers(units, build, findings)
-    recorded = _readers(build, units, pch_makers, spell, options, findings)
+    pch_makers = precompiled_headers(units, build)
+    recorded = _units_by_file(build, units, pch_makers, spell)
     forced: dict[tuple[Flags | None, int | None], tuple[str, ...]] = {}
     spelled = []
     for position, (key, unit) in enumerate(keyed.items()):
         maker = pch_makers.get(position)
-        # One of a target's units speaks for all.
+        # Units with the same flags and precompiled header have the same forced includes.
         if unit.record and (unit.flags, maker) not in forced:
             pch = None if maker is None else units[maker]
             forced[unit.flags, maker] = _forced(unit, position, pch, recorded, spell)
-        spelled.append(
-            Unit(key, spell(unit.source), forced.get((unit.flags, maker), ()) if unit.record else ())
-        )
-    findings.add("units_without_records", *(key for key, unit in keyed.items() if is_unrecorded(unit)))
-    check_modules(units, build, findings)
-    freshness.check_leftovers(build, units, findings)
+        own = forced.get((unit.flags, maker), ()) if unit.record else ()
+        spelled.append(Unit(key, spell(unit.source), own))
+    build.warnings.add("units_without_records", *(key for key, unit in keyed.items() if is_unrecorded(unit)))
+    check_modules(units, build)
+    freshness.check_leftovers(build, units)
     hashes = hash_commands((unit.flags for unit in units), layout)
-    files = NamedFiles(build.folder.source, local=options.local)
     return Snapshot(
         "compiler",
         tuple(spelled),
@@ -68,58 +56,48 @@ def snapshot_of(
             key: build.seconds[unit.output] for key, unit in keyed.items() if unit.output in build.seconds
         },
         command_hashes={key: hashes[unit.flags] for key, unit in keyed.items() if unit.flags in hashes},
-        generated=generated_files(recorded, units, build, layout, files, findings),
+        generated=generated_files(recorded, units, build, layout),
         ignore_case=spell.ignore_case,
     )
 
 
 def _by_key(units: list[BuiltUnit], build: Build, spell: Speller, prefix: str) -> dict[str, BuiltUnit]:
     """The units, in an order that does not depend on the order in which they were built."""
-    names = build.records.names
     ranks = [
         (spell.layout.key(unit.output), unit.source, [], position)
         if unit.output
         # Units that have no output differ only in what they read.
-        else (spell(unit.source), unit.source, [names[at] for at in unit.inputs.tolist()], position)
+        else (spell(unit.source), unit.source, build.records.named(unit.inputs), position)
         for position, unit in enumerate(units)
     ]
     seen: Counter[str] = Counter()
     return {numbered(prefix + key, seen): units[position] for key, _, _, position in sorted(ranks)}
 
 
-def _readers(
-    build: Build,
-    units: list[BuiltUnit],
-    pch_makers: dict[int, int],
-    spell: Speller,
-    options: ReadOptions,
-    findings: Findings,
+def _units_by_file(
+    build: Build, units: list[BuiltUnit], pch_makers: dict[int, int], spell: Speller
 ) -> dict[str, FrozenBitMap]:
     """For each file, as the snapshot spells it, the units that it rebuilds."""
     names = build.records.names
-    listed = readers_by_id([unit.inputs for unit in units], len(names))
+    listed = units_by_id([unit.inputs for unit in units], len(names))
     paths = [joined(build.directory, name) for name in names]
     if spell.at_hand:
-        freshness.check_times(build, units, listed, paths, findings)
+        freshness.check_times(build, units, listed, paths)
     recorded: dict[str, FrozenBitMap] = {}
 
     def add(path: str, readers: FrozenBitMap) -> None:
         if path == FRAGMENT:
             return
-        if options.system_files or not is_system(path):
+        if build.options.system_files or not is_system(path):
             recorded[path] = recorded[path] | readers if path in recorded else readers
         elif spell.layout.root == UNKNOWN_ROOT and not INSTALLED.match(path):
-            findings.add("root_unknown", path)
+            build.warnings.add("root_unknown", path)
 
     for at, readers in listed.items():
         add(path := spell(names[at]), readers)
-        if (
-            build.directory == UNKNOWN_BUILD
-            and "../" in names[at]
-            and is_system(path)
-            and not INSTALLED.match(path)
-        ):
-            findings.add("build_dir_unknown", names[at].removeprefix(UNKNOWN_BUILD + "/"))
+        starts_nowhere = build.directory == UNKNOWN_BUILD and "../" in names[at]
+        if starts_nowhere and is_system(path) and not INSTALLED.match(path):
+            build.warnings.add("build_dir_unknown", names[at].removeprefix(UNKNOWN_BUILD + "/"))
     for path, readers in hidden_inputs(units, build, pch_makers, paths, listed).items():
         add(spell(path), readers)
     for position, unit in enumerate(units):

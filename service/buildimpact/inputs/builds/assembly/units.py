@@ -1,29 +1,28 @@
-"""Decide which records are units, and join each to its compilation in the plan."""
+"""Decide which records are units, and join each to its compilation in the build graph."""
 
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 
 import msgspec
 import numpy as np
 
-from buildimpact.inputs.builds.loading import Build
+from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.builds.make.build_graph import CMAKE_TARGETS, cmake_targets
-from buildimpact.inputs.builds.records import NO_IDS, Ids, Record, Records
-from buildimpact.inputs.builds.warnings import Findings
+from buildimpact.inputs.builds.records import Ids, Record
 from buildimpact.inputs.compile_database import PCH_ENDINGS, Compilation, is_compilation, is_program
 from buildimpact.inputs.layout import CMAKE_OBJECT
-from buildimpact.inputs.named_files import NamedFiles, text_of
+from buildimpact.inputs.named_files import text_of
 from buildimpact.model.paths import base_name, is_absolute, is_source, is_windows, joined, parent
 from buildimpact.toolchain.command_line import CommandParser, Flags
 
 # These are never preprocessed, so they have nothing to record.
 _PLAIN_ASSEMBLER = (".s", ".asm")
+_NO_IDS: Ids = np.empty(0, np.uint32)
 
 
 class BuiltUnit(msgspec.Struct, gc=False):
-    """Paths are absolute. Without a record, the unit is in the plan but was never compiled."""
+    """Paths are absolute. Without a record, the unit is in the build graph but was never compiled."""
 
     source: str
     output: str | None
@@ -33,38 +32,40 @@ class BuiltUnit(msgspec.Struct, gc=False):
 
     @property
     def inputs(self) -> Ids:
-        return self.record.inputs if self.record else NO_IDS
+        return self.record.inputs if self.record else _NO_IDS
 
 
-def find_units(build: Build, findings: Findings, *, local: bool) -> list[BuiltUnit]:
+def find_units(build: Build) -> list[BuiltUnit]:
     """Afterwards, records' outputs are absolute, and their inputs start from the build's directory."""
-    for step in build.records.steps:
-        if step.output:
-            step.output = joined(_absolute(build, step.output_directory), step.output)
-    plan = build.graph
-    by_output: dict[str | None, Record] = {step.output: step for step in build.records.steps}
-    shared = len({each.output for each in plan.compilations}) < len(plan.compilations)
+    for record in build.records.entries:
+        if record.output:
+            record.output = joined(_absolute(build, record.output_directory), record.output)
+    graph = build.graph
+    by_output: dict[str | None, Record] = {record.output: record for record in build.records.entries}
+    shared = len({each.output for each in graph.compilations}) < len(graph.compilations)
     units, waiting = [], []
-    for each in plan.compilations:
-        record = by_output.get(each.output) if each.output and not shared else None
-        if record is None:
+    for each in graph.compilations:
+        found = by_output.get(each.output) if each.output and not shared else None
+        if found is None:
             waiting.append(each)
         else:
-            units.append(_unit(each, record, build))
+            units.append(_unit(each, found, build))
     taken = {id(unit.record) for unit in units}
-    unplanned = [step for step in build.records.steps if id(step) not in taken]
-    others = list(_unplanned_units(unplanned, build, local)) if waiting or plan.authority != "tool" else []
+    unmatched = [record for record in build.records.entries if id(record) not in taken]
+    others = _units_in_records(unmatched, build) if waiting or graph.authority != "tool" else []
     matched, waiting, others = _match_by_source(waiting, others, build)
     units += matched
-    if plan.authority == "none":
-        units += _still_built(others, build, findings, local)
+    if graph.authority == "none":
+        units += _still_built(others, build)
         if build.records.superseded:
-            findings.add("removed_targets_unknown", build.folder.home + ".ninja_deps")
-        findings.add("sources_unknown", *(each.source for each in others if _lacks_source(each, build)))
+            build.warnings.add("removed_targets_unknown", build.folder.home + ".ninja_deps")
+        build.warnings.add("sources_unknown", *(each.source for each in others if _lacks_source(each, build)))
     else:
-        if plan.authority == "database":
-            findings.add("records_ignored", *(each.output or each.source for each in others if each.record))
-        skipped = plan.optional() if waiting else set()
+        if graph.authority == "database":
+            build.warnings.add(
+                "records_ignored", *(each.output or each.source for each in others if each.record)
+            )
+        skipped = graph.optional() if waiting else set()
         skipped |= _unbuilt_configurations(units, waiting)
         units += (
             _unit(each, None, build) for each in waiting if not each.output or each.output not in skipped
@@ -86,40 +87,32 @@ def _unit(compilation: Compilation, record: Record | None, build: Build) -> Buil
     if record and record.origin and not len(record.inputs):
         record = None
     directory = _absolute(build, compilation.directory)
-    source = joined(directory, compilation.source)
-    return BuiltUnit(
-        source,
-        compilation.output or (record.output if record else None),
-        directory,
-        compilation.flags,
-        record,
-    )
+    output = compilation.output or (record.output if record else None)
+    return BuiltUnit(joined(directory, compilation.source), output, directory, compilation.flags, record)
 
 
-def _unplanned_units(steps: list[Record], build: Build, local: bool) -> Iterator[BuiltUnit]:
-    """The compilations among `steps`, going by the records alone."""
-    parser = CommandParser(NamedFiles(build.folder.source, local=local).text)
+def _units_in_records(records: list[Record], build: Build) -> list[BuiltUnit]:
+    """The compilations among `records`, going by the records alone."""
+    parser = CommandParser(build.files.text)
     names = build.records.names
     units = []
-    for step in steps:
-        output = step.output
-        directory = _absolute(build, step.directory)
-        if step.source is None and output and not is_compilation("", output) and step.built_at:
+    for record in records:
+        output = record.output
+        directory = _absolute(build, record.directory)
+        if record.source is None and output and not is_compilation("", output) and record.built_at:
             continue
-        source = step.source or _source_among(output or "", step.inputs, names)
+        source = record.source or _source_among(output or "", record.inputs, names)
         if source is None:
-            if output and is_compilation(names[step.inputs[0]] if len(step.inputs) else "", output):
-                record = None if step.origin and not len(step.inputs) else step
-                units.append(BuiltUnit(_source_by_name(output, build), output, directory, None, record))
+            if output and is_compilation(names[record.inputs[0]] if len(record.inputs) else "", output):
+                kept = None if record.origin and not len(record.inputs) else record
+                units.append(BuiltUnit(_source_by_name(output, build), output, directory, None, kept))
         elif not output or is_compilation(source, output) or is_program(output):
-            flags = parser.parse(step.command, directory, source)[0] if step.command else None
-            units.append(BuiltUnit(joined(directory, source), output, directory, flags, step))
+            flags = parser.parse(record.command, directory, source)[0] if record.command else None
+            units.append(BuiltUnit(joined(directory, source), output, directory, flags, record))
     # Ninja records a step once for each output: a module's interface or MSVC's .pch, beside its object.
     side = (".pcm", ".ifc", ".pch")
     compiled = {unit.source for unit in units if not (unit.output or "").endswith(side)}
-    yield from (
-        unit for unit in units if not (unit.output or "").endswith(side) or unit.source not in compiled
-    )
+    return [unit for unit in units if not (unit.output or "").endswith(side) or unit.source not in compiled]
 
 
 def _source_among(output: str, inputs: Ids, names: list[str]) -> str | None:
@@ -148,23 +141,16 @@ def _source_by_name(output: str, build: Build) -> str:
     """CMake names an object after its source's path. Otherwise the object has to stand for it."""
     stem = output.rpartition(".")[0]
     match = CMAKE_OBJECT.search(stem)
-    if not match or not is_source(stem):
+    if not match or not is_source(stem) or not build.root:
         return output
     subfolder = stem[len(build.directory) : match.start()]
-    return (
-        joined(f"{build.root}{subfolder}", stem[match.end() :].replace("__/", "../"))
-        if build.root
-        else output
-    )
+    return joined(f"{build.root}{subfolder}", stem[match.end() :].replace("__/", "../"))
 
 
 def _lacks_source(unit: BuiltUnit, build: Build) -> bool:
-    record = unit.record
-    return bool(
-        record
-        and not record.source
-        and not _source_among(unit.output or "", record.inputs, build.records.names)
-    )
+    if not unit.record or unit.record.source:
+        return False
+    return not _source_among(unit.output or "", unit.inputs, build.records.names)
 
 
 def _match_by_source(
@@ -177,16 +163,10 @@ def _match_by_source(
     fold = str.lower if is_windows(build.directory) else str
     by_source: dict[tuple[str, str], list[BuiltUnit]] = defaultdict(list)
     # A parallel scan prints its units in any order.
-    names = build.records.names
-    for unit in (
-        sorted(
-            others,
-            key=lambda each: [] if each.output else [names[at] for at in each.inputs.tolist()],
-            reverse=True,
-        )
-        if waiting
-        else ()
-    ):
+    ordered = sorted(
+        others if waiting else (), key=lambda each: [] if each.output else build.records.named(each.inputs)
+    )
+    for unit in reversed(ordered):
         if unit.record:
             by_source[fold(unit.source), fold(_object_name(unit.output))].append(unit)
     matched, left, taken = [], [], set()
@@ -209,19 +189,19 @@ def _object_name(output: str | None) -> str:
     return output.rpartition("/CMakeFiles/")[2] if "/CMakeFiles/" in output else base_name(output)
 
 
-def _still_built(units: list[BuiltUnit], build: Build, findings: Findings, local: bool) -> list[BuiltUnit]:
-    """Without a plan: leave out the units of targets that CMake has dropped, and of deleted sources."""
+def _still_built(units: list[BuiltUnit], build: Build) -> list[BuiltUnit]:
+    """With no build graph, leave out the units of deleted sources and of targets that CMake dropped."""
     if targets := build.folder.get(CMAKE_TARGETS):
         live = {joined(build.directory, target) for target in cmake_targets(text_of(targets))}
     elif targets := build.folder.get("CMakeFiles/TargetDirectories.txt"):
         live = {joined(None, line.strip()) for line in text_of(targets).splitlines()}
     if targets and any(_target(unit) in live for unit in units):
         units = [unit for unit in units if _target(unit) in live or _target(unit) is None]
-    if local:
+    if build.options.local:
         gone = {unit.source for unit in units if is_source(unit.source) and not os.path.exists(unit.source)}
         # If most are missing, the sources are just not on this machine.
         if 2 * len(gone) <= len({unit.source for unit in units if is_source(unit.source)}):
-            findings.add("records_ignored", *gone)
+            build.warnings.add("records_ignored", *gone)
             return [unit for unit in units if unit.source not in gone]
     return units
 
@@ -250,14 +230,12 @@ def _anchor_inputs(units: list[BuiltUnit], build: Build) -> None:
     elsewhere = [unit for unit in units if unit.record and unit.directory != build.directory]
     if not elsewhere:
         return
-    records: Records = build.records
+    records = build.records
     relative = np.array([not is_absolute(name.replace("\\", "/")) for name in records.names], bool)
     for unit in elsewhere:
         assert unit.record
         if not unit.record.merged and (chosen := relative[unit.record.inputs]).any():
             inputs = unit.record.inputs.copy()
             # Not cleaned: `link/..` can be folded only once links are resolved.
-            inputs[chosen] = records.ids(
-                [f"{unit.directory}/{records.names[at]}" for at in inputs[chosen].tolist()]
-            )
+            inputs[chosen] = records.ids(f"{unit.directory}/{name}" for name in records.named(inputs[chosen]))
             unit.record.inputs = inputs

@@ -14,7 +14,7 @@ from buildimpact.inputs.builds.records import Ids
 _BATCH_BITS = 12
 
 
-def readers_by_id(inputs: Sequence[Ids], total_ids: int) -> dict[int, FrozenBitMap]:
+def units_by_id(inputs: Sequence[Ids], total_ids: int) -> dict[int, FrozenBitMap]:
     """For each id that occurs, the positions in `inputs` that hold it."""
     pair_type: Any = np.uint32 if total_ids < 1 << (32 - _BATCH_BITS) else np.uint64
     pieces: dict[int, array[int]] = defaultdict(lambda: array("I"))

@@ -7,83 +7,88 @@ so its own place and its target's spelling give that folder away.
 import os
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
+from buildimpact.inputs.builds.build_folder import BuildFolder
+from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.builds.directories import folder_on_disk
-from buildimpact.inputs.builds.discovery import AUTOMAKE_ENDINGS, Folder
+from buildimpact.inputs.builds.formats.record_format import RecordFormat
 from buildimpact.inputs.builds.make.build_graph import automake_objects
 from buildimpact.inputs.builds.make.syntax import compiled_output, rules, unfolded
-from buildimpact.inputs.builds.records import NO_IDS, Record, Records
-from buildimpact.inputs.builds.warnings import Findings
+from buildimpact.inputs.builds.records import Record, Records
 from buildimpact.inputs.named_files import ends_within_name, text_of
 from buildimpact.model.paths import base_name, clean, is_absolute, is_source, joined, parent, suffixes
-from buildimpact.sources.source import Member
 
+_AUTOMAKE_ENDINGS = (".Po", ".Plo")
 _KBUILD_VARIABLE = re.compile(r"^(?:saved)?(cmd|source|deps)_(\S+) :=(.*)", re.MULTILINE)
 _KBUILD_OPTION = re.compile(r"\$\(wildcard [^)$]*\)")
 _DEPENDENCY_FOLDER = re.compile(r"(?:^|/)(?:\.d|\.deps?)(?=/|$)|(?:^|/)_deps$")
 
 
-def read_depfiles(folder: Folder, records: Records, findings: Findings) -> None:
+def _read_depfiles(build: Build, names: Sequence[str]) -> None:
     """Directories in the records are relative to the folder's home."""
-    automake = _Automake(folder)
-    for name in folder.records["depfile"]:
+    folder, records, automake = build.folder, build.records, _Automake(build.folder)
+    for name in names:
         member, place = folder.source[name], name.removeprefix(folder.home)
-        if name.endswith(AUTOMAKE_ENDINGS) and not automake.includes(place):
+        if name.endswith(_AUTOMAKE_ENDINGS) and not automake.includes(place):
             continue
         text = text_of(member)
         found = list(_compilations(text, records, merged=False))
         if found and _is_cut_off(text):
-            findings.add("records_damaged", member.label)
+            build.warnings.add("records_damaged", member.label)
         for record in found:
             _locate(record, folder, name)
             record.origin = name if len(found) == 1 else None
-        records.steps += found
+        records.entries += found
         if found:
             continue
-        if name.endswith(AUTOMAKE_ENDINGS):
-            records.steps += automake.unbuilt(place)
+        if name.endswith(_AUTOMAKE_ENDINGS):
+            records.entries += (_unbuilt(output, place, records) for output in automake.unbuilt(place))
         elif name.endswith((".o.d", ".obj.d")):
-            records.steps.append(_unbuilt(place.removesuffix(".d"), name))
+            records.entries.append(_unbuilt(place.removesuffix(".d"), name, records))
         elif not text.strip() and any(name[:-1] + ending in folder.source for ending in ("o", "obj")):
-            findings.add("records_damaged", member.label)
+            build.warnings.add("records_damaged", member.label)
+    _read_cmake_lists(build, folder.record_files.get(CMAKE_LISTS.name, ()))
 
 
-def read_merged(folder: Folder, records: Records, findings: Findings) -> None:
+def _read_cmake_lists(build: Build, names: Sequence[str]) -> None:
     """CMake's lists for each target, for the units that have no depfile. Paths start at the top folder."""
-    known = {joined(each.output_directory, each.output or "") for each in records.steps if len(each.inputs)}
+    folder, records = build.folder, build.records
+    known = {joined(each.output_directory, each.output or "") for each in records.entries if len(each.inputs)}
     covered = {output.partition(".dir/")[0] for output in known}
-    for name in folder.records["merged"]:
+    for name in names:
         if name.removeprefix(folder.home).partition(".dir/")[0] not in covered:
             found = list(_compilations(text_of(folder.source[name]), records, merged=True))
-            records.steps += (record for record in found if record.output not in known)
+            records.entries += (record for record in found if record.output not in known)
             if found and name.endswith("compiler_depend.make"):
-                findings.add("records_lag", parent(name))
+                build.warnings.add("records_lag", parent(name))
 
 
-def read_rules(member: Member, records: Records, findings: Findings) -> None:
+def _read_rules(build: Build, names: Sequence[str]) -> None:
     """Many compilations' rules in one file, as clang-scan-deps writes them."""
-    text = text_of(member)
-    records.steps += _compilations(text, records, merged=False)
-    if _is_cut_off(text):
-        findings.add("records_damaged", member.label)
+    for member in map(build.folder.source.__getitem__, names):
+        text = text_of(member)
+        build.records.entries += _compilations(text, build.records, merged=False)
+        if _is_cut_off(text):
+            build.warnings.add("records_damaged", member.label)
 
 
 def _is_cut_off(text: str) -> bool:
     return text[-80:].rstrip(" ").endswith(("\\", "\\\n")) or ends_within_name(text)
 
 
-def read_kbuild(folder: Folder, records: Records) -> None:
-    for name in folder.records["kbuild"]:
-        found = _KBUILD_VARIABLE.findall(unfolded(text_of(folder.source[name])))
+def _read_kbuild(build: Build, names: Sequence[str]) -> None:
+    for name in names:
+        found = _KBUILD_VARIABLE.findall(unfolded(text_of(build.folder.source[name])))
         values = {variable: value.strip() for variable, _target, value in found}
         if source := values.get("source"):
             inputs = [source, *_KBUILD_OPTION.sub("", values.get("deps", "")).split()]
             # Further commands, such as objtool, follow the compiler's.
             command = re.sub(r"-Wp,-M+D,\S+ ", "", values.get("cmd", "").partition(" ; ")[0])
-            record = Record(found[0][1], records.ids(inputs), source, command=command or None)
-            _locate(record, folder, name)
-            records.steps.append(record)
+            record = Record(found[0][1], build.records.ids(inputs), source, command=command or None)
+            _locate(record, build.folder, name)
+            build.records.entries.append(record)
 
 
 def _compilations(text: str, records: Records, *, merged: bool) -> Iterator[Record]:
@@ -103,7 +108,7 @@ def _compilations(text: str, records: Records, *, merged: bool) -> Iterator[Reco
         yield Record(output, records.ids(inputs), merged=merged)
 
 
-def _locate(record: Record, folder: Folder, name: str) -> None:
+def _locate(record: Record, folder: BuildFolder, name: str) -> None:
     """Set the record's folders from where its file, the member `name`, lies."""
     output = joined(None, record.output or "")
     beside = _without_dependency_folder(parent(name.removeprefix(folder.home)))
@@ -113,7 +118,7 @@ def _locate(record: Record, folder: Folder, name: str) -> None:
         if start and start != "." and not folder.get(joined(beside, base_name(output))):
             path = folder.source[name].path
             on_disk = _without_dependency_folder(parent(clean(os.path.abspath(path)))) if path else ""
-            if folder.get(output) and not name.endswith(AUTOMAKE_ENDINGS):
+            if folder.get(output) and not name.endswith(_AUTOMAKE_ENDINGS):
                 start = "."
             elif start.startswith("..") and not on_disk.endswith("/" + parent(output)):
                 start = None
@@ -125,7 +130,7 @@ def _locate(record: Record, folder: Folder, name: str) -> None:
         record.directory = posixpath.normpath(posixpath.join(record.directory or "", subfolder[1:]))
 
 
-def _start_by_object(output: str, folder: Folder) -> str | None:
+def _start_by_object(output: str, folder: BuildFolder) -> str | None:
     """The folder from which `output` leads to the object, for a depfile that is kept apart from it."""
     if folder.get(output):
         return "."
@@ -151,7 +156,7 @@ def _start_of(ending: str, folder: str) -> str | None:
 class _Automake:
     """Automake fills every dependency file with a placeholder, also for programs that `make` skips."""
 
-    def __init__(self, folder: Folder) -> None:
+    def __init__(self, folder: BuildFolder) -> None:
         self._folder = folder
         self._makefiles: dict[str, tuple[set[str], set[str]] | None] = {}
 
@@ -159,11 +164,11 @@ class _Automake:
         owners = list(self._owners(place))
         return not owners or any(path in included for path, included, _ in owners)
 
-    def unbuilt(self, place: str) -> list[Record]:
+    def unbuilt(self, place: str) -> list[str]:
         owners = list(self._owners(place))
         if owners and not any(_object_stem(path) in objects for path, _, objects in owners):
             return []
-        return [_unbuilt(_object_stem(place) + (".lo" if place.endswith(".Plo") else ".o"), place)]
+        return [_object_stem(place) + (".lo" if place.endswith(".Plo") else ".o")]
 
     def _owners(self, place: str) -> Iterator[tuple[str, set[str], set[str]]]:
         """For each Makefile above `place`: that path as it would spell it, and what it lists."""
@@ -177,9 +182,47 @@ class _Automake:
                 yield "/".join(parts[depth:]), *listed
 
 
-def _unbuilt(output: str, origin: str) -> Record:
-    return Record(base_name(output), NO_IDS, output_directory=parent(output) or ".", origin=origin)
+def _unbuilt(output: str, origin: str, records: Records) -> Record:
+    return Record(base_name(output), records.ids([]), output_directory=parent(output) or ".", origin=origin)
 
 
 def _object_stem(place: str) -> str:
     return joined(_without_dependency_folder(parent(place)), base_name(place).rpartition(".")[0])
+
+
+def _starts_like_rules(head: str) -> bool:
+    is_other_format = "\0" in head or head.lstrip().startswith(("{", "cmd_", "savedcmd_"))
+    has_recipes = re.search(r"(?<!\\)\n\t", head)
+    return not (is_other_format or has_recipes) and any(
+        compiled_output(targets, prerequisites) and not prerequisites[0].endswith((";", "{"))
+        for targets, prerequisites in islice(rules(head), 1)
+    )
+
+
+RULES = RecordFormat("rules", "Make rules", _read_rules, _starts_like_rules)
+KBUILD = RecordFormat(
+    "kbuild",
+    "Kbuild's .cmd files",
+    _read_kbuild,
+    lambda head: head.startswith(("cmd_", "savedcmd_")) and "\nsource_" in head,
+    endings=(".o.cmd",),
+    beside_objects=True,
+)
+DEPFILES = RecordFormat(
+    "depfile",
+    "depfiles",
+    _read_depfiles,
+    _starts_like_rules,
+    endings=(".d", ".dep", *_AUTOMAKE_ENDINGS),
+    claims=lambda name: not name.endswith(".ddi.d"),
+    certain_endings=(".o.d", ".obj.d", *_AUTOMAKE_ENDINGS),
+    beside_objects=True,
+)
+CMAKE_LISTS = RecordFormat(
+    "cmake_lists",
+    "CMake's dependency lists",
+    _read_cmake_lists,
+    _starts_like_rules,
+    ("depend.make",),
+    beside_objects=True,
+)

@@ -1,15 +1,17 @@
 """Records in JSON: clang-scan-deps' `experimental-full`, and MSVC's /sourceDependencies."""
 
+from collections.abc import Sequence
 from typing import TypeVar
 
 import msgspec
 
 from buildimpact.errors import InputError
-from buildimpact.inputs.builds.discovery import sniff
-from buildimpact.inputs.builds.records import Record, Records
-from buildimpact.inputs.builds.warnings import Findings
-from buildimpact.inputs.named_files import text_of
+from buildimpact.inputs.builds.build_graph import Build
+from buildimpact.inputs.builds.formats.record_format import RecordFormat
+from buildimpact.inputs.builds.records import Record
+from buildimpact.inputs.named_files import head_of, text_of
 from buildimpact.model.closure import reached_from
+from buildimpact.model.paths import is_source
 from buildimpact.sources.source import Member
 
 _Shape = TypeVar("_Shape")
@@ -70,7 +72,12 @@ def _decode(member: Member, shape: type[_Shape], what: str) -> _Shape:
         ) from error
 
 
-def read_scan(member: Member, records: Records, findings: Findings) -> None:
+def _read_scans(build: Build, names: Sequence[str]) -> None:
+    for name in names:
+        _read_scan(build.folder.source[name], build)
+
+
+def _read_scan(member: Member, build: Build) -> None:
     scan = _decode(member, _Scan, "the output of clang-scan-deps")
     modules = {module.name + module.context_hash: module for module in scan.modules}
 
@@ -82,7 +89,7 @@ def read_scan(member: Member, records: Records, findings: Findings) -> None:
         commands = unit.commands or [unit]
         names = [name for command in commands for name in command.file_deps]
         if not names:
-            findings.add("scan_failed", unit.input_file or f"number {number} in {member.label}")
+            build.warnings.add("scan_failed", unit.input_file or f"number {number} in {member.label}")
             continue
         used = reached_from(
             (key for each in commands for key in imports(each)), lambda key: imports(modules.get(key))
@@ -99,18 +106,18 @@ def read_scan(member: Member, records: Records, findings: Findings) -> None:
         source = next(
             (name for name in names if name == source or name.replace("\\", "/").endswith(ending)), source
         )
-        records.steps.append(Record(output, records.ids(names), source, directory, directory))
+        build.records.entries.append(Record(output, build.records.ids(names), source, directory, directory))
 
 
-def read_msvc(members: list[Member], records: Records, findings: Findings) -> None:
+def _read_msvc(build: Build, names: Sequence[str]) -> None:
     units = []
-    for member in members:
+    for member in map(build.folder.source.__getitem__, names):
         try:
             written = _decode(member, _SourceDependencies, "the output of /sourceDependencies")
         except InputError:
             # clang's -ftime-trace uses the same file names.
-            if sniff(member) == "msvc" or len(member.read()) < 64:
-                findings.add("records_damaged", member.label)
+            if _starts_like_msvc(head_of(member)) or len(member.read()) < 64:
+                build.warnings.add("records_damaged", member.label)
             continue
         if not written.version.startswith("1."):
             raise InputError(
@@ -125,9 +132,29 @@ def read_msvc(members: list[Member], records: Records, findings: Findings) -> No
 
     for unit in units:
         imported = sorted(reached_from(imports(unit), lambda name: imports(providers[name])))
-        names = [
+        read = [
             name
             for each in (unit, *map(providers.__getitem__, imported))
             for name in (each.source, *each.includes, *(used.header for used in each.imported_header_units))
         ]
-        records.steps.append(Record(None, records.ids(names), unit.source, pch=unit.pch))
+        build.records.entries.append(Record(None, build.records.ids(read), unit.source, pch=unit.pch))
+
+
+def _starts_like_scan(head: str) -> bool:
+    keys = ('"translation-units"', '"clang-modulemap-file"', '"clang-module-deps"')
+    return head.lstrip().startswith("{") and any(key in head for key in keys)
+
+
+def _starts_like_msvc(head: str) -> bool:
+    return head.lstrip().startswith("{") and all(key in head for key in ('"Data"', '"Source"', '"Version"'))
+
+
+CLANG_SCAN = RecordFormat("clang_scan", "clang-scan-deps", _read_scans, _starts_like_scan)
+MSVC = RecordFormat(
+    "msvc",
+    "MSVC's /sourceDependencies",
+    _read_msvc,
+    _starts_like_msvc,
+    endings=(".json",),
+    claims=lambda name: is_source(name[:-5]) or name.endswith((".obj.json", ".module.json")),
+)

@@ -3,11 +3,10 @@
 import re
 from collections import defaultdict
 
-from buildimpact.inputs.builds.build_graph import BuildGraph
-from buildimpact.inputs.builds.discovery import Folder
+from buildimpact.inputs.builds.build_graph import Build, BuildGraph
 from buildimpact.inputs.builds.make.syntax import Variables, rules, unfolded
 from buildimpact.inputs.compile_database import PCH_ENDINGS, Compilation, compilation_of, is_compilation
-from buildimpact.inputs.named_files import NamedFiles, text_of
+from buildimpact.inputs.named_files import text_of
 from buildimpact.model.closure import reached_from
 from buildimpact.model.paths import is_source, joined
 from buildimpact.sources.source import Member
@@ -20,8 +19,9 @@ _COMPILE = re.compile(r"^\t(?:cd .*? && )?+(.*\$\(\w+_FLAGS\).*)", re.MULTILINE)
 _BOOKKEEPING = ("/flags.make", "/build.make", "/link.txt", "/compiler_depend.ts", ".rsp", "cmake_force")
 
 
-def cmake_graph(folder: Folder, build_dir: str, files: NamedFiles) -> BuildGraph | None:
+def cmake_graph(build: Build) -> BuildGraph | None:
     """None unless the makefile of every target is at hand."""
+    folder = build.folder
     if not (top := folder.get(CMAKE_TARGETS)):
         return None
     text = text_of(top)
@@ -33,18 +33,16 @@ def cmake_graph(folder: Folder, build_dir: str, files: NamedFiles) -> BuildGraph
         needs[targets[0]] += prerequisites
     default = reached_from(["all"], needs.__getitem__)
     optional: set[str] = set()
-    plan = BuildGraph(authority="tool", optional=optional.copy)
-    graph: dict[str, list[str]] = {}
-    plan.inputs = graph
-    parser = CommandParser(files.text)
+    inputs_by_output: dict[str, list[str]] = {}
+    graph = BuildGraph([], "tool", inputs_by_output, optional.copy)
+    parser = CommandParser(build.files.text)
     for target, makefile in makefiles.items():
         assert makefile
-        flags = folder.get(f"{target}/flags.make")
-        compiled = _read_target(makefile, flags, joined(build_dir, target), build_dir, parser, graph)
-        plan.compilations += compiled
+        compiled = _read_target(build, target, text_of(makefile), parser, inputs_by_output)
+        graph.compilations += compiled
         if f"{target}/all" not in default:
             optional.update(each.output for each in compiled if each.output)
-    return plan
+    return graph
 
 
 def cmake_targets(makefile2: str) -> list[str]:
@@ -53,15 +51,11 @@ def cmake_targets(makefile2: str) -> list[str]:
 
 
 def _read_target(
-    makefile: Member,
-    flags: Member | None,
-    target: str,
-    build_dir: str,
-    parser: CommandParser,
-    graph: dict[str, list[str]],
+    build: Build, target: str, text: str, parser: CommandParser, inputs_by_output: dict[str, list[str]]
 ) -> list[Compilation]:
-    """A target's compilations. Its rules go into `graph`."""
-    text = unfolded(text_of(makefile))
+    """The compilations in a target's makefile. Its rules go into `inputs_by_output`."""
+    flags, text = build.folder.get(f"{target}/flags.make"), unfolded(text)
+    build_dir, target = build.directory, joined(build.directory, target)
     own: dict[str, list[str]] = {}
     for targets, prerequisites in rules(text):
         inputs = own.setdefault(joined(build_dir, targets[0]), [])
@@ -73,10 +67,8 @@ def _read_target(
         if inputs and output.startswith(target + "/") and is_compilation(inputs[0], output):
             known = commands.get(output)
             if known or is_source(inputs[0]) or output.endswith(PCH_ENDINGS):
-                source = inputs.pop(0)
-                plain = Compilation(source, output, directory)
-                compilations.append(compilation_of(source, output, directory, known) if known else plain)
-        graph.setdefault(output, []).extend(inputs)
+                compilations.append(compilation_of(inputs.pop(0), output, directory, known))
+        inputs_by_output.setdefault(output, []).extend(inputs)
     return compilations
 
 

@@ -6,12 +6,12 @@ from functools import partial
 
 import msgspec
 
-from buildimpact.inputs.builds.build_graph import BuildGraph
-from buildimpact.inputs.builds.discovery import MANIFEST_NAME, Folder
+from buildimpact.inputs.builds.build_folder import MANIFEST_NAME, BuildFolder
+from buildimpact.inputs.builds.build_graph import Build, BuildGraph
 from buildimpact.inputs.builds.ninja.manifest import Edge, Manifest, bindings_of
-from buildimpact.inputs.builds.warnings import Findings
+from buildimpact.inputs.builds.warnings import Warnings
 from buildimpact.inputs.compile_database import PCH_ENDINGS, Compilation, compilation_of, is_compilation
-from buildimpact.inputs.named_files import NamedFiles, text_of
+from buildimpact.inputs.named_files import text_of
 from buildimpact.model.closure import reached_from
 from buildimpact.model.paths import is_source, joined
 from buildimpact.toolchain.command_line import CommandParser, Flags
@@ -25,7 +25,7 @@ _UNCHANGING_RULES = ("SHSYM",)
 _CONFIGURATION = re.compile(r"build-([^/]+)\.ninja")
 
 
-def load_manifest(folder: Folder, built: Container[str], findings: Findings) -> Manifest | None:
+def load_manifest(folder: BuildFolder, built: Container[str], warnings: Warnings) -> Manifest | None:
     """The folder's manifest. Of a multi-config build's, the one whose outputs are `built`, or the default."""
 
     def load(name: str) -> str | None:
@@ -48,24 +48,25 @@ def load_manifest(folder: Folder, built: Container[str], findings: Findings) -> 
         if not chosen or (not counted and objects_built(other)):
             chosen, counted = other, objects_built(other)
         elif objects_built(other) - counted:
-            findings.add("several_configurations", match[1])
+            warnings.add("several_configurations", match[1])
     return chosen
 
 
-def ninja_graph(manifest: Manifest, folder: Folder, build_dir: str, files: NamedFiles) -> BuildGraph:
-    commands = _Commands(manifest, build_dir, files)
-    plan = BuildGraph(
-        authority="none" if missing_edges(manifest) else "tool",
-        optional=partial(_optional, manifest, build_dir),
+def ninja_graph(manifest: Manifest, build: Build) -> BuildGraph:
+    commands, build_dir = _Commands(manifest, build), build.directory
+    # A file of rules holds no build statements, so every unit is known without it.
+    missing = [name for name in manifest.missing if not name.endswith("rules.ninja")]
+    build.warnings.add("manifest_partial", *missing)
+    inputs_by_output: dict[str, list[str]] = {}
+    graph = BuildGraph(
+        [], "none" if missing else "tool", inputs_by_output, partial(_optional, manifest, build_dir)
     )
-    graph: dict[str, list[str]] = {}
-    plan.inputs = graph
-    modules = _module_edges(manifest, folder)
+    modules = _module_edges(manifest, build.folder)
     for edge in manifest.edges:
         if edge.rule == "phony" and not edge.explicit and not edge.implicit:
             # This only says that a file may be missing; Meson's PHONY is no file at all.
             if "." not in edge.outputs[0]:
-                graph[joined(build_dir, edge.outputs[0])] = []
+                inputs_by_output[joined(build_dir, edge.outputs[0])] = []
             continue
         compilation = commands.compilation(edge)
         names = edge.implicit + edge.explicit[1:] if compilation else edge.implicit + edge.explicit
@@ -74,20 +75,17 @@ def ninja_graph(manifest: Manifest, folder: Folder, build_dir: str, files: Named
             names, outputs = names + imports.implicit, outputs + imports.outputs[1:]
         inputs = [joined(build_dir, name) for name in names if not name.endswith(_SCAN_RESULTS)]
         first = compilation.output if compilation and compilation.output else joined(build_dir, outputs[0])
-        graph[first] = [] if edge.rule in _UNCHANGING_RULES else inputs
+        inputs_by_output[first] = [] if edge.rule in _UNCHANGING_RULES else inputs
         if compilation:
-            plan.compilations.append(compilation)
+            graph.compilations.append(compilation)
         if len(outputs) > 1:
-            graph.update((path, [first]) for name in outputs if (path := joined(build_dir, name)) != first)
-    return plan
+            inputs_by_output.update(
+                (path, [first]) for name in outputs if (path := joined(build_dir, name)) != first
+            )
+    return graph
 
 
-def missing_edges(manifest: Manifest) -> list[str]:
-    """The missing files that may hold build statements."""
-    return [name for name in manifest.missing if not name.endswith("rules.ninja")]
-
-
-def _module_edges(manifest: Manifest, folder: Folder) -> dict[str, Edge]:
+def _module_edges(manifest: Manifest, folder: BuildFolder) -> dict[str, Edge]:
     """What C++ module scans added to each compilation: the interfaces that it writes and imports."""
     edges: dict[str, Edge] = {}
     for name in (edge.outputs[0] for edge in manifest.edges):
@@ -110,10 +108,10 @@ def _optional(manifest: Manifest, build_dir: str) -> set[str]:
 
 
 class _Commands:
-    def __init__(self, manifest: Manifest, build_dir: str, files: NamedFiles) -> None:
+    def __init__(self, manifest: Manifest, build: Build) -> None:
         self._manifest = manifest
-        self._build_dir = build_dir
-        self._parser = CommandParser(files.text)
+        self._build_dir = build.directory
+        self._parser = CommandParser(build.files.text)
         self._known: dict[tuple[str, object, str], Flags | None] = {}
 
     def compilation(self, edge: Edge) -> Compilation | None:
@@ -130,12 +128,7 @@ class _Commands:
         if key not in self._known:
             self._known[key] = self._flags(msgspec.structs.replace(edge, bindings=key[2]))
         flags, directory = self._known[key], self._build_dir
-        source, output = joined(directory, source), joined(directory, output)
-        return (
-            compilation_of(source, output, directory, flags)
-            if flags
-            else Compilation(source, output, directory)
-        )
+        return compilation_of(joined(directory, source), joined(directory, output), directory, flags)
 
     def _flags(self, edge: Edge) -> Flags | None:
         given = {**bindings_of(edge.bindings), "in": _SOURCE, "in_newline": _SOURCE, "out": _OUTPUT}

@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+from buildimpact.inputs.builds.build_folder import LOG_NAME, BuildFolder
+from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.builds.directories import stated_folders
-from buildimpact.inputs.builds.discovery import LOG_NAME, Folder
 from buildimpact.inputs.builds.ninja.build_graph import load_manifest, ninja_graph
 from buildimpact.inputs.builds.ninja.log import read_log
-from buildimpact.inputs.builds.warnings import Findings
+from buildimpact.inputs.builds.warnings import Warnings
 from buildimpact.inputs.compile_database import DATABASE_NAME, Compilation, is_compilation, list_compilations
 from buildimpact.inputs.layout import CMAKE_OBJECT, UNKNOWN_BUILD
-from buildimpact.inputs.named_files import NamedFiles
 from buildimpact.inputs.options import ReadOptions
 from buildimpact.model.paths import base_name, is_source, joined, suffixes
 from buildimpact.model.snapshot import Snapshot
@@ -27,37 +27,34 @@ def join_timings(snapshot: Snapshot, source: Source, options: ReadOptions) -> Sn
         return snapshot
     # FetchContent and ExternalProject leave logs of their own below the build's.
     name = min(logs, key=lambda each: (each.count("/"), each))
-    findings = Findings()
-    logged = {joined(None, output): each for output, each in read_log(source[name], findings).items()}
-    folder = Folder(source, name.removesuffix(base_name(name)), marked=True, alone=True)
-    compilations = _compilations(folder, logged, options, findings)
+    warnings = Warnings()
+    logged = {joined(None, output): each for output, each in read_log(source[name], warnings).items()}
+    folder = BuildFolder(source, name.removesuffix(base_name(name)), marked=True, alone=True)
+    compilations = _compilations(folder, logged, options, warnings)
     timed = _by_compilations(logged, compilations) if compilations else _by_object_names(logged)
     seconds = _by_unit(snapshot, timed)
     if logged and not seconds:
-        findings.add("timings_unmatched", source[name].label)
+        warnings.add("timings_unmatched", source[name].label)
     return replace(
-        snapshot, seconds={**snapshot.seconds, **seconds}, warnings=snapshot.warnings + findings.notices()
+        snapshot, seconds={**snapshot.seconds, **seconds}, warnings=snapshot.warnings + warnings.notices()
     )
 
 
 def _compilations(
-    folder: Folder, logged: Mapping[str, float], options: ReadOptions, findings: Findings
+    folder: BuildFolder, logged: Mapping[str, float], options: ReadOptions, warnings: Warnings
 ) -> list[Compilation]:
-    if manifest := load_manifest(folder, logged, findings):
+    if manifest := load_manifest(folder, logged, warnings):
         build_dir = stated_folders(folder, manifest)[1] or UNKNOWN_BUILD
-        files = NamedFiles(folder.source, local=options.local)
-        return ninja_graph(manifest, folder, build_dir, files).compilations
+        return ninja_graph(manifest, Build(folder, options, warnings, directory=build_dir)).compilations
     member = folder.find(DATABASE_NAME) or options.units
-    return (
-        [each for each in list_compilations(member, folder.source, options) if each.output] if member else []
-    )
+    listed = list_compilations(member, folder.source, options) if member else []
+    return [each for each in listed if each.output]
 
 
 def _by_compilations(logged: Mapping[str, float], compilations: Iterable[Compilation]) -> list[_Timed]:
     timed = []
     for each in compilations:
-        output = next((name for name in suffixes(each.output or "") if name in logged), None)
-        if output:
+        if output := next((name for name in suffixes(each.output or "") if name in logged), None):
             timed.append((output, each.source, logged[output]))
     return timed
 

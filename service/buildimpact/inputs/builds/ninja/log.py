@@ -4,19 +4,19 @@ Builds append without a separator and restart the clock, so only each output's l
 The hash is of no use here: it covers absolute paths, and its function changed in version 7.
 """
 
-from buildimpact.inputs.builds.warnings import Findings
+from buildimpact.inputs.builds.warnings import Warnings
 from buildimpact.inputs.named_files import text_of
 from buildimpact.sources.source import Member
 
 _HEADINGS = [f"# ninja log v{version}" for version in (5, 6, 7)]
 
 
-def read_log(member: Member, findings: Findings) -> dict[str, float]:
+def read_log(member: Member, warnings: Warnings) -> dict[str, float]:
     """Seconds by output, as the manifest spells it."""
     lines = filter(str.strip, text_of(member).split("\n"))
     heading = next(lines, "").strip()
     if heading not in _HEADINGS:
-        findings.add("log_unreadable", member.label)
+        warnings.add("log_unreadable", member.label)
         return {}
     seconds = {}
     for line in lines:
@@ -26,7 +26,7 @@ def read_log(member: Member, findings: Findings) -> dict[str, float]:
         except ValueError:
             # Logs that were joined repeat the heading.
             if line.strip() not in _HEADINGS:
-                findings.add("log_unreadable", member.label)
+                warnings.add("log_unreadable", member.label)
             continue
         if 0 <= duration_ms < 1 << 32:
             seconds[output] = duration_ms / 1000

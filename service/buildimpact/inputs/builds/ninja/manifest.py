@@ -74,6 +74,10 @@ class Manifest:
 
         return lookup(name)
 
+    def keeps_depfiles(self) -> bool:
+        """Ninja deletes the depfiles that it copies to its log, but a rule without `deps` keeps them."""
+        return any("depfile" in rule and "deps" not in rule for rule in self.scope.rules.values())
+
     def _charge(self, characters: int) -> None:
         self._allowance -= characters
         if self._allowance < 0:

@@ -7,8 +7,7 @@ as `/src/R` and `D/a.h`, which get consecutive ids. The first part is not repeat
 import os
 from functools import cache
 
-from buildimpact.inputs.builds.loading import Build
-from buildimpact.inputs.builds.warnings import Findings
+from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.layout import INSTALLED
 from buildimpact.model.paths import base_name, is_absolute, joined, parent
 
@@ -17,14 +16,14 @@ _SEPARATORS = "&';"
 FRAGMENT = "/dev/null"
 
 
-def mend_split_names(build: Build, findings: Findings, *, local: bool) -> None:
+def mend_split_names(build: Build) -> None:
     names = build.records.names
     heads = [
         at for at, name in enumerate(names[:-1]) if "." not in base_name(name) and not INSTALLED.match(name)
     ]
     if not heads:
         return
-    outputs = {step.output for step in build.records.steps}
+    outputs = {record.output for record in build.records.entries}
 
     @cache
     def known() -> set[str]:
@@ -32,25 +31,16 @@ def mend_split_names(build: Build, findings: Findings, *, local: bool) -> None:
         flags = {each.flags for each in build.graph.compilations if each.flags}
         paths = {each.source for each in build.graph.compilations}
         paths.update(folder for each in flags for folder in (*each.quote_dirs, *each.include_dirs))
-        return {
-            prefix
-            for path in paths
-            if any(mark in path for mark in _SEPARATORS)
-            for prefix in _prefixes(path)
-        }
+        return {prefix for path in paths for prefix in _prefixes(path)}
 
     def exists(name: str) -> bool:
         path = joined(build.directory, name)
-        return path in known() or (local and os.path.exists(path))
+        return path in known() or (build.options.local and os.path.exists(path))
 
     def written_here(name: str) -> bool:
         path = joined(build.directory, name)
-        return (
-            name in outputs
-            or path in (build.graph.inputs or ())
-            or bool(build.folder.get(name))
-            or exists(name)
-        )
+        written = name in outputs or path in (build.graph.inputs or ())
+        return written or bool(build.folder.get(name)) or exists(name)
 
     for at in heads:
         head, tail = names[at], names[at + 1]
@@ -59,8 +49,8 @@ def mend_split_names(build: Build, findings: Findings, *, local: bool) -> None:
         first = tail.partition("/")[0]
         mark = next((each for each in _SEPARATORS if exists(head + each + first)), None)
         if mark is None:
-            if is_absolute(head) and not (local and os.path.isfile(head)):
-                findings.add("names_split", f"{head}?{tail}")
+            if is_absolute(head) and not (build.options.local and os.path.isfile(head)):
+                build.warnings.add("names_split", f"{head}?{tail}")
             continue
         names[at] = FRAGMENT
         for other, name in enumerate(names):
