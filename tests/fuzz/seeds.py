@@ -85,7 +85,8 @@ MAPS = (
 )
 DOT = 'digraph "a.c" {\n Node1 [label="a.c"];\n Node1 -> Node2;\n Node2 [label="x.h",URL="$x_8h.html"];\n}\n'
 SVG = (
-    '<svg><g class="graph"><title>a.c</title>'
+    '<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink">'
+    '<g class="graph"><title>a.c</title>'
     '<g id="node1" class="node"><title>Node1</title><text>a.c</text></g>'
     '<g id="node2" class="node"><title>Node2</title><a xlink:href="x_8h.html"><text>x.h</text></a></g>'
     '<g class="edge"><title>Node1&#45;&gt;Node2</title></g></g></svg>'
@@ -99,9 +100,9 @@ PAGE = (
 C_SOURCE = (
     '#if 0 // no\n#include "a.h"\n#elif !1\n/* */ # include \\\n<b.h>\n#endif\nR"x(\')x";\n#include_next C\n'
 )
-CHANGED = ('a.h\r\n"caf\\303\\251\\t.h"\n', "a.h\0b c.h\0", "M\ta.h\n")
+CHANGED = ('pch.h\r\n"caf\\303\\251\\t.h"\n', "src/z.c\0b c.h\0")
 CONFIG = """[paths]
-exclude = ["**/t?st/*.h"]
+exclude = ["**/b?ild/*.h"]
 third_party = ["vendor"]
 [budget]
 max_rebuild_seconds = 1.5

@@ -9,12 +9,14 @@ import msgspec
 from buildimpact.analysis.cost.unit_seconds import price_units
 from buildimpact.analysis.paging import Page
 from buildimpact.inputs.changed_list import parse_changed
+from buildimpact.inputs.compile_database import read_compilations
 from buildimpact.inputs.dispatch import read_source
 from buildimpact.inputs.options import ReadOptions
 from buildimpact.inputs.path_rules import apply_rules
 from buildimpact.inputs.scan.lexing import lex
 from buildimpact.model.codec.framing import pack, unpack
 from buildimpact.model.codec.whole_snapshot import MAGIC, decode_snapshot, encode_snapshot
+from buildimpact.model.snapshot import Snapshot
 from buildimpact.repo_config import parse_config
 from buildimpact.settings import Limits
 from buildimpact.sources.combined import open_uploads
@@ -31,11 +33,16 @@ class Target(NamedTuple):
     seeds: Sequence[str | bytes]
 
 
+class Used(NamedTuple):
+    snapshot: Snapshot
+    report: dict
+
+
 def _use(snapshot, changed=("x.h",), budget=None):
     """Whatever a reader accepts must also be fit to store and to report on."""
     encode_snapshot(snapshot)
     assessment = Assessment(head=snapshot, prices=price_units(snapshot), changed=changed, budget=budget)
-    return msgspec.json.encode(assessment.report(Page()))
+    return Used(snapshot, msgspec.json.decode(msgspec.json.encode(assessment.report(Page()))))
 
 
 def _upload(name, beside=None):
@@ -55,6 +62,11 @@ def _archive(data):
         return [member.read() for member in source.values()]
 
 
+def _unit_list(data):
+    source = source_of({"units": data})
+    return read_compilations(source["units"], source, ReadOptions(limits=LIMITS))
+
+
 def _snapshot(data):
     # Packed here, since a changed byte would only fail the frame's checksum.
     return _use(decode_snapshot(MAGIC + pack(data, level=1), LIMITS, "snapshot"))
@@ -66,7 +78,7 @@ def _changed(data):
 
 def _config(data):
     config = parse_config(data.decode(errors="replace"))
-    return _use(apply_rules(EVERY_FIELD, config.paths), budget=config.budget)
+    return _use(apply_rules(EVERY_FIELD, config.paths), ["src/z.c"], config.budget)
 
 
 _NINJA = {".ninja_deps": seeds.NINJA_DEPS}
@@ -87,7 +99,10 @@ TARGETS = {
     "deps_text": Target(_upload("deps.txt"), [seeds.DEPS_TEXT]),
     "ninja_log": Target(_upload(".ninja_log", _NINJA), [seeds.NINJA_LOG]),
     "manifest": Target(_upload("build.ninja", _NINJA), [seeds.MANIFEST]),
-    "database": Target(_upload("compile_commands.json", {**_NINJA, "f.rsp": "-I.. @f.rsp"}), seeds.DATABASES),
+    "database": Target(
+        _upload("compile_commands.json", {**_NINJA, "f.rsp": "-I.. @f.rsp"}), seeds.DATABASES[:1]
+    ),
+    "unit_list": Target(_unit_list, seeds.DATABASES),
     "scan_deps": Target(_upload("scan.json"), seeds.SCANS),
     "msvc": Target(_upload("a.cpp.json"), [seeds.MSVC]),
     "doxygen_map": Target(_upload("a_8c__incl.map"), seeds.MAPS),

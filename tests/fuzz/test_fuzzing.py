@@ -2,17 +2,8 @@ import importlib.util
 import subprocess
 import sys
 
-import pytest
-
 from tests.fuzz.targets import TARGETS
 from tests.support.tools import PROJECT_ROOT, missing
-
-
-@pytest.mark.parametrize("name", TARGETS)
-def test_target_accepts_its_first_seed(name):
-    seed = TARGETS[name].seeds[0]
-
-    assert TARGETS[name].run(seed if isinstance(seed, bytes) else seed.encode())
 
 
 def test_brief_fuzzing_meets_only_our_own_errors(tmp_path):

@@ -17,6 +17,7 @@ CHECKS = (
     checks.content_type_conformance,
     checks.response_schema_conformance,
 )
+PROJECT = "/api/v1/projects/{project}"
 # Random names find nothing, so half of the cases are given these.
 KNOWN = {"project": "engine", "commit": commit_id(2), "path": "include/types.h"}
 
@@ -30,19 +31,74 @@ def test_the_document_is_valid_and_lists_every_route_of_the_api(service):
         (method.lower(), re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", rule.rule))
         for rule in rules
         for method in rule.methods - {"HEAD"}
-    } == {(method, path) for path, each in document["paths"].items() for method in each if "/api" in path}
+    } == {
+        (method, path)
+        for path, each in document["paths"].items()
+        for method in each
+        if path.startswith("/api/v1")
+    }
 
 
-def test_the_manual_names_every_route_parameter_and_field(service):
-    manual, names = (PROJECT_ROOT / "docs/api.md").read_text(), set()
-    for path, methods in describe(service.app)["paths"].items():
-        names.add(path.removeprefix("/api/v1/projects/{project}"))
-        for operation in methods.values():
-            names |= {each["name"] for each in operation["parameters"]}
-            form = operation.get("requestBody", {}).get("content", {}).get("multipart/form-data")
-            names |= set(form["schema"]["properties"]) if form else set()
+def manual_table(heading):
+    """The cells of each row of the first table under a heading of docs/api.md."""
+    section = (PROJECT_ROOT / "docs/api.md").read_text().split(f"\n## {heading}\n")[1]
+    _names, _rule, *rows = re.search(r"(?m)(^\|.*\n)+", section)[0].splitlines()
+    return [[cell.strip() for cell in row.strip("|").split(" | ")] for row in rows]
 
-    assert [name for name in names if name not in manual] == []
+
+def names_in_manual(heading):
+    return {name for first, *_ in manual_table(heading) for name in re.findall(r"`(\w+)`", first)}
+
+
+def routes_in_manual():
+    """Each route's scope, by its method and its path below the project."""
+    rows = manual_table("Routes")
+    return {re.match(r"`([A-Z]+) ?([^`]*)`", route).groups(): scope for route, scope, _ in rows}
+
+
+@pytest.fixture
+def project_operations(service):
+    """The operations below a project, by method and by the rest of their path."""
+    return {
+        (method.upper(), path.removeprefix(PROJECT)): operation
+        for path, methods in describe(service.app)["paths"].items()
+        if path.startswith(PROJECT)
+        for method, operation in methods.items()
+    }
+
+
+def test_the_manual_lists_exactly_the_routes_of_a_project(project_operations):
+    assert sorted(routes_in_manual()) == sorted(project_operations)
+
+
+def test_the_manual_mentions_each_route_outside_a_project(service):
+    manual = (PROJECT_ROOT / "docs/api.md").read_text()
+    others = {path for path in describe(service.app)["paths"] if not path.startswith(PROJECT)}
+
+    assert others - set(re.findall(r"`(?:[A-Z]+ )?(/[^` ]*)`", manual)) == set()
+
+
+def test_the_manual_lists_exactly_the_query_parameters(project_operations):
+    parameters = (each for operation in project_operations.values() for each in operation["parameters"])
+
+    assert names_in_manual("Parameters") == {each["name"] for each in parameters if each["in"] == "query"}
+
+
+def test_the_manual_lists_exactly_the_fields_of_an_upload(project_operations):
+    upload = project_operations["PUT", "/commits/{commit}/snapshot"]
+    form = upload["requestBody"]["content"]["multipart/form-data"]
+
+    assert names_in_manual("Uploads") == set(form["schema"]["properties"])
+
+
+def test_each_route_needs_the_scope_that_the_manual_gives_it(engine):
+    scopes = ["read", "write", "admin"]
+    tokens = {scope: engine.token("engine", scope) for scope in scopes}
+
+    for (method, rest), scope in routes_in_manual().items():
+        path = (PROJECT + rest).format(**KNOWN, job="0")
+        allowed = [each for each in scopes if engine.request(method, path, tokens[each]).status_code != 403]
+        assert allowed == scopes[scopes.index(scope) :], (method, rest)
 
 
 def test_the_docs_page_loads_only_what_the_service_itself_serves(service):
