@@ -58,7 +58,7 @@ def test_a_jump_is_marked_and_leads_to_its_commit(visit):
 
 
 def test_the_project_page_does_not_wait_for_the_cuts(sample_url, visit, monkeypatch):
-    monkeypatch.setattr("buildimpact.workflows.questions.all_cuts", lambda *_, **__: pytest.fail("computed"))
+    monkeypatch.setattr("buildimpact.workflows.cuts.all_cuts", lambda *_, **__: pytest.fail("computed"))
     fresh = create_app(Settings(database_url=sample_url), no_auth=True).test_client()
 
     assert visit(ENGINE, client=fresh).xpath("//@data-load") == [f"{ENGINE}/cuts/top?variant=default"]

@@ -6,7 +6,8 @@ import shutil
 import pytest
 
 from buildimpact.errors import InputError
-from buildimpact.inputs.pipeline import InputRequest, from_root, open_input
+from buildimpact.inputs.pipeline import InputRequest, open_input
+from buildimpact.inputs.source_tree import from_root
 from tests.support.builds import run
 from tests.support.ninja_deps import write_ninja_deps
 from tests.support.tools import write_files

@@ -11,14 +11,15 @@ from buildimpact.ci.built_commit import Description, Given, describe
 from buildimpact.ci.job import Job
 from buildimpact.ci.remote_service import RefusedError, Service
 from buildimpact.errors import InputError, UnavailableError
-from buildimpact.inputs.pipeline import InputRequest, Opened, configure, from_root
+from buildimpact.inputs.pipeline import InputRequest, LocalInput, load_input_settings
+from buildimpact.inputs.source_tree import from_root
 from buildimpact.model.codec.whole_snapshot import encode_snapshot
 from buildimpact.model.commit import Commit
 from buildimpact.render.numbers import size
 from buildimpact.schemas.report import Notice, Report
 from buildimpact.sources.git import changes
 from buildimpact.sources.git.repository import Repository
-from buildimpact.workflows.local import Span, assess_span
+from buildimpact.workflows.local import CommitRange, LocalSubject
 
 NOT_UPLOADED = "not_uploaded"
 
@@ -45,16 +46,18 @@ class Outcome:
     link: str | None
 
 
-def push_snapshot(push: Push, request: InputRequest, opened: Opened, say: Callable[[str], None]) -> Outcome:
+def push_snapshot(
+    push: Push, request: InputRequest, opened: LocalInput, say: Callable[[str], None]
+) -> Outcome:
     checkout = opened.repository or _checkout_here()
-    if checkout and opened.tree is None and opened.configured.config_text is None:
-        opened = replace(opened, configured=configure(request, checkout.folder))
+    if checkout and opened.tree is None and opened.settings.config_text is None:
+        opened = replace(opened, settings=load_input_settings(request, checkout.folder))
     given = push.given
     if given.changed is not None:
         given = replace(given, changed=[from_root(path, opened.tree) for path in given.changed])
     described = describe(checkout, push.job, given, recognised=opened.repository is not None)
     say(described.summary)
-    commit = msgspec.structs.replace(described.commit, config=opened.configured.config_text)
+    commit = msgspec.structs.replace(described.commit, config=opened.settings.config_text)
     if push.service is None:
         return _locally(push, opened, described, "A fork's job has no token for the service.")
     try:
@@ -80,7 +83,7 @@ def _checkout_here() -> Repository | None:
 
 
 def _from_service(
-    push: Push, service: Service, commit: Commit, opened: Opened, say: Callable[[str], None]
+    push: Push, service: Service, commit: Commit, opened: LocalInput, say: Callable[[str], None]
 ) -> Report:
     query: dict[str, object] = {"limit": push.limit, "jobs": push.jobs}
     # A tag, or a new branch, builds a commit of the main line again. It must stay in that line's history.
@@ -120,7 +123,7 @@ def _depth_advice(checkout: Repository | None, commit: Commit, report: Report) -
     return [Notice("shallow_clone", f"{problem} {changes.DEEPEN}")]
 
 
-def _locally(push: Push, opened: Opened, described: Description, cause: str) -> Outcome:
+def _locally(push: Push, opened: LocalInput, described: Description, cause: str) -> Outcome:
     commit, repository = described.commit, opened.repository
     base = commit.compared_with
     change = None
@@ -128,8 +131,8 @@ def _locally(push: Push, opened: Opened, described: Description, cause: str) -> 
         # The snapshot is of the working tree, so that is what is worked back from.
         change = changes.diff(repository, base)
     notice = Notice(NOT_UPLOADED, f"{cause} The change was judged locally, and nothing was recorded.")
-    span = Span(commit.id, base, change, commit.override, [notice, *described.warnings])
+    ends = CommitRange(commit.id, base, change, commit.override, [notice, *described.warnings])
     assessment = replace(
-        assess_span(opened, span, commit.changed), project=push.project, variant=push.variant
+        LocalSubject(opened).assess_range(ends, commit.changed), project=push.project, variant=push.variant
     )
     return Outcome(assessment.report(Page(push.limit), push.jobs), None)

@@ -11,9 +11,10 @@ from typing import Any, get_args
 import click
 
 from buildimpact.analysis.cost.unit_seconds import DEFAULT_JOBS
+from buildimpact.analysis.rebuild.hotspots import RECENT_COMMITS
 from buildimpact.errors import InputError
 from buildimpact.inputs.changed_list import parse_changed
-from buildimpact.inputs.pipeline import InputRequest, Opened, open_input
+from buildimpact.inputs.pipeline import InputRequest, LocalInput, open_input
 from buildimpact.render.document import printable
 from buildimpact.render.formats import Format
 from buildimpact.render.numbers import counted
@@ -25,6 +26,8 @@ Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
+# The largest count that git takes.
+_ALL_COMMITS = 2**31 - 1
 _HEADER_ENDINGS = (".h", ".hh", ".hpp", ".hxx")
 
 
@@ -98,6 +101,18 @@ jobs_flag = click.option(
 )
 
 
+window_flag = click.option(
+    "--max-commits",
+    "window",
+    type=click.IntRange(0, _ALL_COMMITS),
+    default=RECENT_COMMITS,
+    callback=lambda _context, _parameter, count: count or _ALL_COMMITS,
+    show_default=True,
+    metavar="N",
+    help="The recent commits to count rebuilds over; 0 for all.",
+)
+
+
 def changed_flags(command: Command) -> Command:
     """Hands the command `changed: Sequence[str] | None`."""
 
@@ -123,7 +138,7 @@ def changed_flags(command: Command) -> Command:
     return with_changed
 
 
-def open_and_say(request: InputRequest) -> Opened:
+def open_and_say(request: InputRequest) -> LocalInput:
     opened = open_input(request)
     if not opened.snapshot.units and all(path.suffix.lower() in _HEADER_ENDINGS for path in request.inputs):
         raise InputError(

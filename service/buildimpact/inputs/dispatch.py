@@ -7,7 +7,7 @@ from buildimpact.errors import InputError
 from buildimpact.inputs import builds, doxygen, scan
 from buildimpact.inputs.builds.ninja.joined_timings import join_timings
 from buildimpact.inputs.compile_database import DATABASE_NAME, Compilation, read_compilations
-from buildimpact.inputs.options import Reading, ReadOptions
+from buildimpact.inputs.options import ReadOptions, ReadResult
 from buildimpact.inputs.path_rules import apply_rules
 from buildimpact.inputs.unit_list import limit_units
 from buildimpact.model.codec.whole_snapshot import MAGIC, decode_snapshot
@@ -18,10 +18,7 @@ from buildimpact.schemas.report import Basis, examples
 from buildimpact.sources.archive import ARCHIVE_ENDINGS
 from buildimpact.sources.source import Member, Source
 
-_WHAT_TO_GIVE = (
-    "Give a build folder, Doxygen's output (maps, XML or HTML), or a tree of C or C++ sources; "
-    "docs/inputs.md lists what is read."
-)
+_WHAT_TO_GIVE = "Give a build folder, Doxygen's output (maps, XML or HTML), or a tree of C or C++ sources."
 
 
 def detect(source: Source) -> Basis | None:
@@ -37,19 +34,19 @@ def detect(source: Source) -> Basis | None:
     return "doxygen" if doxygen.recognises(source, by_content=True) else None
 
 
-def read_source(source: Source, options: ReadOptions, basis: Basis | None = None) -> Reading:
+def read_source(source: Source, options: ReadOptions, basis: Basis | None = None) -> ReadResult:
     """Read whatever the source holds, as `basis` if that is given."""
     if (encoded := _encoded_snapshot(source, options)) is not None:
-        reading = Reading(encoded, "a saved snapshot")
-        return finish(reading, source, options, listed_units(source, options, encoded.basis))
+        result = ReadResult(encoded, "a saved snapshot")
+        return finish(result, source, options, listed_units(source, options, encoded.basis))
     basis = basis or detect(source)
     if basis is None:
         raise _unrecognised(source)
     listed = listed_units(source, options, basis)
     if basis == "scan":
         return finish(scan.read(source, options, listed), source, options, None)
-    reading = builds.read(source, options) if basis == "compiler" else doxygen.read(source, options)
-    return finish(reading, source, options, listed)
+    result = builds.read(source, options) if basis == "compiler" else doxygen.read(source, options)
+    return finish(result, source, options, listed)
 
 
 def packed_config(source: Source) -> Member | None:
@@ -66,16 +63,16 @@ def listed_units(source: Source, options: ReadOptions, basis: Basis) -> Sequence
 
 
 def finish(
-    reading: Reading, source: Source, options: ReadOptions, listed: Sequence[Compilation] | None
-) -> Reading:
+    result: ReadResult, source: Source, options: ReadOptions, listed: Sequence[Compilation] | None
+) -> ReadResult:
     """Limit a snapshot to the `listed` units, join the source's timings to it, and enforce the limits."""
-    snapshot = reading.snapshot
+    snapshot = result.snapshot
     if listed is not None:
-        snapshot = limit_units(snapshot, listed, replace(options, root=options.root or reading.root))
+        snapshot = limit_units(snapshot, listed, replace(options, root=options.root or result.root))
     if snapshot.basis != "compiler":
         snapshot = join_timings(snapshot, source, options)
     snapshot.enforce(options.limits)
-    return replace(reading, snapshot=apply_rules(snapshot, options.rules))
+    return replace(result, snapshot=apply_rules(snapshot, options.rules))
 
 
 def _encoded_snapshot(source: Source, options: ReadOptions) -> Snapshot | None:

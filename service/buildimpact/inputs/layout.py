@@ -39,7 +39,8 @@ _SHARED_FOLDER = re.compile(
 INSTALLED = re.compile(
     r"(?i)/(?:usr/(?!src/)|lib|nix/|gnu/|applications/|system/)|[a-z]:/(?:program files|msys|mingw|cygwin)"
 )
-_PROJECT_PART = re.compile(r"(?i)src|sources?|lib|inc|includes?|headers")
+# Folders that are one part of a project, and so are never its root.
+PROJECT_PART = re.compile(r"(?i)src|sources?|libs?|inc|includes?|headers")
 
 
 @dataclass(frozen=True)
@@ -150,13 +151,13 @@ def _guess_root(folders: list[str], header_folders: Iterable[str], build_dir: st
     if not root:
         return None
     beside_build = common_folder([root, build_dir]) if build_dir else None
-    if _PROJECT_PART.fullmatch(base_name(root)) and not _SHARED_FOLDER.fullmatch(parent(root)):
+    if PROJECT_PART.fullmatch(base_name(root)) and not _SHARED_FOLDER.fullmatch(parent(root)):
         root = parent(root)
     for folder in header_folders:
         wider = common_folder([root, folder])
         if wider == root or _SHARED_FOLDER.fullmatch(wider):
             continue
-        if wider == beside_build or _PROJECT_PART.fullmatch((below(wider, folder) or "").partition("/")[0]):
+        if wider == beside_build or PROJECT_PART.fullmatch((below(wider, folder) or "").partition("/")[0]):
             root = wider
     return root
 

@@ -25,7 +25,7 @@ class ReadOptions:
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadResult:
     snapshot: Snapshot
     # What was found, for the user: "2,102 Doxygen maps".
     found: str

@@ -8,8 +8,9 @@ from buildimpact.render.formats import Format
 from buildimpact.schemas.explanation import CutReport
 from buildimpact.schemas.report import Report
 from buildimpact.settings import Limits
-from buildimpact.workflows import questions
+from buildimpact.workflows.cuts import best_cuts
 from buildimpact.workflows.stored.catalog import Catalog
+from buildimpact.workflows.stored.subject import StoredSubject
 from buildimpact.workflows.stored.upload import Upload, record
 
 
@@ -52,9 +53,7 @@ def record_upload(catalog: Catalog, task: UploadTask, upload: Upload, limits: Li
 
 def rank_cuts(catalog: Catalog, task: CutsTask) -> CutReport:
     def rank() -> CutReport:
-        view = catalog.view(task.project, task.variant, task.commit)
-        return questions.cuts(
-            catalog, view, task.page, third_party=task.third_party, plan=task.plan, window=task.window
-        )
+        subject = StoredSubject(catalog, task.project, task.variant, task.commit)
+        return best_cuts(subject, task.page, third_party=task.third_party, plan=task.plan, window=task.window)
 
     return catalog.despite_deletions(task.project, task.variant, rank)

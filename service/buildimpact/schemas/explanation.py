@@ -9,6 +9,9 @@ from buildimpact.schemas.report import INCLUDE_NAMES, Basis, Include, Notice
 Measure = Literal["seconds_spared", "rebuilds_spared", "bytes_saved", "pairs_saved"]
 
 MAX_PLAN_STEPS = 100
+# The service bounds the work of one request, for the API and the pages alike. A local command does not.
+MAX_REQUEST_EDITS = 1000
+MAX_REQUEST_WINDOW = 100_000
 
 
 class Includer(Struct, frozen=True):

@@ -8,20 +8,19 @@ from pathlib import Path
 import msgspec
 
 from buildimpact.analysis.path_matching import match_exactly
-from buildimpact.analysis.rebuild.hotspots import rank_hotspots
 from buildimpact.errors import InputError
 from buildimpact.inputs import scan
 from buildimpact.inputs.compile_database import Compilation
 from buildimpact.inputs.dispatch import listed_units
 from buildimpact.inputs.options import ReadOptions
-from buildimpact.inputs.pipeline import InputRequest, configure
+from buildimpact.inputs.pipeline import InputRequest, load_input_settings
 from buildimpact.model.commit import Commit, Figures
 from buildimpact.model.names import USUAL_TRUNKS
 from buildimpact.model.snapshot import Snapshot
-from buildimpact.schemas.history import HotspotReport
 from buildimpact.schemas.report import Base
 from buildimpact.sources.git.repository import Repository
 from buildimpact.workflows.assessment import Assessment, Baseline
+from buildimpact.workflows.hotspots import BranchHistory
 
 SCAN_VARIANT = "scan"
 
@@ -68,7 +67,7 @@ def open_history(
         )
     limit = [f"--max-count={max_commits}"] if max_commits else []
     ids = repository.run("rev-list", "--first-parent", "--reverse", *limit, head, "--").decode().split()
-    options = configure(request, folder).options
+    options = load_input_settings(request, folder).options
     return History(
         repository, options, listed_units({}, options, "scan"), branch or _branch(repository, ref), ids
     )
@@ -108,12 +107,12 @@ def with_figures(
         previous = Baseline(snapshot, Base(commit.id, commit.id, 0))
 
 
-def checkout_hotspots(walked: Iterable[tuple[Commit, Snapshot]], max_commits: int) -> HotspotReport:
-    """Ranks the newest `max_commits`, or all. One more before them tells who read a deleted file."""
-    window, newest = [], None
+def scanned_history(walked: Iterable[tuple[Commit, Snapshot]], max_commits: int) -> BranchHistory:
+    """The newest `max_commits`, or all. Walk one commit more, so that a deleted file's units are known."""
+    commits, newest = [], None
     for commit, newest, figures in with_figures(walked):  # noqa: B007
         assert figures is not None
-        window.append((commit, figures))
+        commits.append((commit, figures))
     assert newest is not None
-    ranked = rank_hotspots(window[::-1][: max_commits or None], newest.units_by_file)
-    return msgspec.structs.replace(ranked, warnings=(*newest.warnings, *ranked.warnings))
+    recent = commits[::-1][: max_commits or None]
+    return BranchHistory(recent[0][0].branch, recent, newest.units_by_file, warnings=newest.warnings)

@@ -3,14 +3,14 @@
 from typing import get_args
 
 import click
-from msgspec.structs import replace
 
-from buildimpact.cli.options import input_flags, open_and_say, output_flags, show
-from buildimpact.cli.question_options import seconds_of, window_flag, window_of
+from buildimpact.analysis.paging import Page
+from buildimpact.cli.options import input_flags, open_and_say, output_flags, show, window_flag
 from buildimpact.inputs.pipeline import InputRequest
 from buildimpact.render.cuts import render_cuts
 from buildimpact.render.formats import Format
 from buildimpact.schemas.explanation import MAX_PLAN_STEPS, Measure
+from buildimpact.workflows.local import LocalSubject
 
 
 @click.command()
@@ -31,7 +31,7 @@ def cuts(
     third_party: bool,
     sort: str | None,
     search: str | None,
-    max_commits: int,
+    window: int,
     form: Format,
     limit: int,
 ) -> None:
@@ -40,18 +40,8 @@ def cuts(
     This needs direct includes: a checkout, Doxygen's XML or HTML, or a build folder with its checkout.
     """
     # `--help` imports every command, and must not wait for numpy.
-    from buildimpact.analysis.cuts.plan import plan_cuts
-    from buildimpact.analysis.cuts.table import all_cuts, cut_report
+    from buildimpact.workflows.cuts import best_cuts
 
-    opened = open_and_say(request)
-    snapshot, seconds, recent = opened.snapshot, seconds_of(opened), window_of(opened, max_commits)
-    table = all_cuts(snapshot, seconds=seconds, recent=recent)
-    answer = cut_report(
-        snapshot, table, third_party=third_party, search=search, sort=sort, limit=limit, offset=0
-    )
-    if plan:
-        chosen = plan_cuts(
-            snapshot, table, plan, seconds=seconds, recent=recent, third_party=third_party, sort=sort
-        )
-        answer = replace(answer, plan=chosen)
+    subject, page = LocalSubject(open_and_say(request)), Page(limit, search=search, sort=sort)
+    answer = best_cuts(subject, page, third_party=third_party, plan=plan or 0, window=window)
     show(render_cuts(answer, form), answer.warnings)

@@ -1,7 +1,6 @@
 """`buildimpact hotspots`"""
 
 import click
-from msgspec.structs import replace
 
 from buildimpact.analysis.paging import Page
 from buildimpact.analysis.rebuild.hotspots import DEFAULT_WINDOW, select_hotspots
@@ -10,7 +9,8 @@ from buildimpact.cli.progress import with_progress
 from buildimpact.inputs.pipeline import InputRequest
 from buildimpact.render.formats import Format
 from buildimpact.render.hotspots import render_hotspots
-from buildimpact.workflows.backfill import checkout_hotspots, default_ref, open_history
+from buildimpact.workflows.backfill import default_ref, open_history, scanned_history
+from buildimpact.workflows.hotspots import find_hotspots
 
 
 @click.command()
@@ -29,8 +29,6 @@ def hotspots(request: InputRequest, max_commits: int, ref: str | None, form: For
     """Rank headers and folders by what their edits have really cost."""
     ref = ref or default_ref(request.inputs[0])
     history = open_history(request, ref, max_commits + 1 if max_commits else None)
-    ranked = checkout_hotspots(
-        with_progress(history.walk(), len(history.ids), f"Scanning {ref}"), max_commits
-    )
-    answer = replace(ranked, branch=history.branch)
+    walked = with_progress(history.walk(), len(history.ids), f"Scanning {ref}")
+    answer = find_hotspots(scanned_history(walked, max_commits))
     show(render_hotspots(select_hotspots(answer, Page(limit)), form), answer.warnings)

@@ -17,7 +17,7 @@ from buildimpact.cli.options import (
     show,
 )
 from buildimpact.errors import BuildImpactError, InputError
-from buildimpact.inputs.pipeline import InputRequest, Opened
+from buildimpact.inputs.pipeline import InputRequest, LocalInput
 from buildimpact.model.names import checked_name
 from buildimpact.render.formats import Format
 from buildimpact.render.report import asides, render_report
@@ -121,7 +121,7 @@ def _needed(value: str | None, name: str) -> str:
     return value
 
 
-def _tell_runner(outcome: "Outcome", opened: Opened, form: Format) -> None:
+def _tell_runner(outcome: "Outcome", opened: LocalInput, form: Format) -> None:
     from buildimpact.ci import github_actions
     from buildimpact.ci.push import NOT_UPLOADED
 

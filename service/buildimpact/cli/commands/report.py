@@ -10,7 +10,8 @@ from buildimpact.cli.options import changed_flags, input_flags, jobs_flag, open_
 from buildimpact.inputs.pipeline import InputRequest
 from buildimpact.render.formats import Format
 from buildimpact.render.report import asides, render_report
-from buildimpact.workflows.local import assess_local
+from buildimpact.workflows.local import LocalSubject
+from buildimpact.workflows.report import report_on
 
 
 @click.command()
@@ -32,6 +33,8 @@ def report(
     INPUT is a build folder, Doxygen's output or a checkout, as files, folders or archives. In a checkout
     the change is the uncommitted work or, on a clean tree, the last commit.
     """
-    answer = assess_local(open_and_say(request), changed, base).report(Page(limit), jobs)
+    answer = report_on(
+        LocalSubject(open_and_say(request)), Page(limit), base=base, changed=changed, jobs=jobs
+    )
     show(render_report(answer, form, limit), asides(answer, form))
     return EXIT_OVER_BUDGET if answer.budget.blocks else 0

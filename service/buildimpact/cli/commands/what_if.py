@@ -1,17 +1,14 @@
 """`buildimpact what-if`"""
 
-from functools import partial
-
 import click
 
-from buildimpact.analysis.chains import require_direct_includes
-from buildimpact.analysis.cuts.what_if import what_if as joint_effect
-from buildimpact.analysis.typed_includes import existing_include, new_include, split_include
-from buildimpact.cli.options import input_flags, open_and_say, output_flags, show
-from buildimpact.cli.question_options import file_named, seconds_of, window_flag, window_of
+from buildimpact.analysis.typed_includes import split_include
+from buildimpact.cli.options import input_flags, open_and_say, output_flags, show, window_flag
 from buildimpact.inputs.pipeline import InputRequest
 from buildimpact.render.cuts import render_effect
 from buildimpact.render.formats import Format
+from buildimpact.workflows.local import LocalSubject
+from buildimpact.workflows.what_if import joint_effect
 
 
 @click.command("what-if")
@@ -29,7 +26,7 @@ def what_if(
     request: InputRequest,
     remove: tuple[str, ...],
     add: tuple[str, ...],
-    max_commits: int,
+    window: int,
     form: Format,
     limit: int,
 ) -> None:
@@ -39,15 +36,5 @@ def what_if(
     # A malformed include is refused before any input is read.
     for typed in (*remove, *add):
         split_include(typed)
-    opened = open_and_say(request)
-    require_direct_includes(opened.snapshot)
-    find = partial(file_named, opened)
-    answer = joint_effect(
-        opened.snapshot,
-        remove=[existing_include(opened.snapshot, each, find) for each in remove],
-        add=[new_include(opened.snapshot, each, find) for each in add],
-        seconds=seconds_of(opened),
-        recent=window_of(opened, max_commits),
-        limit=limit,
-    )
+    answer = joint_effect(LocalSubject(open_and_say(request)), remove, add, window=window, limit=limit)
     show(render_effect(answer, form), answer.warnings)

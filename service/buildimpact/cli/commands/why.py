@@ -2,12 +2,13 @@
 
 import click
 
-from buildimpact.analysis.why import explain_header
+from buildimpact.analysis.paging import Page
 from buildimpact.cli.options import input_flags, jobs_flag, open_and_say, output_flags, show
-from buildimpact.cli.question_options import file_named, seconds_of
 from buildimpact.inputs.pipeline import InputRequest
 from buildimpact.render.explanation import render_header
 from buildimpact.render.formats import Format
+from buildimpact.workflows.local import LocalSubject
+from buildimpact.workflows.why import explain
 
 
 @click.command()
@@ -21,12 +22,5 @@ def why(request: InputRequest, header: str, unit: str | None, jobs: int, form: F
 
     It has two costs: what editing it rebuilds, and what including it adds to every clean build.
     """
-    opened = open_and_say(request)
-    snapshot = opened.snapshot
-    if unit is not None and unit not in snapshot.positions:
-        unit = file_named(opened, unit)
-    path = file_named(opened, header)
-    answer = explain_header(
-        snapshot, path, unit=unit, seconds=seconds_of(opened), jobs=jobs, limit=limit, offset=0
-    )
+    answer = explain(LocalSubject(open_and_say(request)), header, Page(limit), unit=unit, jobs=jobs)
     show(render_header(answer, form), answer.warnings)

@@ -5,13 +5,13 @@ graph, and `reader` has `assembly` make a snapshot of them.
 """
 
 from buildimpact.inputs.builds.discovery import holds_records as recognises
-from buildimpact.inputs.options import Reading, ReadOptions
+from buildimpact.inputs.options import ReadOptions, ReadResult
 from buildimpact.sources.source import Source
 
 __all__ = ["read", "recognises"]
 
 
-def read(source: Source, options: ReadOptions) -> Reading:
+def read(source: Source, options: ReadOptions) -> ReadResult:
     # Imported here because it loads numpy, which `recognises` must not.
     from buildimpact.inputs.builds.reader import read_builds
 

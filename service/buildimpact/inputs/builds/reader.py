@@ -25,7 +25,7 @@ from buildimpact.inputs.layout import (
     find_layout,
     given_folder,
 )
-from buildimpact.inputs.options import Reading, ReadOptions
+from buildimpact.inputs.options import ReadOptions, ReadResult
 from buildimpact.model.paths import base_name, common_folder, contains, is_absolute, is_system, joined, parent
 from buildimpact.model.records import Unit, numbered
 from buildimpact.model.snapshot import Snapshot
@@ -36,7 +36,7 @@ RecordSupplier = Callable[[Build], Records]
 
 def read_builds(
     source: Source, options: ReadOptions, supply_records: RecordSupplier | None = None
-) -> Reading:
+) -> ReadResult:
     """`supply_records` gives each build's records in place of those that its folder holds."""
     warnings = Warnings()
     builds = _load_builds(source, options, warnings, supply_records)
@@ -58,7 +58,7 @@ def read_builds(
     )
     total = len(snapshot.units)
     found = f"{total:,} compilation{'s' * (total != 1)} in {first.records.description}"
-    return Reading(snapshot, found, None if layout.root == UNKNOWN_ROOT else layout.root)
+    return ReadResult(snapshot, found, None if layout.root == UNKNOWN_ROOT else layout.root)
 
 
 def _load_builds(

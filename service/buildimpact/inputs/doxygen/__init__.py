@@ -1,7 +1,7 @@
 """Doxygen's output: its XML, its HTML pages, and its include graphs as maps, SVG or dot."""
 
 from buildimpact.inputs.doxygen.runs import find_runs
-from buildimpact.inputs.options import Reading, ReadOptions
+from buildimpact.inputs.options import ReadOptions, ReadResult
 from buildimpact.sources.source import Source
 
 
@@ -10,7 +10,7 @@ def recognises(source: Source, *, by_content: bool) -> bool:
     return bool(find_runs(source, by_content=by_content))
 
 
-def read(source: Source, options: ReadOptions) -> Reading:
+def read(source: Source, options: ReadOptions) -> ReadResult:
     """Read the best form that each Doxygen run in `source` left."""
     # Imported here because they load lxml, which `recognises` must not.
     from buildimpact.inputs.doxygen.assembly import assemble

@@ -9,7 +9,7 @@ from buildimpact.inputs.doxygen.documented_files import Findings
 from buildimpact.inputs.doxygen.file_paths import find_root, locate, name_files
 from buildimpact.inputs.doxygen.graphs.reduction import Edges, fewest_edges, reach_counts
 from buildimpact.inputs.doxygen.warnings import NO_UNITS, is_complete, notices_for
-from buildimpact.inputs.options import Reading, ReadOptions
+from buildimpact.inputs.options import ReadOptions, ReadResult
 from buildimpact.model.closure import Includes, reached_from
 from buildimpact.model.paths import base_name, is_absolute, is_system
 from buildimpact.model.records import units_of
@@ -20,7 +20,7 @@ from buildimpact.schemas.report import examples
 _SKIPPED_BY_DEFAULT = (".tpp", ".tcc", ".def", ".cuh")
 
 
-def assemble(runs: Sequence[Findings], options: ReadOptions) -> Reading:
+def assemble(runs: Sequence[Findings], options: ReadOptions) -> ReadResult:
     used = sum((Counter(run.used) for run in runs), Counter[str]())
     if not used:
         raise _refusal(_troubles(runs))
@@ -62,7 +62,7 @@ def assemble(runs: Sequence[Findings], options: ReadOptions) -> Reading:
         complete=is_complete(troubles),
         warnings=tuple(warnings),
     )
-    return Reading(snapshot, _describe(used), root)
+    return ReadResult(snapshot, _describe(used), root)
 
 
 def _includes(

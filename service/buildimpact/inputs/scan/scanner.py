@@ -1,14 +1,13 @@
 """Scan a folder, a commit, or the members of an archive."""
 
 import os
-import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
 from buildimpact.inputs.compile_database import DATABASE_NAME, Compilation
-from buildimpact.inputs.layout import OUTSIDE_BUILD
-from buildimpact.inputs.options import Reading, ReadOptions
+from buildimpact.inputs.layout import OUTSIDE_BUILD, PROJECT_PART
+from buildimpact.inputs.options import ReadOptions, ReadResult
 from buildimpact.inputs.scan.lexing import lex
 from buildimpact.inputs.scan.parallel_lexing import load, load_checked_out
 from buildimpact.inputs.scan.setup import ScanSetup, set_up_scan
@@ -20,9 +19,6 @@ from buildimpact.sources.git.objects import Entry, Tree, commit_tree
 from buildimpact.sources.git.repository import Repository
 from buildimpact.sources.source import Source
 from buildimpact.sources.trees import checkout_tree, folder_tree
-
-# An archive of just one of these is a part of a project, not a wrapper around one.
-_PROJECT_PART = re.compile(r"(?i)src|sources?|libs?|inc|includes?")
 
 
 class Scanner:
@@ -56,7 +52,7 @@ def recognises(source: Source) -> bool:
     return any(map(is_c_family, source))
 
 
-def read(source: Source, options: ReadOptions, compilations: Sequence[Compilation] | None) -> Reading:
+def read(source: Source, options: ReadOptions, compilations: Sequence[Compilation] | None) -> ReadResult:
     """Scan the members of `source`, and nothing else."""
     top = _wrapper(source, options, compilations or ())
     tree = {name.removeprefix(top): Entry("file", name) for name in source if name.startswith(top)}
@@ -73,10 +69,10 @@ def differences(before: Tree, after: Tree) -> Mapping[str, Entry | None]:
     return changes
 
 
-def _reading(snapshot: Snapshot, setup: ScanSetup) -> Reading:
+def _reading(snapshot: Snapshot, setup: ScanSetup) -> ReadResult:
     count = len(snapshot.size_bytes)
     found = f"{count:,} C and C++ file{'' if count == 1 else 's'} to scan"
-    return Reading(
+    return ReadResult(
         snapshot, found + (", with their search paths" if setup.searches else ""), setup.layout.root
     )
 
@@ -112,4 +108,4 @@ def _wrapper(source: Source, options: ReadOptions, compilations: Sequence[Compil
     if not all(name.startswith(top) and source[name].path is None for name in names):
         return ""
     listed_with_top = any(is_source(each.source) and each.source in source for each in compilations)
-    return "" if listed_with_top or _PROJECT_PART.fullmatch(top[:-1]) else top
+    return "" if listed_with_top or PROJECT_PART.fullmatch(top[:-1]) else top

@@ -21,7 +21,10 @@ class Repository:
     def at(cls, folder: Path) -> "Repository | None":
         """The repository that holds `folder`, rooted there; None without one, or without git."""
         repository = cls(folder.resolve())
-        return repository if repository.ask("rev-parse", "--git-dir") else None
+        # Looking for .git first saves starting git where it would find nothing.
+        nearby = (each / ".git" for each in (repository.folder, *repository.folder.parents))
+        plausible = "GIT_DIR" in os.environ or any(map(os.path.exists, (*nearby, repository.folder / "HEAD")))
+        return repository if plausible and repository.ask("rev-parse", "--git-dir") else None
 
     def top(self) -> "Repository":
         return Repository(Path(self.ask("rev-parse", "--show-toplevel") or self.folder))

@@ -7,14 +7,14 @@ from buildimpact.errors import InputError, NotFoundError
 from buildimpact.web.access import require_read
 from buildimpact.web.api.queries import PREFIX_PATTERN, VariantQuery
 from buildimpact.web.context import current_catalog
-from buildimpact.workflows.stored.commit_view import CommitView
+from buildimpact.workflows.stored.subject import StoredSubject
 
 
-def find_view(project: str, commit: str, query: VariantQuery) -> CommitView:
+def find_subject(project: str, commit: str, query: VariantQuery) -> StoredSubject:
     if not re.fullmatch(PREFIX_PATTERN, commit):
         raise InputError(f"{commit[:80]!r} is not a commit id", hint="Give its id, or a unique prefix.")
     try:
-        return current_catalog().view(project, query.variant_name, commit.lower())
+        return StoredSubject(current_catalog(), project, query.variant_name, commit.lower())
     except NotFoundError as error:
         error.hint = other_variants(project, query) or error.hint
         raise
@@ -26,14 +26,14 @@ def other_variants(project: str, query: VariantQuery) -> str | None:
     return f"Upload one, or choose with ?variant= among those with data: {names}." if names else None
 
 
-def ask(project: str, commit: str, query: VariantQuery, answer: Callable[[CommitView], str]) -> str:
+def ask(project: str, commit: str, query: VariantQuery, answer: Callable[[StoredSubject], str]) -> str:
     return current_catalog().despite_deletions(
-        project, query.variant_name, lambda: answer(find_view(project, commit, query))
+        project, query.variant_name, lambda: answer(find_subject(project, commit, query))
     )
 
 
 def recall(
-    project: str, commit: str, query: VariantQuery, answer: Callable[[CommitView], str], *detail: Hashable
+    project: str, commit: str, query: VariantQuery, answer: Callable[[StoredSubject], str], *detail: Hashable
 ) -> str:
     """As `ask`, but cached until the variant's next write. The class of `query` tells routes apart."""
     question = (commit, query, detail)

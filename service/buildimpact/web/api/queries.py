@@ -9,6 +9,7 @@ from buildimpact.analysis.paging import Page
 from buildimpact.analysis.rebuild.hotspots import DEFAULT_WINDOW, RECENT_COMMITS
 from buildimpact.model.names import NAME_PATTERN
 from buildimpact.render.formats import Format
+from buildimpact.schemas.explanation import MAX_PLAN_STEPS, MAX_REQUEST_WINDOW
 from buildimpact.schemas.report import DEFAULT_VARIANT
 
 PREFIX_PATTERN = "[0-9a-fA-F]{1,64}"
@@ -31,7 +32,7 @@ BaseCommit = Annotated[
 Limit = Annotated[int, Meta(ge=0, le=MOST_ROWS, description="Rows; 0 for all.")]
 Offset = Annotated[int, Meta(ge=0, le=MOST_ROWS, description="Rows to skip.")]
 Jobs = Annotated[int, Meta(ge=1, le=100_000, description="Parallel jobs, for wall time.")]
-Window = Annotated[int, Meta(ge=0, le=100_000, description=f"{_RECENT} 0 leaves history out.")]
+Window = Annotated[int, Meta(ge=0, le=MAX_REQUEST_WINDOW, description=f"{_RECENT} 0 leaves history out.")]
 
 
 class VariantQuery(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -77,7 +78,7 @@ class HeaderQuery(EstimateQuery, frozen=True, kw_only=True):
 
 class CutsQuery(TableQuery, frozen=True, kw_only=True):
     third_party: Annotated[bool, Meta(description="Includes in system and third-party files too.")] = False
-    plan: Annotated[int, Meta(ge=0, le=50, description="Also choose this many cuts to make together.")] = 0
+    plan: Annotated[int, Meta(ge=0, le=MAX_PLAN_STEPS, description="Also plan this many cuts together.")] = 0
     window: Window = RECENT_COMMITS
 
 
@@ -93,4 +94,4 @@ class CommitsQuery(TableQuery, frozen=True, kw_only=True):
 
 class HotspotsQuery(TableQuery, frozen=True, kw_only=True):
     branch: Text | None = None
-    window: Annotated[int, Meta(ge=1, le=100_000, description=_RECENT)] = DEFAULT_WINDOW
+    window: Annotated[int, Meta(ge=1, le=MAX_REQUEST_WINDOW, description=_RECENT)] = DEFAULT_WINDOW

@@ -14,13 +14,14 @@ from buildimpact.lazy import cached_property
 from buildimpact.model.commit import Stored
 from buildimpact.model.names import checked_name
 from buildimpact.render.numbers import counted
+from buildimpact.schemas.explanation import MAX_REQUEST_WINDOW
 from buildimpact.schemas.history import HotspotReport, Project
 from buildimpact.web.access import require_read
 from buildimpact.web.context import current_catalog
 from buildimpact.web.dashboard.forge import Forge, forge_of
 from buildimpact.workflows.stored import history
 from buildimpact.workflows.stored.catalog import Catalog
-from buildimpact.workflows.stored.commit_view import CommitView
+from buildimpact.workflows.stored.subject import StoredSubject
 
 Value = TypeVar("Value")
 
@@ -110,8 +111,8 @@ class Scope:
         return tip
 
     @cached_property
-    def view(self) -> CommitView:
-        return self.catalog.view(self.project.name, self.variant, self.stored.commit.id)
+    def subject(self) -> StoredSubject:
+        return StoredSubject(self.catalog, self.project.name, self.variant, self.stored.commit.id)
 
     @cached_property
     def hotspots(self) -> HotspotReport:
@@ -141,7 +142,9 @@ class Scope:
         return f"{self._commits[0]}/{commit[:16]}?{self._commits[2]}"
 
     def source_url(self, path: str, line: int | None = None) -> str | None:
-        return self.forge.file(self.view.snapshot, self.stored.commit.id, path, line) if self.forge else None
+        return (
+            self.forge.file(self.subject.snapshot, self.stored.commit.id, path, line) if self.forge else None
+        )
 
     @cached_property
     def _commits(self) -> tuple[str, str, str]:
@@ -161,7 +164,7 @@ def in_scope(view: Callable[[Scope], Value], *, pinnable: bool) -> Callable[...,
     def route(project: str, commit: str | None = None) -> Value:
         catalog, found = current_catalog(), require_read(project)
         variant = checked_name(argument("variant") or history.variant_with_data(found), "variant")
-        window = number("window", DEFAULT_WINDOW, WINDOWS[-1])
+        window = number("window", DEFAULT_WINDOW, MAX_REQUEST_WINDOW)
         pinned = (commit or argument("commit")) if pinnable else None
 
         def attempt() -> Value:

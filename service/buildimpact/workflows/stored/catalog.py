@@ -9,7 +9,7 @@ from cachetools import LRUCache
 from buildimpact.errors import NotFoundError, UnavailableError
 from buildimpact.model.commit import Figures, Stored
 from buildimpact.store.store import Store
-from buildimpact.workflows.stored.commit_view import CommitView, Overtaken
+from buildimpact.workflows.stored.loaded_commit import LoadedCommit, Overtaken
 
 Value = TypeVar("Value")
 
@@ -41,9 +41,9 @@ class Catalog:
         self.cut_tables = Memo(4)
         self._answers = Memo(64)
 
-    def view(self, project: str, variant: str, prefix: str) -> CommitView:
-        def find() -> CommitView:
-            return CommitView(self.store, self.store.find(project, variant, prefix))
+    def view(self, project: str, variant: str, prefix: str) -> LoadedCommit:
+        def find() -> LoadedCommit:
+            return LoadedCommit(self.store, self.store.find(project, variant, prefix))
 
         return self._kept(self._views, project, variant, prefix, find)
 
@@ -80,7 +80,7 @@ class Catalog:
         found = {}
         # Oldest first, so that each snapshot is still cached when its child needs it.
         for stored in reversed(commits):
-            figures = stored.figures or CommitView(self.store, stored).assessment.figures()
+            figures = stored.figures or LoadedCommit(self.store, stored).assessment.figures()
             if stored.figures is None and seen is not None:
                 try:
                     self.store.save_figures(stored, figures, seen=seen)

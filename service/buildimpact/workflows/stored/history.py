@@ -5,14 +5,15 @@ from dataclasses import dataclass
 import msgspec
 
 from buildimpact.analysis.paging import Page
-from buildimpact.analysis.rebuild.hotspots import current_names, is_import, rank_hotspots
+from buildimpact.analysis.rebuild.hotspots import current_names, is_import
 from buildimpact.model.commit import Figures, Stored
 from buildimpact.model.names import USUAL_TRUNKS
 from buildimpact.schemas.history import CommitPage, CommitRow, HotspotReport, Project
-from buildimpact.schemas.report import DEFAULT_VARIANT, Notice, examples
+from buildimpact.schemas.report import DEFAULT_VARIANT, Notice
+from buildimpact.workflows.hotspots import BranchHistory, find_hotspots
 from buildimpact.workflows.stored.catalog import Catalog
-from buildimpact.workflows.stored.commit_view import CommitView
 from buildimpact.workflows.stored.lineage import branch_line, counted_once, gaps_in
+from buildimpact.workflows.stored.loaded_commit import LoadedCommit
 
 # A header's history loads a snapshot after each gap. It ends after this many.
 _MOST_LOADS = 8
@@ -76,26 +77,14 @@ def hotspots(catalog: Catalog, project: str, variant: str, branch: str | None, w
         tip = catalog.store.tip(project, variant, branch)
         steps = _steps(catalog, tip, window) if tip else []
         readers = catalog.store.load(tip).units_by_file if tip else {}
-        ranked = rank_hotspots([(stored.commit, figures) for stored, figures in steps], readers)
-        gaps = gaps_in([stored for stored, _ in steps])
-        warnings = list(ranked.warnings)
-        if gaps:
-            message = (
-                f"The branch's history has gaps before {examples([gap.after[:8] for gap in gaps])}, and the "
-                "edits in them are not counted. Upload every commit, or use `buildimpact backfill`."
-            )
-            warnings.append(Notice("history_gaps", message))
+        warnings = []
         if partial := sum(not stored.complete for stored, _ in steps):
             message = f"Partial snapshots: {partial:,}. Costs may be too low, so upload whole builds."
             warnings.append(Notice("history_incomplete", message))
-        return msgspec.structs.replace(
-            ranked,
-            project=project,
-            variant=variant,
-            branch=branch,
-            gaps=tuple(gaps),
-            warnings=tuple(warnings),
-        )
+        commits = [(stored.commit, figures) for stored, figures in steps]
+        gaps = gaps_in([stored for stored, _ in steps])
+        ranked = find_hotspots(BranchHistory(branch, commits, readers, gaps, warnings))
+        return msgspec.structs.replace(ranked, project=project, variant=variant)
 
     return catalog.remember(project, variant, ("hotspots", branch, window), compute)
 
@@ -113,7 +102,7 @@ def recent_edits(catalog: Catalog, stored: Stored, window: int) -> list[frozense
     ] or None
 
 
-def header_history(catalog: Catalog, view: CommitView, path: str, window: int) -> list[HeaderPoint]:
+def header_history(catalog: Catalog, view: LoadedCommit, path: str, window: int) -> list[HeaderPoint]:
     """A header's units at each commit, newest first, back to the one that brought it in."""
     points: list[HeaderPoint] = []
     # Each commit's deltas give the count at its base, so few snapshots are loaded.

@@ -17,7 +17,7 @@ from buildimpact.settings import Limits
 from buildimpact.sources.combined import open_uploads
 from buildimpact.sources.source import bytes_member
 from buildimpact.workflows.stored.catalog import Catalog
-from buildimpact.workflows.stored.commit_view import CommitView
+from buildimpact.workflows.stored.loaded_commit import LoadedCommit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,17 +34,17 @@ class Upload:
     replace: bool = False
 
 
-def record(catalog: Catalog, upload: Upload, limits: Limits) -> tuple[CommitView, bool]:
+def record(catalog: Catalog, upload: Upload, limits: Limits) -> tuple[LoadedCommit, bool]:
     """Read, then store in one transaction. Also says whether the commit is new."""
     commit, snapshot = _read(upload, limits)
     store, created = catalog.store, False
 
-    def put() -> CommitView:
+    def put() -> LoadedCommit:
         nonlocal created
         stored, new = store.put(upload.project, upload.variant, commit, snapshot, replace=upload.replace)
         created |= new
         seen = store.revision(upload.project, upload.variant)
-        view = CommitView(store, stored)
+        view = LoadedCommit(store, stored)
         # From here on the view holds both snapshots, whatever happens to them in the store.
         assessment = view.assessment
         if stored.figures is None and seen is not None:

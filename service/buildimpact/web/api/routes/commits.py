@@ -17,7 +17,8 @@ from buildimpact.web.api.queries import EstimateQuery, ReportQuery, Text, Upload
 from buildimpact.web.api.routes import jobs
 from buildimpact.web.api.upload_form import form_schema, read_upload
 from buildimpact.web.context import current_catalog, current_settings
-from buildimpact.workflows.stored.commit_view import CommitView
+from buildimpact.workflows.report import report_on
+from buildimpact.workflows.stored.subject import StoredSubject
 
 routes = Blueprint("commits", __name__)
 
@@ -60,8 +61,8 @@ def delete_snapshot(project: str, commit: str, query: VariantQuery) -> Response:
 def get_report(project: str, commit: str, query: ReportQuery) -> Response:
     """What a commit rebuilds, its ranked headers, the includes to blame, and its budget."""
 
-    def answer(view: CommitView) -> str:
-        report = view.against(query.base and query.base.lower()).report(query.page, query.jobs)
+    def answer(subject: StoredSubject) -> str:
+        report = report_on(subject, query.page, base=query.base, jobs=query.jobs)
         return render_report(report, query.format, query.limit)
 
     return rendered(recall(project, commit, query, answer), query.format)
@@ -71,8 +72,8 @@ def get_report(project: str, commit: str, query: ReportQuery) -> Response:
 def estimate_change(project: str, commit: str, query: EstimateQuery, body: Change) -> Response:
     """The report for a change not yet made. Stores nothing."""
 
-    def answer(view: CommitView) -> str:
-        changed = tuple(dict.fromkeys(filter(None, body.changed)))
-        return render_report(view.estimate(changed).report(query.page, query.jobs), query.format, query.limit)
+    def answer(subject: StoredSubject) -> str:
+        report = report_on(subject, query.page, changed=body.changed, jobs=query.jobs)
+        return render_report(report, query.format, query.limit)
 
     return rendered(ask(project, commit, query, answer), query.format)

@@ -9,16 +9,17 @@ from buildimpact.errors import InputError
 from buildimpact.jobs.tasks import CutsTask, rank_cuts
 from buildimpact.render.cuts import render_effect
 from buildimpact.render.explanation import render_header
-from buildimpact.schemas.explanation import CutReport, Effect, HeaderReport
+from buildimpact.schemas.explanation import MAX_REQUEST_EDITS, CutReport, Effect, HeaderReport
 from buildimpact.schemas.report import INCLUDE_NAMES
 from buildimpact.web.api.answers import cuts_answer, rendered
-from buildimpact.web.api.named_commit import ask, find_view, recall
+from buildimpact.web.api.named_commit import ask, find_subject, recall
 from buildimpact.web.api.operations import COMMIT, operation
 from buildimpact.web.api.queries import CutsQuery, HeaderQuery, Text, WhatIfQuery
 from buildimpact.web.api.routes import jobs
 from buildimpact.web.context import current_catalog
-from buildimpact.workflows import questions
-from buildimpact.workflows.stored.commit_view import CommitView
+from buildimpact.workflows.stored.subject import StoredSubject
+from buildimpact.workflows.what_if import joint_effect
+from buildimpact.workflows.why import explain
 
 routes = Blueprint("questions", __name__)
 
@@ -31,8 +32,8 @@ class IncludeEdit(Struct, frozen=True, rename=INCLUDE_NAMES):
 
 
 class Scenario(Struct, frozen=True, forbid_unknown_fields=True):
-    remove: Annotated[tuple[IncludeEdit, ...], Meta(max_length=1000)] = ()
-    add: Annotated[tuple[IncludeEdit, ...], Meta(max_length=1000)] = ()
+    remove: Annotated[tuple[IncludeEdit, ...], Meta(max_length=MAX_REQUEST_EDITS)] = ()
+    add: Annotated[tuple[IncludeEdit, ...], Meta(max_length=MAX_REQUEST_EDITS)] = ()
 
 
 @operation(routes, "GET", f"{COMMIT}/headers/<file:path>", "read", {200: HeaderReport})
@@ -43,8 +44,8 @@ def explain_header(project: str, commit: str, path: str, query: HeaderQuery) -> 
     orders the includers.
     """
 
-    def answer(view: CommitView) -> str:
-        report = questions.explain(view, path, unit=query.unit, jobs=query.jobs, page=query.page)
+    def answer(subject: StoredSubject) -> str:
+        report = explain(subject, path, query.page, unit=query.unit, jobs=query.jobs)
         return render_header(report, query.format)
 
     return rendered(recall(project, commit, query, answer, path), query.format)
@@ -59,7 +60,7 @@ def list_cuts(project: str, commit: str, query: CutsQuery) -> Response:
     task = CutsTask(
         project=project,
         variant=query.variant_name,
-        commit=find_view(project, commit, query).stored.commit.id,
+        commit=find_subject(project, commit, query).stored.commit.id,
         page=query.page,
         form=query.format,
         third_party=query.third_party,
@@ -78,10 +79,8 @@ def try_includes(project: str, commit: str, query: WhatIfQuery, body: Scenario) 
         )
     remove, add = ([(each.includer, each.included) for each in edits] for edits in (body.remove, body.add))
 
-    def answer(view: CommitView) -> str:
-        effect = questions.effect(
-            current_catalog(), view, remove, add, window=query.window, limit=query.limit
-        )
+    def answer(subject: StoredSubject) -> str:
+        effect = joint_effect(subject, remove, add, window=query.window, limit=query.limit)
         return render_effect(effect, query.format)
 
     return rendered(ask(project, commit, query, answer), query.format)

@@ -9,6 +9,7 @@ from buildimpact.schemas.report import Report
 from buildimpact.web.dashboard import columns
 from buildimpact.web.dashboard.scope import NothingRecorded, Scope, argument
 from buildimpact.web.dashboard.tables import Table, respond, selected
+from buildimpact.workflows.report import report_on
 from buildimpact.workflows.stored.history import list_commits
 
 
@@ -30,7 +31,7 @@ def compare(scope: Scope) -> ResponseReturnValue:
 
 def commit(scope: Scope) -> Response:
     base = argument("base")
-    report, headers = ranked_headers(scope, base and base.lower())
+    report, headers = ranked_headers(scope, base)
     return respond(
         "commit",
         report=report,
@@ -52,7 +53,7 @@ def ranked_headers(scope: Scope, base: str | None) -> tuple[Report, Table]:
     layout = columns.HEADERS
 
     def report(page: Page) -> Report:
-        return scope.view.against(base).report(page)
+        return report_on(scope.subject, page, base=base)
 
     page = layout.page()
     found = report(page) if layout.exported else scope.answer(("report", base, page), lambda: report(page))

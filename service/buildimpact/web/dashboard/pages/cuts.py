@@ -2,32 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 from flask import Response, request
 
 from buildimpact.analysis.chains import require_direct_includes
 from buildimpact.analysis.paging import Page
-from buildimpact.analysis.path_matching import find_file
-from buildimpact.analysis.typed_includes import existing_include, new_include
 from buildimpact.errors import InputError, LimitError, NotFoundError
-from buildimpact.schemas.explanation import CutReport, Effect
+from buildimpact.schemas.explanation import MAX_PLAN_STEPS, MAX_REQUEST_EDITS, CutReport, Effect
 from buildimpact.schemas.report import Report
 from buildimpact.web.dashboard import columns
 from buildimpact.web.dashboard.scope import Scope, argument, number
 from buildimpact.web.dashboard.tables import respond, selected
-from buildimpact.workflows import questions
+from buildimpact.workflows.cuts import best_cuts
+from buildimpact.workflows.report import report_on
+from buildimpact.workflows.what_if import joint_effect
 
 TOP_ROWS = 5
-MOST_PLANNED = 20
-MOST_LINES = 200
 
 
 def cuts(scope: Scope) -> Response:
     if lacking := _lacking(scope):
         return respond("cuts", lacking=lacking)
     layout = columns.CUTS
-    report = _ranked(scope, layout.page(), number("plan", 0, MOST_PLANNED))
+    report = _ranked(scope, layout.page(), number("plan", 0, MAX_PLAN_STEPS))
     order, ticked = f"-{report.ranked_by}", _lines("remove")
     effect = problem = None
     try:
@@ -79,7 +76,7 @@ def what_if(scope: Scope) -> Response:
 
 def _lacking(scope: Scope) -> InputError | None:
     try:
-        require_direct_includes(scope.view.snapshot)
+        require_direct_includes(scope.subject.snapshot)
     except InputError as error:
         return error
     return None
@@ -89,7 +86,7 @@ def _ranked(scope: Scope, page: Page, plan: int) -> CutReport:
     third_party = argument("third-party") is not None
 
     def compute() -> CutReport:
-        return questions.cuts(scope.catalog, scope.view, page, third_party=third_party, plan=plan)
+        return best_cuts(scope.subject, page, third_party=third_party, plan=plan)
 
     return compute() if columns.CUTS.exported else scope.answer(("cuts", page, plan, third_party), compute)
 
@@ -98,26 +95,23 @@ def _lines(name: str) -> tuple[str, ...]:
     """Ticks send one value each, and a text area one line each."""
     lines = (line.strip("\ufeff \t") for text in request.args.getlist(name) for line in text.splitlines())
     found = tuple(dict.fromkeys(filter(None, lines)))
-    if len(found) > MOST_LINES:
-        raise LimitError(f"a form takes at most {MOST_LINES} lines", hint="Use the command line for more.")
+    if len(found) > MAX_REQUEST_EDITS:
+        raise LimitError(
+            f"a form takes at most {MAX_REQUEST_EDITS:,} lines", hint="Use the command line for more."
+        )
     return found
 
 
 def _estimate(scope: Scope, changed: Sequence[str]) -> Report | None:
     def compute() -> Report:
         # A path that no unit reads would count as 0, and here it is more likely a slip of the keyboard.
-        paths = [find_file(scope.view.snapshot, each) for each in changed]
-        return scope.view.estimate(paths).report(Page(1))
+        paths = [scope.subject.file_named(each) for each in changed]
+        return report_on(scope.subject, Page(1), changed=paths)
 
     return scope.answer(("estimate", changed), compute) if changed else None
 
 
 def _effect(scope: Scope, remove: Sequence[str], add: Sequence[str]) -> Effect | None:
-    def compute() -> Effect:
-        snapshot = scope.view.snapshot
-        find = partial(find_file, snapshot)
-        removed = [existing_include(snapshot, each, find) for each in remove]
-        added = [new_include(snapshot, each, find) for each in add]
-        return questions.effect(scope.catalog, scope.view, removed, added, limit=0)
-
-    return scope.answer(("effect", remove, add), compute) if remove or add else None
+    if not (remove or add):
+        return None
+    return scope.answer(("effect", remove, add), lambda: joint_effect(scope.subject, remove, add))

@@ -21,8 +21,8 @@ from buildimpact.web.dashboard.folders import Grouping, is_below
 from buildimpact.web.dashboard.scope import Scope, argument
 from buildimpact.web.dashboard.tables import respond, selected
 from buildimpact.web.dashboard.trend import MOST_JUMPS, caption
-from buildimpact.workflows.questions import explain
 from buildimpact.workflows.stored.history import header_history
+from buildimpact.workflows.why import explain
 
 # How many of a header's nearest files are candidates for its drawing.
 _NEAR_FILES = 2000
@@ -32,14 +32,14 @@ def header(scope: Scope) -> Response:
     # The path is an argument, because a browser would rewrite `..` and `//` in a URL's own path.
     if not (typed := request.args.get("path")):
         raise InputError("no header was named", hint="Choose one from the list of headers.")
-    report = scope.answer(("header", typed), lambda: explain(scope.view, typed, page=Page()))
+    report = scope.answer(("header", typed), lambda: explain(scope.subject, typed, Page()))
     path, folder = report.path, request.args.get("folder", "")
     chart, moves, commits = scope.answer(("moves", path, scope.window), lambda: _history(scope, path))
     chain, problem = report.chain, None
     if unit := argument("unit"):
         try:
             chain = scope.answer(
-                ("chain", path, unit), lambda: explain(scope.view, path, unit=unit, page=Page(1)).chain
+                ("chain", path, unit), lambda: explain(scope.subject, path, Page(1), unit=unit).chain
             )
         except (InputError, NotFoundError) as error:
             chain, problem = None, error
@@ -48,7 +48,7 @@ def header(scope: Scope) -> Response:
     return respond(
         "header",
         report=report,
-        drawing=scope.answer(("graph", path), lambda: _drawing(scope.view.snapshot, path)),
+        drawing=scope.answer(("graph", path), lambda: _drawing(scope.subject.snapshot, path)),
         hotspot=next((each for each in hotspots if each.path == path), None),
         chart=chart,
         commits=commits,
@@ -63,7 +63,7 @@ def header(scope: Scope) -> Response:
             scope,
             columns.UNIT_FOLDERS,
             (path, folder),
-            lambda: _by_folder(scope.view.snapshot, report, folder),
+            lambda: _by_folder(scope.subject.snapshot, report, folder),
         ),
         units=selected(scope, columns.UNITS, (path, folder), lambda: _units_below(report, folder)),
     )
@@ -76,7 +76,7 @@ def _drawing(snapshot: Snapshot, path: str) -> Drawing | None:
 
 def _history(scope: Scope, path: str) -> tuple[Timeline | None, Sequence[columns.Move], int]:
     """The chart, the commits that moved the header with the largest first, and how many commits there are."""
-    points = header_history(scope.catalog, scope.view, path, scope.window)
+    points = header_history(scope.catalog, scope.subject.loaded, path, scope.window)
     moved = sorted(
         (each for each in points if each.units_delta), key=lambda each: -abs(each.units_delta or 0)
     )

@@ -11,7 +11,7 @@ from buildimpact.web.dashboard.tables import respond
 
 
 def hotspots(scope: Scope) -> Response:
-    total_units = len(scope.view.snapshot.units)
+    total_units = len(scope.subject.snapshot.units)
     report, folder = scope.hotspots, request.args.get("folder", "")
     headers = [each for each in report.headers if is_below(folder, each.path)]
     folders = [each for each in report.folders if is_below(folder, f"{each.path}/")]

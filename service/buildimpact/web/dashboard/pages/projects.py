@@ -37,7 +37,9 @@ def overview(scope: Scope) -> Response:
     # A hotspot that is gone cannot be fixed. Without any, the widest header is the best guess.
     first = next((each for each in hot.headers if each.units and each.rebuilds), None)
     widest = (
-        None if first else scope.answer("widest", lambda: scope.view.estimate(None).report(Page(1)).headers)
+        None
+        if first
+        else scope.answer("widest", lambda: scope.subject.loaded.estimate(None).report(Page(1)).headers)
     )
     return respond(
         "overview",

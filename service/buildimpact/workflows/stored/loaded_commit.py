@@ -1,4 +1,4 @@
-"""One stored commit, and everything that can be asked of it."""
+"""One stored commit with its snapshot, its timings and its base, each loaded when it is first needed."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -27,7 +27,7 @@ class Overtaken(NotFoundError):
 
 
 def _load(store: Store, stored: Stored) -> Snapshot:
-    """Never one upload's snapshot with another's changed files."""
+    """Refuse a snapshot that a later upload put in place: `stored` holds the earlier one's changed files."""
     if cached := store.cache.get(stored.revision):
         return cached
     with suppress(NotFoundError):
@@ -38,7 +38,7 @@ def _load(store: Store, stored: Stored) -> Snapshot:
 
 
 @dataclass(frozen=True)
-class CommitView:
+class LoadedCommit:
     """Reads the store lazily and keeps what it finds, so it is valid until the variant's next write."""
 
     store: Store
@@ -51,10 +51,6 @@ class CommitView:
     @cached_property
     def prices(self) -> Prices | None:
         return price_units(self.snapshot, self._earlier_timings())
-
-    @property
-    def seconds(self) -> Sequence[float] | None:
-        return self.prices.seconds if self.prices else None
 
     def _earlier_timings(self) -> Iterator[Mapping[str, float]]:
         brief = self.stored.basis == "scan" and not self.stored.has_timings

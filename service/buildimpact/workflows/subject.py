@@ -1,0 +1,43 @@
+"""What every question is asked of: a local input or a stored commit."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Sequence
+from typing import TypeVar
+
+from buildimpact.analysis.cost.unit_seconds import Prices
+from buildimpact.analysis.path_matching import find_file
+from buildimpact.model.snapshot import Snapshot
+from buildimpact.workflows.assessment import Assessment
+
+Value = TypeVar("Value")
+
+
+class Subject(ABC):
+    @property
+    @abstractmethod
+    def snapshot(self) -> Snapshot: ...
+
+    @property
+    @abstractmethod
+    def prices(self) -> Prices | None: ...
+
+    @property
+    def seconds(self) -> Sequence[float] | None:
+        """Each unit's compile time, by its position."""
+        return self.prices.seconds if self.prices else None
+
+    @abstractmethod
+    def assess(self, base: str | None = None, changed: Sequence[str] | None = None) -> Assessment:
+        """The snapshot with its base and its changed files. `changed` alone is a change not yet made."""
+
+    @abstractmethod
+    def recent_edits(self, window: int) -> list[frozenset[str]] | None:
+        """The files that each of the last `window` commits changed, by today's names. None if unknown."""
+
+    def file_named(self, typed: str) -> str:
+        """The snapshot's file that a user means by a path, or by a unique ending of one."""
+        return find_file(self.snapshot, typed)
+
+    def remember(self, key: Hashable, compute: Callable[[], Value], *, large: bool = False) -> Value:
+        """Compute a result, or reuse it where questions are asked repeatedly. Few `large` ones are kept."""
+        return compute()
