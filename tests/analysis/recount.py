@@ -1,10 +1,18 @@
-"""Snapshots of every kind, and answers found the slow way: a search from each unit."""
+"""Random projects, and answers found by preprocessing each of their units again.
+
+`reads` goes by the project's text and macros alone, never by what the product derives from a snapshot.
+test_recount.py holds it to the real preprocessor.
+"""
+
+from dataclasses import dataclass, replace
 
 from hypothesis import strategies as st
+from pyroaring import FrozenBitMap
 
 from buildimpact.model.paths import is_system
-from buildimpact.model.records import Unit, units_of
-from tests.support.graphs import recorded_snapshot, snapshot_of
+from buildimpact.model.records import IncludeLine, Unit, units_of
+from buildimpact.model.snapshot import Snapshot
+from tests.support.graphs import snapshot_of
 
 HEADERS = [f"h{n}.h" for n in range(7)] + ["/usr/include/sys.h"]
 SOURCES = [f"s{n}.c" for n in range(5)]
@@ -15,18 +23,44 @@ def some(paths, most):
     return st.lists(st.sampled_from(paths), unique=True, max_size=most)
 
 
+@dataclass(frozen=True)
+class Compiled(Snapshot):
+    """A compiler's snapshot, with the truth behind it."""
+
+    # (position, includer, target): the unit defines a macro that hides this include.
+    hidden: frozenset = frozenset()
+
+
 @st.composite
 def snapshots(draw, recorded=None):
-    """Cycles, system files, forced includes, sources compiled twice or included, and compiler records."""
+    """Cycles, system files, forced includes, sources compiled twice or included, and conditions."""
     includes = {path: tuple(draw(some([*HEADERS, SOURCES[0]], 3))) for path in SOURCES + HEADERS}
     sources = draw(st.lists(st.sampled_from(SOURCES), min_size=1, max_size=6))
-    if draw(st.booleans()) if recorded is None else recorded:
-        reads = {path: sorted(set(HEADERS) - set(draw(some(HEADERS, 4)))) for path in sources}
-        return recorded_snapshot(reads, includes=includes, include_kind="direct", size_bytes=SIZES)
     units = tuple(
         Unit(unit.key, unit.source, tuple(draw(some(HEADERS[:2], 1)))) for unit in units_of(sources)
     )
-    return snapshot_of(includes, units=units, size_bytes=SIZES)
+    scanned = snapshot_of(includes, units=units, size_bytes=SIZES)
+    if not (draw(st.booleans()) if recorded is None else recorded):
+        return scanned
+    edges = edges_of(scanned)
+    hidden = {(n, *edge) for n in range(len(units)) for edge in (draw(some(edges, 6)) if edges else ())}
+    project = Compiled(
+        "compiler", units, None, "direct", includes, scanned.lines, size_bytes=SIZES, hidden=frozenset(hidden)
+    )
+    read = reads(project)
+    return replace(
+        project,
+        recorded={path: FrozenBitMap(n for n, each in read if each == path) for _, path in sorted(read)},
+        skipped={
+            IncludeLine(path, target, includes[path].index(target) + 1): skipping
+            for path, target in edges
+            if (
+                skipping := FrozenBitMap(
+                    n for n, *edge in hidden if edge == [path, target] and {(n, path), (n, target)} <= read
+                )
+            )
+        },
+    )
 
 
 def edges_of(snapshot):
@@ -35,14 +69,18 @@ def edges_of(snapshot):
 
 def reads(snapshot, without=()):
     """Every (position, file) that is read once the includes `without` are gone, system files too."""
-    found = set()
-    for position in range(len(snapshot.units)):
-        pending = [path for path, units in snapshot.entries.items() if position in units]
-        while pending:
-            path = pending.pop()
-            if (position, path) not in found and position in snapshot.units_by_file.get(path, ()):
-                found.add((position, path))
-                pending += [each for each in snapshot.includes.get(path, ()) if (path, each) not in without]
+    found, hidden = set(), getattr(snapshot, "hidden", ())
+
+    def enter(position, path):
+        if (position, path) not in found:
+            found.add((position, path))
+            for target in snapshot.includes.get(path, ()):
+                if (path, target) not in without and (position, path, target) not in hidden:
+                    enter(position, target)
+
+    for position, unit in enumerate(snapshot.units):
+        for path in (*unit.forced, unit.source):
+            enter(position, path)
     return found
 
 

@@ -44,7 +44,7 @@ def test_a_new_include_is_named_with_its_line_pairs_bytes_and_seconds():
 def test_an_include_that_adds_nothing_is_new_but_not_blamed():
     found = compare(BASE, BASE | {"a.c": ["core.h", "log.h"]})
 
-    assert (found.regressions, found.new_includes) == ((), (Include("a.c", "log.h", 2),))
+    assert (found.regressions, found.new_includes) == ((), (Include("a.c", "log.h", 2, (2,)),))
 
 
 def test_includes_that_reach_the_same_header_share_it():
@@ -104,7 +104,7 @@ def test_a_new_cycle_is_reported_once_and_an_old_one_never():
     head = base | {"log.h": ["fmt.h"], "fmt.h": ["core.h"]}
 
     assert compare(base, head).new_cycles == (
-        Cycle(("fmt.h", "core.h", "log.h"), Include("fmt.h", "core.h", 1)),
+        Cycle(("fmt.h", "core.h", "log.h"), Include("fmt.h", "core.h", 1, (1,))),
     )
 
 

@@ -27,13 +27,17 @@ def why(snapshot, path, unit=None, seconds=None, limit=0, offset=0):
 
 
 def test_the_chain_from_a_unit_names_each_file_and_line():
-    steps = (Include("a.c", "app.h", 1), Include("app.h", "core.h", 1), Include("core.h", "gpu.h", 2))
+    steps = (
+        Include("a.c", "app.h", 1, (1,)),
+        Include("app.h", "core.h", 1, (1,)),
+        Include("core.h", "gpu.h", 2, (2,)),
+    )
 
     assert why(snapshot_of(GRAPH), "gpu.h", "a.c").chain == Chain("a.c", "direct", steps)
 
 
 def test_without_a_unit_the_chain_is_the_shortest_from_any():
-    assert why(snapshot_of(GRAPH), "gpu.h").chain.steps == (Include("c.c", "gpu.h", 2),)
+    assert why(snapshot_of(GRAPH), "gpu.h").chain.steps == (Include("c.c", "gpu.h", 2, (2,)),)
 
 
 def test_includers_are_ranked_by_the_units_that_they_bring():
@@ -67,7 +71,9 @@ def test_an_implied_chain_is_labelled_and_has_no_lines():
 def test_a_chain_from_a_forced_include_is_labelled():
     snapshot = snapshot_of(GRAPH, units=(Unit("d.o", "d.c", ("core.h",)),))
 
-    assert why(snapshot, "gpu.h", "d.o").chain == Chain("d.o", "forced", (Include("core.h", "gpu.h", 2),))
+    assert why(snapshot, "gpu.h", "d.o").chain == Chain(
+        "d.o", "forced", (Include("core.h", "gpu.h", 2, (2,)),)
+    )
 
 
 def test_compiler_records_alone_give_the_units_and_no_includers():
@@ -98,7 +104,6 @@ def test_costs_and_includers_agree_with_recounting(snapshot, path):
     found = why(snapshot, path)
 
     hollow = replace(snapshot, includes={**snapshot.includes, path: ()})
-    vars(hollow).update(entries=snapshot.entries, units_by_file=snapshot.units_by_file)
     brought = reads(snapshot) - {pair for pair in reads(hollow) if pair[1] != path}
     assert found.include_cost == IncludeCost(count_pairs(brought), count_bytes(brought), None)
     for row in found.includers:
@@ -127,6 +132,6 @@ def test_a_neighbourhood_keeps_the_heaviest_files_on_both_sides():
         ("gpu.h", 1),
     ]
     assert (found.includes, found.omitted) == (
-        (Include("core.h", "gpu.h", 2), Include("app.h", "core.h", 1)),
+        (Include("core.h", "gpu.h", 2, (2,)), Include("app.h", "core.h", 1, (1,))),
         4,
     )

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from buildimpact.errors import LimitError
-from buildimpact.model.closure import readers_within
+from buildimpact.model.closure import readers_through
 from buildimpact.settings import Limits
 from tests.support.graphs import header_counts, include_graphs, reached, recorded_snapshot, snapshot_of
 
@@ -26,7 +26,7 @@ def test_entries_and_includes_together_give_back_what_was_recorded(includes, dat
     reads = {path: data.draw(headers) for path in includes if path.endswith(".c")}
     snapshot = recorded_snapshot(reads, includes=includes)
 
-    assert readers_within(includes, snapshot.entries, snapshot.units_by_file) == snapshot.units_by_file
+    assert readers_through(includes, snapshot.entries, snapshot.reach.let_through) == snapshot.units_by_file
 
 
 def test_only_the_top_of_an_unexplained_chain_is_an_entry():

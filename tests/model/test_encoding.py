@@ -125,7 +125,10 @@ def test_damage_under_a_good_checksum_gives_an_input_error_or_a_sound_snapshot(e
         ({"size_bytes": {"a.h": 1 << 60}}, "size"),
         ({"recorded": {"a.h": FrozenBitMap([99])}}, "unit that is not listed"),
         ({"units": (Unit("a.o", "a.c"),) * 3}, "same key"),
-        ({"includes": {"a.c": ("a.h", "a.h")}, "lines": {}}, "same include twice"),
+        (
+            {"includes": {"a.c": ("a.h", "a.h")}, "lines": {}, "skipped": {}, "undecided": {}},
+            "same include twice",
+        ),
         ({"lines": {"src/a.c": ((1,),)}}, "line numbers"),
         ({"skipped": {IncludeLine("src/a.c", "include/é.h", 4): FrozenBitMap([2])}}, "belongs to no include"),
         ({"warnings": (Notice("code", "a\0b"),)}, "NUL"),

@@ -3,11 +3,13 @@
 from collections import deque
 from collections.abc import Callable, Iterable
 
+from pyroaring import FrozenBitMap
+
 from buildimpact.errors import InputError
-from buildimpact.model.closure import NO_UNITS, Includes, reached_from
+from buildimpact.model.closure import Includes, includers_of, reached_from
 from buildimpact.model.records import Edge
 from buildimpact.model.snapshot import Snapshot
-from buildimpact.schemas.report import Include
+from buildimpact.schemas.report import Include, Notice, examples
 
 
 def require_direct_includes(snapshot: Snapshot) -> None:
@@ -25,11 +27,11 @@ def require_direct_includes(snapshot: Snapshot) -> None:
     )
 
 
-def include_at(snapshot: Snapshot, edge: Edge) -> Include:
-    """The include with its line. An implied one has none."""
-    return Include(
-        *edge, min(snapshot.lines_of(*edge), default=None) if snapshot.include_kind == "direct" else None
-    )
+def include_at(snapshot: Snapshot, edge: Edge, units: FrozenBitMap | None = None) -> Include:
+    """The include with its lines, and the one that `units` follow. An implied include has none."""
+    if snapshot.include_kind != "direct":
+        return Include(*edge)
+    return Include(*edge, snapshot.line(*edge, units), snapshot.lines_of(*edge))
 
 
 def followed_includes(snapshot: Snapshot) -> dict[str, tuple[str, ...]]:
@@ -39,9 +41,29 @@ def followed_includes(snapshot: Snapshot) -> dict[str, tuple[str, ...]]:
     if snapshot.recorded is None:
         return includes
     return {
-        path: tuple(each for each in targets if readers[path].intersect(readers.get(each, NO_UNITS)))
+        path: tuple(
+            each for each in targets if readers[path].intersect(snapshot.reach.let_through(path, each))
+        )
         for path, targets in includes.items()
     }
+
+
+def undecided_conditions(snapshot: Snapshot, leading_to: Iterable[str]) -> list[Notice]:
+    """A warning if an include on the way to these files is only assumed to be followed."""
+    if not snapshot.undecided:
+        return []
+    on_the_way = reachable(includers_of(snapshot.includes), leading_to)
+    places = [
+        f"{includer}:{line}"
+        for includer, target, line in sorted(snapshot.undecided)
+        if target in on_the_way and snapshot.include(includer, target).assumed
+    ]
+    message = (
+        "The #if around these includes could not be decided, so they are taken to be followed: "
+        f"{examples(places)}. A chain may name the wrong line, and a saving may be off. Most conditions are "
+        "decided where the build folder, with its compiler commands, and the system headers are at hand."
+    )
+    return [Notice("conditions_undecided", message)] if places else []
 
 
 def reachable(
@@ -52,7 +74,7 @@ def reachable(
 
 
 def shortest_route(
-    includes: Includes, starts: Iterable[str], goal: str, allowed: Callable[[str], bool]
+    includes: Includes, starts: Iterable[str], goal: str, allowed: Callable[[str, str], bool]
 ) -> list[str] | None:
     """The fewest files from one of `starts` to `goal`, both ends among them. Earlier includes win ties."""
     came_from: dict[str, str | None] = dict.fromkeys(starts)
@@ -60,7 +82,7 @@ def shortest_route(
     while pending and goal not in came_from:
         path = pending.popleft()
         for target in includes.get(path, ()):
-            if target not in came_from and allowed(target):
+            if target not in came_from and allowed(path, target):
                 came_from[target] = path
                 pending.append(target)
     if goal not in came_from:

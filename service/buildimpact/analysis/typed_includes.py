@@ -36,7 +36,7 @@ def existing_include(snapshot: Snapshot, typed: str, find: Callable[[str], str])
     first, second = _halves(snapshot, typed)
     includer = find(first)
     if _is_line(second):
-        return includer, _included_on(snapshot, includer, int(second))
+        return includer, _included_on(snapshot, includer, int(second.partition(",")[0]))
     includes = snapshot.includes.get(includer, ())
     fitting = [each for each in includes if f"/{each}".endswith(f"/{clean(second)}")]
     return includer, fitting[0] if len(fitting) == 1 else find(second)
@@ -56,7 +56,8 @@ def _halves(snapshot: Snapshot, typed: str) -> Edge:
 
 
 def _is_line(text: str) -> bool:
-    return text.isdecimal() and len(text) < 10
+    """`7`, or `7,12` as an include on two lines is shown."""
+    return re.fullmatch(r"[0-9]{1,9}(?:,[0-9]+)*", text) is not None
 
 
 def _no_include(typed: str) -> InputError:

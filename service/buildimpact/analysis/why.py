@@ -6,7 +6,7 @@ from itertools import pairwise, zip_longest
 
 from pyroaring import BitMap, FrozenBitMap
 
-from buildimpact.analysis.chains import followed_includes, include_at, shortest_route
+from buildimpact.analysis.chains import followed_includes, include_at, shortest_route, undecided_conditions
 from buildimpact.analysis.cost.unit_seconds import wall_seconds
 from buildimpact.analysis.cuts.what_if import readers_after
 from buildimpact.errors import NotFoundError
@@ -72,7 +72,7 @@ def explain_header(
             UnitRow(snapshot.units[each].key, snapshot.units[each].source, seconds[each] if seconds else None)
             for each in order[page]
         ),
-        warnings=snapshot.warnings,
+        warnings=(*snapshot.warnings, *undecided_conditions(snapshot, [path])),
     )
 
 
@@ -98,12 +98,8 @@ def _ranked_includers(
     snapshot: Snapshot, path: str, direct: Sequence[str], without: UnitSets
 ) -> list[Includer]:
     """An includer that a unit reaches only through the header itself brings that unit nothing."""
-    readers = snapshot.units_by_file
-    brought = {
-        each: without.get(each, readers[each]) & readers[path]
-        for each in direct
-        if readers.get(each, NO_UNITS).intersect(readers[path])
-    }
+    followers = {each: snapshot.followers(each, path) for each in direct}
+    brought = {each: without.get(each, units) & units for each, units in followers.items() if units}
     once, twice = BitMap(snapshot.entries.get(path, NO_UNITS)), BitMap()
     for units in brought.values():
         twice |= once & units
@@ -142,14 +138,14 @@ def _chain(snapshot: Snapshot, path: str, among: FrozenBitMap) -> Chain:
     position = _nearest_unit(snapshot, path, among)
     unit = snapshot.units[position]
 
-    def is_read(file: str) -> bool:
-        return position in snapshot.units_by_file.get(file, NO_UNITS)
+    def is_followed(includer: str, target: str) -> bool:
+        return position in snapshot.reach.let_through(includer, target)
 
-    route = shortest_route(snapshot.includes, [unit.source], path, is_read)
+    route = shortest_route(snapshot.includes, [unit.source], path, is_followed)
     if forced := route is None:
         entries = sorted(file for file, units in snapshot.entries.items() if position in units)
-        route = shortest_route(snapshot.includes, entries, path, is_read)
-    steps = tuple(include_at(snapshot, edge) for edge in pairwise(route or ()))
+        route = shortest_route(snapshot.includes, entries, path, is_followed)
+    steps = tuple(include_at(snapshot, edge, FrozenBitMap([position])) for edge in pairwise(route or ()))
     return Chain(unit.key, "forced" if forced else snapshot.include_kind, steps)
 
 
@@ -164,7 +160,7 @@ def _nearest_unit(snapshot: Snapshot, path: str, among: FrozenBitMap) -> int:
         for file, units in level.items():
             for includer in includers.get(file, ()):
                 known = seen.get(includer, NO_UNITS)
-                if fresh := (units & snapshot.units_by_file.get(includer, NO_UNITS)) - known:
+                if fresh := (units & snapshot.followers(includer, file)) - known:
                     seen[includer] = known | fresh
                     above[includer] = above.get(includer, NO_UNITS) | fresh
         for file in sorted(above.keys() & snapshot.entries.keys()):

@@ -90,11 +90,6 @@ def iter_readers(includes: Includes, entries: UnitSets) -> Iterator[tuple[str, F
                 incoming[target].append(units)
 
 
-def readers_within(includes: Includes, entries: UnitSets, allowed: UnitSets) -> dict[str, FrozenBitMap]:
-    """As `iter_readers`, but a unit enters only the files that `allowed` grants it."""
-    return readers_through(includes, entries, lambda _includer, target: allowed.get(target, NO_UNITS))
-
-
 def readers_through(includes: Includes, entries: UnitSets, gate: Gate) -> dict[str, FrozenBitMap]:
     """As `iter_readers`, but a unit follows only the includes that `gate` opens to it."""
     reached = dict(entries)

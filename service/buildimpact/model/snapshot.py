@@ -129,6 +129,16 @@ class Snapshot:
         lines, targets = self.lines.get(includer), self.includes.get(includer, ())
         return lines[targets.index(target)] if lines and target in targets else ()
 
+    def line(self, includer: str, target: str, units: FrozenBitMap | None = None) -> int | None:
+        """The first line of an include that its followers, or those of them among `units`, really follow."""
+        lines = self.lines_of(includer, target)
+        if len(lines) > 1 and self.skipped:
+            units = self.followers(includer, target) if units is None else units
+            for line in lines:
+                if units - self.skipped.get(IncludeLine(includer, target, line), NO_UNITS):
+                    return line
+        return lines[0] if lines else None
+
     def enforce(self, limits: Limits) -> None:
         self.reach.enforce(limits)
 

@@ -42,7 +42,7 @@ def render_cuts(report: CutReport, form: Format) -> str:
 def render_effect(effect: Effect, form: Format) -> str:
     def document() -> list[Block]:
         return [
-            Items("Without", [include_line(each) for each in effect.removed]),
+            Items("Without", [include_line(each, every_line=True) for each in effect.removed]),
             Items("With", [include_line(each) for each in effect.added]),
             _totals("Joint effect", effect),
             Table(
@@ -102,7 +102,7 @@ def _table(title: str, cuts: Sequence[Cut], total: int = 0) -> Table:
                 count(cut.pairs_saved),
                 count(cut.units),
                 count(cut.total_losers),
-                Code(location(cut.includer, cut.line)),
+                Code(location(cut.includer, *cut.lines)),
                 Code(cut.included),
             )
             for rank, cut in enumerate(cuts, 1)

@@ -35,8 +35,9 @@ def render_header(report: HeaderReport, form: Format) -> str:
     return render(form, report, document, table)
 
 
-def include_line(include: Include, verb: str = "includes") -> Line:
-    return Line(Code(location(include.includer, include.line)), f" {verb} ", Code(include.included))
+def include_line(include: Include, verb: str = "includes", *, every_line: bool = False) -> Line:
+    lines = include.lines if every_line else (include.line,)
+    return Line(Code(location(include.includer, *lines)), f" {verb} ", Code(include.included))
 
 
 def _edit_cost(report: HeaderReport) -> Line:

@@ -51,5 +51,6 @@ def size(size_bytes: float | None) -> str | None:
     return f"{size_bytes:.0f} B"
 
 
-def location(path: str, line: int | None) -> str:
-    return f"{path}:{line}" if line else path
+def location(path: str, *lines: int | None) -> str:
+    """`mesh.h:7`, or `mesh.h:7,12` for an include on two lines."""
+    return f"{path}:{','.join(map(str, lines))}" if any(lines) else path

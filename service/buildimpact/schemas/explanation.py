@@ -112,6 +112,8 @@ class Cut(Struct, frozen=True, kw_only=True, rename=INCLUDE_NAMES):
     losers: tuple[Loser, ...] = ()
     # In a plan: this step was chosen for what it saves together with the next one.
     needs_next: bool = False
+    # Every line that names the file. All of them must go.
+    lines: tuple[int, ...] = ()
 
 
 class HeaderShift(Struct, frozen=True):

@@ -81,7 +81,9 @@ class Timing(Struct, frozen=True):
 class Include(Struct, frozen=True, rename=INCLUDE_NAMES):
     includer: str
     included: str
+    # The first line that is followed, and every line that names the file.
     line: int | None = None
+    lines: tuple[int, ...] = ()
 
 
 class Regression(Struct, frozen=True, kw_only=True, rename=INCLUDE_NAMES):

@@ -76,7 +76,8 @@ def blame(
         ]
 
     added, removed = in_scope(after.own_includes), in_scope(before.own_includes)
-    regressions, improvements = _price(before, after, added, removed, seconds, old_paths)
+    suspects = [*added, *in_scope(after.own_lines)], [*removed, *in_scope(before.own_lines)]
+    regressions, improvements = _price(before, after, *suspects, seconds, old_paths)
     new_includes = tuple(include_at(head, edge) for edge in added)
     return Blame(growth, regressions, improvements, _new_cycles(head, new_includes), new_includes)
 
@@ -101,6 +102,17 @@ class _Side:
                 known = reachable(theirs, [path]) if implied else set(theirs.get(path, ()))
                 edges.extend((path, target) for target in targets if target not in known)
         return sorted(edges, key=lambda edge: edge[0])
+
+    @property
+    def own_lines(self) -> list[Edge]:
+        """The includes of both sides that have more lines here. A further line may escape an #if."""
+        return [
+            (path, target)
+            for path, lines in (self.snapshot.lines.items() if self.extra else ())
+            if lines != self.other.lines.get(path, lines)
+            for target, own in zip(self.snapshot.includes[path], lines, strict=True)
+            if len(own) > len(self.other.lines_of(path, target)) > 0
+        ]
 
     @cached_property
     def extra(self) -> UnitSets:
@@ -151,7 +163,7 @@ def _price(
         Regression(
             includer=share.edge[0],
             included=share.edge[1],
-            line=include_at(head, share.edge).line,
+            line=include_at(head, share.edge, after.extra[share.edge[1]]).line,
             pairs_added=share.pairs,
             units=share.units,
             bytes_added=share.size_bytes,
@@ -163,7 +175,7 @@ def _price(
         Improvement(
             includer=old_paths.get(share.edge[0], share.edge[0]),
             included=old_paths.get(share.edge[1], share.edge[1]),
-            line=include_at(base, share.edge).line,
+            line=include_at(base, share.edge, before.extra[share.edge[1]]).line,
             pairs_removed=share.pairs,
             units=share.units,
             bytes_removed=share.size_bytes,
@@ -182,7 +194,7 @@ def _new_cycles(head: Snapshot, new_includes: Sequence[Include]) -> tuple[Cycle,
     for include in new_includes:
         tangle = tangles.get(include.included, frozenset())
         if include.includer in tangle and include.includer != include.included:
-            route = shortest_route(head.includes, [include.included], include.includer, tangle.__contains__)
+            route = shortest_route(head.includes, [include.included], include.includer, lambda *_: True)
             assert route is not None
             cycles.setdefault(frozenset(route), Cycle((include.includer, *route[:-1]), include))
     return tuple(cycles.values())

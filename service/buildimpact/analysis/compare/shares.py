@@ -13,7 +13,7 @@ import numpy as np
 from pyroaring import FrozenBitMap
 
 from buildimpact.analysis.cost.parse_weights import Floats, parse_weight, positions
-from buildimpact.model.closure import NO_UNITS, UnitSets, readers_within, union
+from buildimpact.model.closure import NO_UNITS, Gate, UnitSets, readers_through, union
 from buildimpact.model.paths import is_system
 from buildimpact.model.records import Edge
 from buildimpact.model.snapshot import Snapshot
@@ -34,20 +34,22 @@ def share_out(
     owed = _attributable(snapshot, extra, suspects)
     frontier: dict[str, dict[str, FrozenBitMap]] = defaultdict(dict)
     for includer, included in suspects:
-        crossing = owed.get(included, NO_UNITS) & snapshot.units_by_file.get(includer, NO_UNITS)
+        crossing = owed.get(included, NO_UNITS) & snapshot.followers(includer, included)
         if crossing := crossing - owed.get(includer, NO_UNITS):
             frontier[included][includer] = crossing
-    gates = [_Gate(included, crossings) for included, crossings in frontier.items()]
-    _charge(snapshot, owed, gates)
+    entrances = [_Entrance(included, crossings) for included, crossings in frontier.items()]
+    _charge(snapshot, owed, entrances)
 
     charged = []
-    for gate in gates:
-        for includer, crossing in gate.crossings.items():
+    for entrance in entrances:
+        for includer, crossing in entrance.crossings.items():
             units = positions(crossing)
-            pairs, weight = gate.charges[:, gate.units.searchsorted(units)]
+            pairs, weight = entrance.charges[:, entrance.units.searchsorted(units)]
             if pairs.any():
                 seconds = None if rates is None else round(float(weight @ rates[units]), 3)
-                charged.append(((includer, gate.included), pairs.sum(), len(units), weight.sum(), seconds))
+                charged.append(
+                    ((includer, entrance.included), pairs.sum(), len(units), weight.sum(), seconds)
+                )
     charged.sort(key=lambda row: row[0])
     shares = [
         Share(edge, pairs, units, size if snapshot.size_bytes else None, seconds)
@@ -58,7 +60,7 @@ def share_out(
     return sorted(shares, key=lambda share: (-share.pairs, -(share.size_bytes or 0)))
 
 
-class _Gate:
+class _Entrance:
     """The frontier's includes of one file. They are followed together, however many they are."""
 
     def __init__(self, included: str, crossings: dict[str, FrozenBitMap]) -> None:
@@ -81,26 +83,44 @@ def _attributable(snapshot: Snapshot, extra: UnitSets, suspects: Collection[Edge
         for target in targets:
             if target in extra and (includer, target) not in suspects:
                 innocent[includer].append(target)
-                starts[target].append(old_readers & extra[target])
-    anyway = readers_within(innocent, {path: union(sets) for path, sets in starts.items()}, extra)
+                starts[target].append(
+                    old_readers & extra[target] & snapshot.reach.let_through(includer, target)
+                )
+    anyway = readers_through(
+        innocent, {path: union(sets) for path, sets in starts.items()}, _into(snapshot, extra)
+    )
     return {path: owed for path, units in extra.items() if (owed := units - anyway[path])}
 
 
-def _charge(snapshot: Snapshot, owed: UnitSets, gates: Sequence[_Gate]) -> None:
+def _into(snapshot: Snapshot, pairs: UnitSets) -> Gate:
+    """Lets a unit follow an include only into a file that makes one of `pairs` with it."""
+    not_following = snapshot.reach.not_following
+
+    def gate(includer: str, target: str) -> FrozenBitMap:
+        skipping = not_following.get((includer, target))
+        return pairs[target] - skipping if skipping else pairs[target]
+
+    return gate
+
+
+def _charge(snapshot: Snapshot, owed: UnitSets, entrances: Sequence[_Entrance]) -> None:
     inner = {path: [each for each in snapshot.includes.get(path, ()) if each in owed] for path in owed}
-    claims: dict[str, list[tuple[_Gate, FrozenBitMap]]] = defaultdict(list)
-    for gate in gates:
-        start = {gate.included: union(list(gate.crossings.values()))}
-        for path, reached in readers_within(inner, start, owed).items():
-            claims[path].append((gate, reached))
+    claims: dict[str, list[tuple[_Entrance, FrozenBitMap]]] = defaultdict(list)
+    for entrance in entrances:
+        start = {entrance.included: union(list(entrance.crossings.values()))}
+        for path, reached in readers_through(inner, start, _into(snapshot, owed)).items():
+            claims[path].append((entrance, reached))
     sharers = np.zeros(len(snapshot.units))
     for path, claimed in claims.items():
         worth = np.array([[not is_system(path)], [parse_weight(snapshot, path)]], dtype=float)
-        spans = [(gate, units := positions(each), gate.units.searchsorted(units)) for gate, each in claimed]
-        for gate, units, places in spans:
-            sharers[units] += gate.includes_crossed[places]
-        for gate, units, places in spans:
-            gate.charges[:, places] += worth / sharers[units]
+        spans = [
+            (entrance, units := positions(each), entrance.units.searchsorted(units))
+            for entrance, each in claimed
+        ]
+        for entrance, units, places in spans:
+            sharers[units] += entrance.includes_crossed[places]
+        for entrance, units, places in spans:
+            entrance.charges[:, places] += worth / sharers[units]
         sharers[positions(owed[path])] = 0
 
 

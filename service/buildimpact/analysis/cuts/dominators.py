@@ -69,6 +69,17 @@ class NumberedGraph:
         self.on_cycle = self._includes_on_cycles(snapshot)
         self.entries = self._by_unit(snapshot.entries)
         self.skipped = self._by_unit({} if snapshot.recorded is None else _skipped(snapshot))
+        # The includes that a condition hides from some of the units that read both their files.
+        hidden = {
+            self._number_of(includer, target): units
+            for (includer, target), units in snapshot.reach.not_following.items()
+            if includer in numbers and target in numbers and includer != target
+        }
+        self.hidden = _lists_by_unit(hidden, self.total_units)
+
+    def _number_of(self, includer: str, target: str) -> int:
+        _, places = self.includes.expand(_indices([self.numbers[includer]]))
+        return int(places[self.includes.items[places] == self.numbers[target]][0])
 
     def _includes_on_cycles(self, snapshot: Snapshot) -> Flags:
         cycle = np.arange(len(self.paths))
@@ -80,10 +91,14 @@ class NumberedGraph:
         return same
 
     def _by_unit(self, sets: UnitSets) -> Lists:
-        sets = {path: units for path, units in sets.items() if units}
-        units = np.fromiter(chain.from_iterable(sets.values()), np.intp)
-        files = _indices([self.numbers[path] for path in sets]).repeat(list(map(len, sets.values())))
-        return Lists.grouped(units, files, self.total_units)
+        numbered = {self.numbers[path]: units for path, units in sets.items() if units}
+        return _lists_by_unit(numbered, self.total_units)
+
+
+def _lists_by_unit(sets: Mapping[int, FrozenBitMap], total_units: int) -> Lists:
+    """For each unit, the keys of the sets that hold it."""
+    units = np.fromiter(chain.from_iterable(sets.values()), np.intp)
+    return Lists.grouped(units, _indices(list(sets)).repeat(list(map(len, sets.values()))), total_units)
 
 
 def _indices(numbers: Sequence[int]) -> Indices:
@@ -160,6 +175,8 @@ class _Search:
         row, places = graph.skipped.expand(units)
         skipped = graph.skipped.items[places] * self.rows + row
         table[skipped] = _SKIPPED
+        row, places = graph.hidden.expand(units)
+        hidden = graph.hidden.items[places] * self.rows + row
         row, places = graph.entries.expand(units)
         file = graph.entries.items[places]
         table[file * self.rows + row] = np.arange(1, len(row) + 1)
@@ -170,6 +187,8 @@ class _Search:
         while len(row):
             index, include = graph.includes.expand(file)
             cells = self.target_cells[include] + row[index]
+            if len(hidden):
+                cells[np.isin(include * self.rows + row[index], hidden, kind="sort")] = len(table) - 1
             fresh = np.flatnonzero(table[cells] == _UNSEEN)
             # Of several includes that find one node, the one whose mark stays in the cell wins.
             fresh_cells = cells[fresh]

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from pyroaring import FrozenBitMap
 
-from buildimpact.analysis.chains import require_direct_includes
+from buildimpact.analysis.chains import require_direct_includes, undecided_conditions
 from buildimpact.analysis.cuts.dominators import Flags, Indices
 from buildimpact.analysis.cuts.files_to_check import Losers
 from buildimpact.analysis.cuts.savings import Recent, Savings
@@ -116,7 +116,7 @@ def cut_report(
         total_cuts=len(rows),
         cuts=cuts,
         caveat=CAVEAT,
-        warnings=snapshot.warnings,
+        warnings=(*snapshot.warnings, *undecided_conditions(snapshot, (cut.included for cut in cuts))),
     )
 
 
@@ -125,7 +125,8 @@ def cut_of(snapshot: Snapshot, edge: Edge, units: int, saved: Mapping[Measure, f
     return Cut(
         includer=edge[0],
         included=edge[1],
-        line=min(snapshot.lines_of(*edge), default=None),
+        line=snapshot.line(*edge),
+        lines=snapshot.lines_of(*edge),
         pairs_saved=int(saved["pairs_saved"]),
         units=units,
         bytes_saved=int(saved["bytes_saved"]) if "bytes_saved" in saved else None,

@@ -6,7 +6,13 @@ from collections.abc import Collection, Iterable, Sequence
 
 from pyroaring import FrozenBitMap
 
-from buildimpact.analysis.chains import include_at, reachable, require_direct_includes, shortest_route
+from buildimpact.analysis.chains import (
+    include_at,
+    reachable,
+    require_direct_includes,
+    shortest_route,
+    undecided_conditions,
+)
 from buildimpact.analysis.compare.renames import files_of
 from buildimpact.errors import InputError, NotFoundError
 from buildimpact.model.closure import NO_UNITS, UnitSets, components, union
@@ -40,6 +46,7 @@ def what_if(
     before = {path: snapshot.units_by_file.get(path, NO_UNITS) for path in after}
     shifts = [HeaderShift(path, len(before[path]), len(after[path])) for path in after if not is_system(path)]
     shifts.sort(key=lambda shift: (-abs(shift.units_after - shift.units_before), shift.path))
+    below = reachable(snapshot.includes, (included for _, included in removed))
     return Effect(
         removed=tuple(include_at(snapshot, edge) for edge in removed),
         added=tuple(Include(*edge) for edge in added),
@@ -53,7 +60,7 @@ def what_if(
         total_headers=len(shifts),
         headers=tuple(shifts[: limit or None]),
         caveat=CAVEAT,
-        warnings=(*snapshot.warnings, *_doubts(snapshot, added)),
+        warnings=(*snapshot.warnings, *_doubts(snapshot, added), *undecided_conditions(snapshot, below)),
     )
 
 
@@ -79,7 +86,7 @@ def readers_after(
     def passing(units: FrozenBitMap, includer: str, included: str) -> FrozenBitMap:
         if snapshot.recorded is None or (includer, included) in new:
             return units
-        old, allowed = readers.get(includer, NO_UNITS), readers.get(included, NO_UNITS)
+        old, allowed = readers.get(includer, NO_UNITS), snapshot.reach.let_through(includer, included)
         # A unit new to a file has no record of it, so it follows the includes that any other does.
         if new and (not old or old.intersect(allowed)):
             return (units & allowed) | (units - old)
@@ -135,7 +142,7 @@ def saved_by(
 def _check(snapshot: Snapshot, removed: Sequence[Edge], added: Sequence[Edge]) -> None:
     for includer, included in removed:
         if included not in snapshot.includes.get(includer, ()):
-            route = shortest_route(snapshot.includes, [includer], included, lambda _path: True)
+            route = shortest_route(snapshot.includes, [includer], included, lambda *_: True)
             raise NotFoundError(
                 f"{includer} has no include of {included}",
                 hint=f"It gets that file by way of {' > '.join(route[1:])}. Remove one of those includes."
