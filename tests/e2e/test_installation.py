@@ -3,11 +3,11 @@
 import json
 import subprocess
 import sys
-import zipfile
 
 import pytest
 import urllib3
 
+from tests.support.builds import run
 from tests.support.git import Checkout
 from tests.support.tools import PROJECT_ROOT, write_files
 
@@ -17,16 +17,10 @@ MAP = """<map id="src/{0}.cpp" name="src/{0}.cpp">
 PACKAGED = ("pyproject.toml", "README.md", "service", "migrations")
 
 
-def run(*command, **options):
-    return subprocess.run(
-        list(map(str, command)), check=True, capture_output=True, text=True, **options
-    ).stdout
-
-
 @pytest.fixture(scope="module")
 def copy(tmp_path_factory):
     """The packaged files as they stand, in a repository of their own."""
-    listed = run("git", "ls-files", "-z", "-co", "--exclude-standard", *PACKAGED, cwd=PROJECT_ROOT)
+    listed = Checkout(PROJECT_ROOT).git("ls-files", "-z", "-co", "--exclude-standard", *PACKAGED)
     names = [name for name in listed.split("\0") if (PROJECT_ROOT / name).is_file()]
     checkout = Checkout.create(tmp_path_factory.mktemp("copy"))
     checkout.commit({name: (PROJECT_ROOT / name).read_bytes() for name in names})
@@ -34,36 +28,46 @@ def copy(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def wheel(copy, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("wheel")
-    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, copy.folder)
-    [wheel] = folder.iterdir()
-    return wheel
+def environment(copy, tmp_path_factory):
+    """A new virtual environment with the product and only the dependencies that it declares.
+
+    For a git address, pip clones it, builds a wheel from the clone and installs that. So this one
+    installation also goes through every step of installing a folder or a wheel.
+    """
+    folder = tmp_path_factory.mktemp("environment")
+    run(sys.executable, "-m", "venv", "--without-pip", folder)
+    pip = [sys.executable, "-m", "pip", "--python", folder / "bin/python"]
+    run(
+        *pip, "install", "--no-compile", "-c", PROJECT_ROOT / "constraints.txt", f"git+{copy.folder.as_uri()}"
+    )
+    return folder
 
 
-def test_the_wheel_holds_every_file_of_the_package(copy, wheel):
+@pytest.fixture
+def program(environment, monkeypatch):
+    # Each module that is used is then compiled once, not once by each process.
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
+    return str(environment / "bin/buildimpact")
+
+
+def test_every_file_of_the_package_is_installed(copy, environment):
+    [package] = environment.glob("lib/*/site-packages/buildimpact")
     sources = copy.git("ls-files", "service", "migrations").splitlines()
 
-    expected = {
-        name.removeprefix("service/") if name[0] == "s" else f"buildimpact/{name}" for name in sources
-    }
-    assert expected - set(zipfile.ZipFile(wheel).namelist()) == set()
+    assert [
+        name for name in sources if not (package / name.removeprefix("service/buildimpact/")).exists()
+    ] == []
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_an_installed_copy_runs_the_main_job(origin, copy, wheel, tmp_path):
-    run(sys.executable, "-m", "venv", "--without-pip", "env")
-    python, program = (tmp_path / "env/bin" / name for name in ("python", "buildimpact"))
-    package = wheel if origin == "wheel" else f"git+{copy.folder.as_uri()}"
-    constraints = PROJECT_ROOT / "constraints.txt"
-    run(
-        sys.executable, "-m", "pip", "--python", python, "install", "--no-compile", "-c", constraints, package
-    )
+def test_an_installed_copy_reports(program, tmp_path):
     write_files(tmp_path, {f"maps/{name}_8cpp__incl.map": MAP.format(name) for name in "ab"})
 
-    report = json.loads(run(program, "report", "maps", "--changed", "mesh.h", "--format", "json"))
+    done = run(program, "report", "maps", "--changed", "mesh.h", "--format", "json")
 
-    assert report["rebuild"]["units"] == 2
+    assert json.loads(done.stdout)["rebuild"]["units"] == 2
+
+
+def test_an_installed_copy_serves_the_demo(program):
     with subprocess.Popen([program, "demo", "--port", "0"], stdout=subprocess.PIPE, text=True) as demo:
         try:
             printed = ""
@@ -72,5 +76,6 @@ def test_an_installed_copy_runs_the_main_job(origin, copy, wheel, tmp_path):
             page = urllib3.request("GET", line.split()[1])
         finally:
             demo.terminate()
+
     assert "include/scene/mesh.h:7" in printed
     assert (page.status, "Upload meshes on load" in page.data.decode()) == (200, True)
