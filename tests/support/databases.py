@@ -10,12 +10,12 @@ import subprocess
 import tempfile
 import uuid
 from contextlib import contextmanager
-from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
 
+from buildimpact.lazy import cached_property
 from tests.support.tools import missing
 
 PASSWORD = "not-for-messages"

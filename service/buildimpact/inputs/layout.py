@@ -5,10 +5,11 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
 from buildimpact.inputs.options import ReadOptions
+from buildimpact.lazy import cached_property
 from buildimpact.model.paths import (
     base_name,
     below,

@@ -3,9 +3,9 @@
 import os
 import re
 from collections.abc import Iterable
-from functools import cached_property
 
 from buildimpact.errors import LimitError
+from buildimpact.lazy import cached_property
 from buildimpact.model.paths import is_absolute, suffixes
 from buildimpact.settings import Limits
 from buildimpact.sources.source import Member, Source, file_member

@@ -2,11 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from functools import cached_property
 
 from pyroaring import FrozenBitMap
 
 from buildimpact.errors import past_limit
+from buildimpact.lazy import cached_property
 from buildimpact.model.closure import NO_UNITS, Includes, UnitSets, entries_explaining, iter_readers
 from buildimpact.model.paths import is_system
 from buildimpact.model.records import Edge, Unit

@@ -9,11 +9,11 @@ Linux has 400,000 includes, so they are held in columns, and `Snapshot.include` 
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal
 
 from pyroaring import FrozenBitMap
 
+from buildimpact.lazy import cached_property
 from buildimpact.model.closure import NO_UNITS, Includes, UnitSets
 from buildimpact.model.paths import is_source
 from buildimpact.model.reach import Reach

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import repeat
 from operator import mul
 
@@ -16,6 +15,7 @@ from buildimpact.analysis.paging import Page
 from buildimpact.analysis.path_matching import Matcher, match_changed
 from buildimpact.analysis.rebuild.impact import Impact, measure_impact
 from buildimpact.analysis.rebuild.ranking import header_deltas, rank_headers
+from buildimpact.lazy import cached_property
 from buildimpact.model.commit import Figures
 from buildimpact.model.paths import is_system
 from buildimpact.model.snapshot import Snapshot

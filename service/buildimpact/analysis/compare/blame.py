@@ -2,13 +2,13 @@
 
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from pyroaring import FrozenBitMap
 
 from buildimpact.analysis.chains import include_at, reachable, shortest_route
 from buildimpact.analysis.compare.alignment import match_units, pairs_only_in, usable_renames
 from buildimpact.analysis.compare.renames import same_graph
+from buildimpact.lazy import cached_property
 from buildimpact.model.closure import UnitSets, components, union
 from buildimpact.model.paths import is_system
 from buildimpact.model.reach import count_pairs

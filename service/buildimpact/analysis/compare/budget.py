@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 from pyroaring import FrozenBitMap
@@ -10,6 +9,7 @@ from pyroaring import FrozenBitMap
 from buildimpact.analysis.chains import include_at, reachable
 from buildimpact.analysis.compare.alignment import successors
 from buildimpact.analysis.compare.blame import Blame
+from buildimpact.lazy import cached_property
 from buildimpact.model.closure import NO_UNITS, includers_of
 from buildimpact.model.paths import glob_matcher
 from buildimpact.model.snapshot import Snapshot

@@ -5,12 +5,12 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from statistics import fmean
 from typing import Any
 
 from pyroaring import FrozenBitMap
 
+from buildimpact.lazy import cached_property
 from buildimpact.model.records import Unit
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.report import Notice, Timing

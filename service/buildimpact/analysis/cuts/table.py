@@ -1,7 +1,6 @@
 """For every include, what would vanish without it."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 
 import numpy as np
 from pyroaring import FrozenBitMap
@@ -12,6 +11,7 @@ from buildimpact.analysis.cuts.files_to_check import Losers
 from buildimpact.analysis.cuts.savings import Recent, Savings
 from buildimpact.analysis.cuts.what_if import CAVEAT
 from buildimpact.errors import InputError
+from buildimpact.lazy import cached_property
 from buildimpact.model.paths import glob_matcher, is_system
 from buildimpact.model.records import Edge
 from buildimpact.model.snapshot import Snapshot

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 from pyroaring import FrozenBitMap
 
 from buildimpact.analysis.compare.alignment import successors
 from buildimpact.analysis.cost.unit_seconds import Prices, share
 from buildimpact.analysis.path_matching import Matcher, knows, match_changed
+from buildimpact.lazy import cached_property
 from buildimpact.model.closure import NO_UNITS, union
 from buildimpact.model.commit import Edit
 from buildimpact.model.snapshot import Snapshot

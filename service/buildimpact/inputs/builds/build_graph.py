@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal
 
 from buildimpact.inputs.builds.build_folder import BuildFolder
@@ -12,6 +11,7 @@ from buildimpact.inputs.compile_database import Compilation
 from buildimpact.inputs.layout import UNKNOWN_BUILD
 from buildimpact.inputs.named_files import NamedFiles
 from buildimpact.inputs.options import ReadOptions
+from buildimpact.lazy import cached_property
 
 
 @dataclass

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import islice
 
 from buildimpact.analysis.cost.unit_seconds import Prices, price_units
 from buildimpact.errors import NotFoundError
+from buildimpact.lazy import cached_property
 from buildimpact.model.commit import Stored
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.repo_config import parse_config
