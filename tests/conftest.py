@@ -32,6 +32,7 @@ def isolated_environment(tmp_path_factory):
             if name.startswith(foreign) or name in ("DATABASE_URL", "PORT"):
                 patch.delenv(name)
         patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
         patch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path_factory.getbasetemp()))
         for role in ("AUTHOR", "COMMITTER"):

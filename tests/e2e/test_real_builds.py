@@ -84,7 +84,7 @@ def test_report_follows_a_build_through_its_life(tmp_path, generator):
         report = answer("report", build.folder)
         return report["total_units"], report["complete"]
 
-    assert "Build first" in buildimpact("report", build.folder).stderr
+    assert "pass --preprocess or build first" in buildimpact("report", build.folder).stderr
     build.build("--", *(["-k0"] if generator == "Ninja" else ["-k"]), check=False)
     assert state() == (3, False)
 

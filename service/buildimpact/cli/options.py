@@ -12,6 +12,7 @@ import click
 
 from buildimpact.analysis.cost.unit_seconds import DEFAULT_JOBS
 from buildimpact.analysis.rebuild.hotspots import RECENT_COMMITS
+from buildimpact.cli.progress import with_progress
 from buildimpact.errors import InputError
 from buildimpact.inputs.changed_list import parse_changed
 from buildimpact.inputs.pipeline import InputRequest, LocalInput, open_input
@@ -21,6 +22,7 @@ from buildimpact.render.numbers import counted
 from buildimpact.schemas.report import Basis, Notice
 from buildimpact.settings import load_settings
 from buildimpact.sources.source import Member, file_member
+from buildimpact.toolchain.files_read import Preprocessor
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -46,6 +48,13 @@ _scan_flags = _stacked(
 )
 
 
+def _preprocessor() -> Preprocessor:
+    from buildimpact.inputs.preprocess import preprocess
+
+    progress = functools.partial(with_progress, doing="Preprocessing", noun="units")
+    return functools.partial(preprocess, progress=progress)
+
+
 def _as_request(command: Command) -> Command:
     @functools.wraps(command)
     def with_request(**flags: Any) -> Any:
@@ -63,6 +72,12 @@ input_flags = _stacked(
     _scan_flags,
     click.option(
         "--basis", type=click.Choice(get_args(Basis)), help="Read the input as this. Normally the best."
+    ),
+    click.option(
+        "--preprocess",
+        is_flag=True,
+        callback=lambda _context, _parameter, wanted: _preprocessor() if wanted else None,
+        help="Ask the compiler what each unit reads, without building. Runs the build's command lines.",
     ),
     click.option("--system-files", is_flag=True, help="Rank files outside the source root too."),
     _as_request,

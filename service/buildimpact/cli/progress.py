@@ -12,14 +12,14 @@ Item = TypeVar("Item")
 _SECONDS_BETWEEN_LINES = 5
 
 
-def with_progress(commits: Iterable[Item], total: int, doing: str) -> Iterator[Item]:
+def with_progress(items: Iterable[Item], total: int, doing: str, noun: str = "commits") -> Iterator[Item]:
     if sys.stderr.isatty():
-        with click.progressbar(commits, total, doing, show_pos=True, file=sys.stderr) as bar:
+        with click.progressbar(items, total, doing, show_pos=True, file=sys.stderr) as bar:
             yield from bar
         return
     due = 0.0
-    for done, commit in enumerate(commits, 1):
-        yield commit
+    for done, item in enumerate(items, 1):
+        yield item
         if time.monotonic() > due or done == total:
-            click.echo(f"{doing}: {done:,} of {total:,} commits", err=True)
+            click.echo(f"{doing}: {done:,} of {total:,} {noun}", err=True)
             due = time.monotonic() + _SECONDS_BETWEEN_LINES

@@ -18,6 +18,7 @@ from buildimpact.inputs.options import ReadOptions
 from buildimpact.model.paths import base_name, common_folder, is_c_family, is_source, joined
 from buildimpact.sources.source import Member, Source
 from buildimpact.toolchain.command_line import CommandParser, Flags
+from buildimpact.toolchain.compile_command import CompileCommand
 
 DATABASE_NAME = "compile_commands.json"
 PCH_ENDINGS = (".gch", ".pch")
@@ -109,6 +110,21 @@ def compilation_of(
 ) -> Compilation:
     searched = (flags.quote_dirs, flags.include_dirs, flags.forced) if flags else ((), (), ())
     return Compilation(source, output, directory, *searched, None, flags)
+
+
+def command_of(compilation: Compilation) -> CompileCommand | None:
+    """The compilation's command in a form that can be run, if it is known."""
+    flags, directory = compilation.flags, compilation.directory
+    if not (flags and flags.words and directory):
+        return None
+    return CompileCommand.of(flags.words, directory, compilation.source, compilation.output)
+
+
+def no_commands(where: str) -> InputError:
+    return InputError(
+        f"{where} holds no compile commands",
+        hint="Give a build folder that CMake or Meson has configured, or a compile_commands.json.",
+    )
 
 
 def list_compilations(member: Member, source: Source, options: ReadOptions) -> list[Compilation]:

@@ -6,6 +6,7 @@ from buildimpact.model.snapshot import Snapshot
 from buildimpact.repo_config import PathRules
 from buildimpact.settings import Limits
 from buildimpact.sources.source import Member
+from buildimpact.toolchain.files_read import Preprocessor
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class ReadOptions:
     system_files: bool = False
     # False on a server: no path named in the input may then be opened, resolved or even tested.
     local: bool = False
+    # Asks the compilers what each unit reads. Only the command line can supply it.
+    preprocess: Preprocessor | None = None
     limits: Limits = field(default_factory=Limits)
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import msgspec
 
+from buildimpact.errors import InputError
 from buildimpact.inputs import scan
-from buildimpact.inputs.builds.discovery import is_unbuilt
+from buildimpact.inputs.builds.unbuilt import Unbuilt, find_unbuilt
 from buildimpact.inputs.checkout.includes import enrich
 from buildimpact.inputs.checkout.symlinks import through_links
 from buildimpact.inputs.compile_database import DATABASE_NAME
@@ -29,6 +30,7 @@ from buildimpact.settings import Limits
 from buildimpact.sources.combined import open_paths
 from buildimpact.sources.git.repository import Repository
 from buildimpact.sources.source import Member, Source, file_member
+from buildimpact.toolchain.files_read import Preprocessor
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +45,7 @@ class InputRequest:
     config: Path | None = None
     basis: Basis | None = None
     system_files: bool = False
+    preprocess: Preprocessor | None = None
     limits: Limits = field(default_factory=Limits)
 
 
@@ -76,17 +79,21 @@ def open_input(request: InputRequest) -> LocalInput:
     trees = [path for path in request.inputs if request.basis in (None, "scan") and is_source_tree(path)]
     tree = trees[0] if len(trees) == 1 else None
     others = [path for path in request.inputs if path != tree]
+    if request.preprocess:
+        others = _holding_commands(others, request)
     with open_paths(others, request.limits) as source:
         # Detect the most exact kind of input.
-        basis = request.basis or detect(source)
+        basis = "compiler" if request.preprocess else request.basis or detect(source)
         if basis == "scan" and len(request.inputs) > 1 and detect(source) == "scan":
             refuse_several_trees(request.inputs)
 
         # Read it. A scan finds the includes and applies [paths] as it goes, so it ends here.
         if tree is None and basis == "scan" and len(others) == 1 and others[0].is_dir():
             return _scan_tree(others[0], {}, request)
-        if tree is not None and (basis in (None, "scan") or (basis == "compiler" and is_unbuilt(source))):
+        if tree is not None and basis in (None, "scan"):
             return _scan_tree(tree, source, request)
+        if basis in (None, "compiler") and (unbuilt := find_unbuilt(source, tree, _flag_options(request))):
+            return _scan_tree(unbuilt.tree, source, request, unbuilt)
         if basis == "scan":
             settings = load_input_settings(request, None, packed_config(source))
             result = read_source(source, settings.options, basis)
@@ -119,21 +126,38 @@ def _flag_options(request: InputRequest) -> ReadOptions:
         units=file_member(str(request.units)) if request.units else None,
         system_files=request.system_files,
         local=True,
+        preprocess=request.preprocess,
         limits=request.limits,
     )
 
 
-def _scan_tree(tree: Path, beside: Source, request: InputRequest) -> LocalInput:
+def _holding_commands(others: list[Path], request: InputRequest) -> list[Path]:
+    """The inputs to search for compile commands. A checkout that is given alone holds its build folder."""
+    if request.basis not in (None, "compiler"):
+        raise InputError(
+            f"--preprocess asks the compiler, so it cannot give --basis {request.basis}",
+            hint="Leave out one of the two.",
+        )
+    return others if others or request.units else list(request.inputs)
+
+
+def _scan_tree(
+    tree: Path, beside: Source, request: InputRequest, unbuilt: Unbuilt | None = None
+) -> LocalInput:
     """`beside` holds the other inputs, such as a configured build folder that lists the units."""
     settings = load_input_settings(request, tree)
     options = settings.options
     if options.units is None and DATABASE_NAME not in beside and (tree / DATABASE_NAME).is_file():
         options = replace(options, units=file_member(str(tree / DATABASE_NAME)))
-    scanner = scan.Scanner(tree, options, listed_units(beside, options, "scan"))
+    listed = unbuilt.units if unbuilt and not request.units else None
+    scanner = scan.Scanner(tree, options, listed or listed_units(beside, options, "scan"))
     result = finish(scanner.reading, beside, options, None)
     units = options.units or beside.get(DATABASE_NAME)
     found = f"{result.found}, with the units of {units.label}" if units else result.found
-    return LocalInput(result.snapshot, found, settings, tree, tracking_repository(tree), scanner)
+    snapshot = result.snapshot
+    if unbuilt:
+        snapshot = replace(snapshot, warnings=(unbuilt.notice, *snapshot.warnings))
+    return LocalInput(snapshot, found, settings, tree, tracking_repository(tree), scanner)
 
 
 def _attach_checkout(result: ReadResult, given: Path | None, request: InputRequest) -> LocalInput:

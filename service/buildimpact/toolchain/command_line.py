@@ -181,6 +181,12 @@ def _drop_source(words: list[str], directory: str | None, source: str) -> None:
     words[:] = [word for word in words if not (word.endswith(ending) and joined(directory, word) == wanted)]
 
 
+def search_path_of(words: Sequence[str], directory: str) -> tuple[str, ...]:
+    """The folders in which a command looks for includes, besides the compiler's own."""
+    flags = _read_flags(words, directory, any(map(is_msvc, words[:3])))
+    return (*flags.quote_dirs, *flags.include_dirs)
+
+
 def _flag_values(words: Sequence[str], msvc: bool) -> Iterator[tuple[str, str]]:
     remaining = (word for word in words if word not in _PASS_THROUGH)
     for word in remaining:

@@ -14,9 +14,9 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import IO, Self, TypeVar
 
 from buildimpact.toolchain.compile_command import CompileCommand
 
@@ -29,6 +29,7 @@ _ENVIRONMENT = {"CCACHE_DISABLE": "1", "LC_MESSAGES": "C", "LANGUAGE": "C", "VSL
 _OUTPUT_VARIABLES = ("DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES", "CC_PRINT_HEADERS", "CC_PRINT_OPTIONS")
 # As a shell reports a program that it cannot start.
 NOT_STARTED = 127
+_CHUNK_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -100,42 +101,59 @@ class Runner:
     ) -> Finished:
         """Run one program, without a shell, and wait for it."""
         with tempfile.TemporaryFile() as stdout, tempfile.TemporaryFile() as stderr:
-            if self._cancelled:
-                raise CancelledError
             try:
-                process = subprocess.Popen(
-                    arguments,
-                    cwd=directory,
-                    env=self._environment | dict(environment),
-                    stdin=subprocess.DEVNULL,
-                    stdout=stdout,
-                    stderr=stderr,
-                    start_new_session=True,
-                )
+                with self._started(arguments, directory, environment, stdout, stderr) as process:
+                    cpu_seconds = _cpu_seconds(process)
             except (OSError, ValueError) as error:
                 return Finished(NOT_STARTED, b"", f"error: cannot run {arguments[0]}: {error}", 0.0)
-            cpu_seconds = self._wait(process)
             stdout.seek(0)
             stderr.seek(0)
             return Finished(process.returncode, stdout.read(), os.fsdecode(stderr.read()), cpu_seconds)
 
-    def _wait(self, process: subprocess.Popen[bytes]) -> float:
-        with self._lock:
-            self._running.add(process)
-            if self._cancelled:
-                _kill(process)
-        try:
-            cpu_seconds = _cpu_seconds(process)
-        except BaseException:
-            _kill(process)
-            process.wait()
-            raise
-        finally:
-            with self._lock:
-                self._running.discard(process)
+    def stream(self, arguments: Sequence[str], directory: str) -> Iterator[bytes]:
+        """A long-running program's output, in pieces as it comes. Its errors and status are dropped."""
+        with (
+            suppress(OSError),
+            self._started(arguments, directory, (), subprocess.PIPE, subprocess.DEVNULL) as process,
+        ):
+            assert process.stdout
+            while chunk := os.read(process.stdout.fileno(), _CHUNK_BYTES):
+                yield chunk
+
+    @contextmanager
+    def _started(
+        self,
+        arguments: Sequence[str],
+        directory: str,
+        environment: Iterable[tuple[str, str]],
+        stdout: IO[bytes] | int,
+        stderr: IO[bytes] | int,
+    ) -> Iterator[subprocess.Popen[bytes]]:
         if self._cancelled:
             raise CancelledError
-        return cpu_seconds
+        with subprocess.Popen(
+            arguments,
+            cwd=directory,
+            env=self._environment | dict(environment),
+            stdin=subprocess.DEVNULL,
+            stdout=stdout,
+            stderr=stderr,
+            start_new_session=True,
+        ) as process:
+            try:
+                with self._lock:
+                    self._running.add(process)
+                    if self._cancelled:
+                        _kill(process)
+                yield process
+            except BaseException:
+                _kill(process)
+                raise
+            finally:
+                with self._lock:
+                    self._running.discard(process)
+        if self._cancelled:
+            raise CancelledError
 
 
 def _cpu_seconds(process: subprocess.Popen[bytes]) -> float:

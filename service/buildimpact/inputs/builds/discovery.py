@@ -61,10 +61,6 @@ def _by_content(source: Source) -> Iterator[tuple[str, RecordFormat]]:
     yield from ((name, each) for each in seen for name in rest if name.endswith(each.endings))
 
 
-def is_unbuilt(source: Source) -> bool:
-    return not any(folder.record_files for folder in find_folders(source))
-
-
 def holds_records(source: Source, *, by_content: bool) -> bool:
     """Whether the source holds dependency records, or is a build folder that is yet to be built.
 
@@ -114,6 +110,13 @@ def find_folders(source: Source) -> list[BuildFolder]:
     for folder in ordered:
         folder.alone = len(ordered) == 1
     return ordered or [BuildFolder(source, "")]
+
+
+def configured_folders(source: Source) -> list[BuildFolder]:
+    """The build folders, built or not and without their records, outermost first."""
+    homes = sorted(_by_name(source)[1], key=lambda home: (home.count("/"), home))
+    folders = [BuildFolder(source, home, marked=True, alone=len(homes) == 1) for home in homes]
+    return folders or [BuildFolder(source, "", alone=True)]
 
 
 def _home_of(name: str, homes: set[str]) -> str | None:

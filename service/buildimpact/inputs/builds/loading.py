@@ -117,5 +117,6 @@ def nothing_built(folder: BuildFolder) -> InputError:
         return InputError(f"{where}: no unit was scanned", hint=hint)
     return InputError(
         f"{where} holds no record of a C or C++ compilation",
-        hint="Build first. With Ninja, include the hidden .ninja_deps; with plain Make, compile with -MD.",
+        hint="Build first, or pass --preprocess on the machine that configured the build. "
+        "With Ninja, include the hidden .ninja_deps; with plain Make, compile with -MD.",
     )

@@ -1,7 +1,7 @@
 """Make one snapshot of the build folders in a source."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 
@@ -12,11 +12,12 @@ from buildimpact.errors import InputError
 from buildimpact.inputs.builds.assembly.snapshot import snapshot_of
 from buildimpact.inputs.builds.assembly.units import BuiltUnit, find_units
 from buildimpact.inputs.builds.build_graph import Build
-from buildimpact.inputs.builds.discovery import find_folders
+from buildimpact.inputs.builds.discovery import configured_folders, find_folders
 from buildimpact.inputs.builds.loading import load_build, nothing_built
 from buildimpact.inputs.builds.ninja.split_names import FRAGMENT
-from buildimpact.inputs.builds.records import Records
+from buildimpact.inputs.builds.preprocessed import preprocessed_records
 from buildimpact.inputs.builds.warnings import Warnings
+from buildimpact.inputs.compile_database import no_commands
 from buildimpact.inputs.layout import (
     INSTALLED,
     OUTSIDE_BUILD,
@@ -31,15 +32,10 @@ from buildimpact.model.records import Unit, numbered
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.sources.source import Source
 
-RecordSupplier = Callable[[Build], Records]
 
-
-def read_builds(
-    source: Source, options: ReadOptions, supply_records: RecordSupplier | None = None
-) -> ReadResult:
-    """`supply_records` gives each build's records in place of those that its folder holds."""
+def read_builds(source: Source, options: ReadOptions) -> ReadResult:
     warnings = Warnings()
-    builds = _load_builds(source, options, warnings, supply_records)
+    builds = _load_builds(source, options, warnings)
     layout = _layout(builds, options)
     first = builds[0][0]
     parts = []
@@ -62,7 +58,7 @@ def read_builds(
 
 
 def _load_builds(
-    source: Source, options: ReadOptions, warnings: Warnings, supply_records: RecordSupplier | None
+    source: Source, options: ReadOptions, warnings: Warnings
 ) -> list[tuple[Build, list[BuiltUnit]]]:
     root, build_dir = given_folder(options.root, options), given_folder(options.build_dir, options)
     if root and not is_absolute(root):
@@ -71,7 +67,7 @@ def _load_builds(
         )
     if build_dir and not is_absolute(build_dir):
         build_dir = joined(root or UNKNOWN_ROOT, build_dir)
-    folders = find_folders(source)
+    folders = configured_folders(source) if options.preprocess else find_folders(source)
     builds: list[tuple[Build, list[BuiltUnit]]] = []
     for folder in folders:
         given = build_dir
@@ -80,13 +76,13 @@ def _load_builds(
             inside = outer.folder.marked and folder.home.startswith(outer.folder.home)
             given = joined(outer.directory, folder.home.removeprefix(outer.folder.home)) if inside else None
         build = load_build(folder, replace(options, root=root, build_dir=given), warnings)
-        if supply_records:
-            build.records = supply_records(build)
+        if options.preprocess:
+            build.records = preprocessed_records(build, options.preprocess)
         units = find_units(build)
         if any(unit.record for unit in units):
             builds.append((build, units))
     if not builds:
-        raise nothing_built(folders[0])
+        raise no_commands("the input") if options.preprocess else nothing_built(folders[0])
     return builds
 
 

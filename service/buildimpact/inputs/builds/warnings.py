@@ -26,6 +26,21 @@ _KINDS = {
     "scan_failed": _Kind(
         "Units that clang-scan-deps could not scan", "Fix the errors that it printed, and scan again.", True
     ),
+    "preprocess_failed": _Kind(
+        "Units that the compiler could not preprocess",
+        "Fix these errors, or configure the build again.",
+        True,
+    ),
+    "not_yet_generated": _Kind(
+        "Files that units read and the build has yet to generate",
+        "What they include is unknown until then: build those files first, as in `ninja FILE`.",
+        True,
+    ),
+    "includes_missing": _Kind(
+        "Files that units read and the compiler cannot find",
+        "Install or generate them, or configure the build again.",
+        True,
+    ),
     "records_damaged": _Kind(
         "Records that are cut off or unreadable", "Let the build finish, or build again.", True
     ),

@@ -1,0 +1,58 @@
+"""A build folder that is only configured. It has no records, but says what to scan and with which flags."""
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import msgspec
+
+from buildimpact.inputs.builds.build_folder import BuildFolder
+from buildimpact.inputs.builds.discovery import configured_folders, find_folders
+from buildimpact.inputs.builds.warnings import Warnings
+from buildimpact.inputs.compile_database import Compilation, hash_commands, implied_layout
+from buildimpact.inputs.layout import find_layout
+from buildimpact.inputs.options import ReadOptions
+from buildimpact.schemas.report import Notice
+from buildimpact.sources.source import Source
+
+
+@dataclass(frozen=True)
+class Unbuilt:
+    tree: Path
+    units: list[Compilation]
+    notice = Notice(
+        "not_built",
+        "Nothing is built yet, so the sources were scanned and the counts are estimates. "
+        "For exact answers, pass --preprocess or build first.",
+    )
+
+
+def find_unbuilt(source: Source, tree: Path | None, options: ReadOptions) -> Unbuilt | None:
+    """None if the source holds records, if some will be made, or if the sources are not on this machine."""
+    if options.preprocess or any(map(_may_be_built, find_folders(source))):
+        return None
+    # Imported here because it loads numpy, which a command that only scans may not need.
+    from buildimpact.inputs.builds.loading import load_build
+
+    build = load_build(configured_folders(source)[0], replace(options, root=None, build_dir=None), Warnings())
+    optional = build.graph.optional()
+    listed = [each for each in build.graph.compilations if each.output not in optional]
+    if tree is None:
+        sources = (each.source for each in listed)
+        root = find_layout(options, sources=sources, build_dir=build.directory, root=build.root).root
+        if not (listed and root and os.path.isdir(root)):
+            return None
+        tree = Path(root)
+    hashes = hash_commands((each.flags for each in listed), implied_layout(listed, options))
+    return Unbuilt(
+        tree, [msgspec.structs.replace(each, command_hash=hashes.get(each.flags)) for each in listed]
+    )
+
+
+def _may_be_built(folder: BuildFolder) -> bool:
+    """Configuring leaves empty lists under Make, and a log in each folder where FetchContent downloads."""
+    if folder.home.endswith("-subbuild/"):
+        return False
+    lists = (folder.source[name] for name in folder.record_files.get("cmake_lists", ()))
+    others = any(names for format_, names in folder.record_files.items() if format_ != "cmake_lists")
+    return others or any(b".o" in member.read() for member in lists)
