@@ -2,7 +2,7 @@
 
 import os
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -79,8 +79,16 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         )
 
 
-def load_settings(environ: Mapping[str, str]) -> Settings:
-    """Read the file that BUILDIMPACT_SETTINGS names, then let variables override it."""
+ALL_SETTINGS = frozenset(Settings.__struct_fields__)
+DATABASE_SETTINGS = frozenset(name for name in ALL_SETTINGS if name.startswith("database_"))
+ADDRESS_SETTINGS = frozenset({"host", "port"})
+
+
+def load_settings(environ: Mapping[str, str], used: Collection[str] = ALL_SETTINGS) -> Settings:
+    """Read the file that BUILDIMPACT_SETTINGS names, then let variables override it.
+
+    Settings that are not `used` keep their defaults, so a bad value stops only a command that needs it.
+    """
     values = _read_file(Path(file)) if (file := environ.get("BUILDIMPACT_SETTINGS")) else {}
     # Hosting platforms set these two without a prefix.
     values |= _variables(environ, "", ("database_url", "port"))
@@ -91,6 +99,8 @@ def load_settings(environ: Mapping[str, str]) -> Settings:
         values["log_level"] = level.lower()
     if isinstance(proxies := values.get("trusted_proxies"), str):
         values["trusted_proxies"] = proxies.replace(",", " ").split()
+    # An unknown key stays, to be refused: it may be a misspelling of one that is used.
+    values = {name: value for name, value in values.items() if name in used or name not in ALL_SETTINGS}
     try:
         return msgspec.convert(values, Settings, strict=False)
     except msgspec.ValidationError as error:
@@ -105,7 +115,9 @@ def load_settings(environ: Mapping[str, str]) -> Settings:
 
 
 def _variables(environ: Mapping[str, str], prefix: str, names: tuple[str, ...]) -> dict[str, str]:
-    return {name: value for name in names if (value := environ.get(prefix + name.upper(), "").strip())}
+    values = {name: environ.get(prefix + name.upper(), "").strip() for name in names}
+    # Kubernetes sets BUILDIMPACT_PORT=tcp://... in every pod beside a Service called buildimpact.
+    return {name: value for name, value in values.items() if value and not value.startswith("tcp://")}
 
 
 def _read_file(path: Path) -> dict[str, Any]:

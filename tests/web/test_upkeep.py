@@ -108,7 +108,7 @@ def test_an_unsafe_or_unusable_setting_is_refused_by_name(name, value):
     ("variables", "named"),
     [
         ({"PORT": "http"}, "PORT"),
-        ({"PORT": "80", "BUILDIMPACT_PORT": "tcp://10.0.0.1:80"}, "BUILDIMPACT_PORT"),
+        ({"PORT": "80", "BUILDIMPACT_PORT": "eighty"}, "BUILDIMPACT_PORT"),
         ({"BUILDIMPACT_LIMITS_UNITS": "1k"}, "BUILDIMPACT_LIMITS_UNITS"),
         ({"BUILDIMPACT_SETTINGS": "a.toml"}, "a.toml: limits.pairs"),
     ],

@@ -61,7 +61,9 @@ def _as_request(command: Command) -> Command:
         # Reading makes millions of objects and hardly a cycle, so frequent collections only cost time.
         gc.set_threshold(200_000, 20, 20)
         given = {name: flags.pop(name) for name in InputRequest.__dataclass_fields__ if name in flags}
-        return command(request=InputRequest(**given, limits=load_settings(os.environ).limits), **flags)
+        return command(
+            request=InputRequest(**given, limits=load_settings(os.environ, ["limits"]).limits), **flags
+        )
 
     return with_request
 

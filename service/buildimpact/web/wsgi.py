@@ -5,13 +5,13 @@ import os
 from flask import Flask
 
 from buildimpact.logs import start_logging
-from buildimpact.settings import load_settings
+from buildimpact.settings import ADDRESS_SETTINGS, ALL_SETTINGS, load_settings
 from buildimpact.web.app import create_app
 from buildimpact.web.context import EXTENSION
 
 
 def create() -> Flask:
-    settings = load_settings(os.environ)
+    settings = load_settings(os.environ, ALL_SETTINGS - ADDRESS_SETTINGS)
     start_logging(settings.log_level)
     app = create_app(settings)
     app.extensions[EXTENSION].catalog.store.prepare()

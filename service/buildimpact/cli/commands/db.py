@@ -12,7 +12,7 @@ import click
 
 from buildimpact.render.document import Table, as_text, printable
 from buildimpact.render.numbers import count, counted
-from buildimpact.settings import load_settings
+from buildimpact.settings import DATABASE_SETTINGS, load_settings
 
 if TYPE_CHECKING:
     from buildimpact.store.store import Store
@@ -24,7 +24,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 def configured_store() -> Iterator["Store"]:
     from buildimpact.store.store import Store
 
-    settings = load_settings(os.environ)
+    settings = load_settings(os.environ, DATABASE_SETTINGS)
     with Store(settings.database(), wait_seconds=settings.database_wait_seconds) as store:
         yield store
 

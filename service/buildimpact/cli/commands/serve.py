@@ -7,7 +7,7 @@ import click
 import msgspec
 
 from buildimpact.errors import InputError
-from buildimpact.settings import load_settings
+from buildimpact.settings import ALL_SETTINGS, load_settings
 
 
 @click.command()
@@ -29,10 +29,8 @@ def serve(host: str | None, port: int | None, no_auth: bool) -> None:
     from buildimpact.store.store import Store
     from buildimpact.web import server
 
-    settings = load_settings(os.environ)
-    settings = msgspec.structs.replace(
-        settings, host=host or settings.host, port=settings.port if port is None else port
-    )
+    flags = {name: value for name, value in (("host", host or None), ("port", port)) if value is not None}
+    settings = msgspec.structs.replace(load_settings(os.environ, ALL_SETTINGS - flags.keys()), **flags)
     listener = server.listen(settings, no_auth=no_auth)
     with Store(settings.database(), wait_seconds=settings.database_wait_seconds) as store:
         store.prepare()

@@ -7,7 +7,7 @@ import threading
 import click
 
 from buildimpact.cli import EXIT_NO_ANSWER
-from buildimpact.settings import load_settings
+from buildimpact.settings import ADDRESS_SETTINGS, ALL_SETTINGS, load_settings
 
 
 @click.command()
@@ -16,7 +16,7 @@ def worker() -> int:
 
     It needs the broker_url setting. Without it the work is done in the requests, and this command only waits.
     """
-    settings = load_settings(os.environ)
+    settings = load_settings(os.environ, ALL_SETTINGS - ADDRESS_SETTINGS)
     if not settings.broker_url:
         # A supervisor would take an exit for a crash, and honcho would stop the web process too.
         stopped = threading.Event()
