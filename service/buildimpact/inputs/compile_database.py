@@ -5,7 +5,6 @@ layout = implied_layout(listed, options)
 sources = [layout.relative(each.source) for each in listed]
 """
 
-import codecs
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -129,11 +128,11 @@ def no_commands(where: str) -> InputError:
 
 def list_compilations(member: Member, source: Source, options: ReadOptions) -> list[Compilation]:
     """As `read_compilations`, without hashes, for a caller that knows the layout better."""
-    data = member.read().removeprefix(codecs.BOM_UTF8)
-    if member.label.endswith(".json") or re.match(rb"\s*(?:\[\s*(?:[{\]]|$)|\{)", data):
-        listed = list(_database(member, data, CommandParser(NamedFiles(source, local=options.local).text)))
+    text = member.text()
+    if member.label.endswith(".json") or re.match(r"\s*(?:\[\s*(?:[{\]]|$)|\{)", text):
+        listed = list(_database(member, text, CommandParser(NamedFiles(source, local=options.local).text)))
     else:
-        listed = [Compilation(path) for path in _source_list(member)]
+        listed = [Compilation(path) for path in _source_list(member, text)]
     if not listed:
         raise InputError(f"{member.label}: lists no C or C++ compilation", hint=_HINT)
     check_lengths(named_paths(listed), options.limits, member.label)
@@ -147,10 +146,10 @@ def named_paths(compilations: Sequence[Compilation]) -> Iterator[str | None]:
         yield from (*flags.quote_dirs, *flags.include_dirs)
 
 
-def _database(member: Member, data: bytes, parser: CommandParser) -> Iterator[Compilation]:
+def _database(member: Member, text: str, parser: CommandParser) -> Iterator[Compilation]:
     try:
-        entries = msgspec.json.decode(data, type=list[_Entry])
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        entries = msgspec.json.decode(text, type=list[_Entry])
+    except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(
             f"{member.label}: not a compilation database ({error})",
             hint="If it was cut off or edited, have the build write it again.",
@@ -174,8 +173,7 @@ def _database(member: Member, data: bytes, parser: CommandParser) -> Iterator[Co
             yield compilation_of(path, output, directory, flags)
 
 
-def _source_list(member: Member) -> Iterator[str]:
-    text = member.text()
+def _source_list(member: Member, text: str) -> Iterator[str]:
     if "\0" in text and "\n" in text:
         raise InputError(f"{member.label}: not UTF-8 text", hint="Save it as UTF-8.")
     started = False

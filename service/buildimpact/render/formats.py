@@ -2,16 +2,19 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Iterable
 from typing import Literal
 
 import msgspec
 
-from buildimpact.render.document import Document, as_markdown, as_text
+from buildimpact.render.document import Document, as_markdown, as_text, printable
 
 Format = Literal["text", "json", "markdown", "csv"]
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+# JSON need not escape these, but a terminal acts on them.
+_CONTROLS_LEFT_IN_JSON = re.compile(r"[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def as_csv(row_type: type[msgspec.Struct], rows: Iterable[msgspec.Struct]) -> str:
@@ -25,9 +28,15 @@ def as_csv(row_type: type[msgspec.Struct], rows: Iterable[msgspec.Struct]) -> st
 
 def _cell(value: object) -> object:
     if isinstance(value, list | tuple | dict):
-        return msgspec.json.encode(value).decode()
+        return _json(msgspec.json.encode(value))
+    if not isinstance(value, str):
+        return value
     # A spreadsheet would run this as a formula.
-    return f"'{value}" if isinstance(value, str) and value.lstrip(" ").startswith(_FORMULA_STARTS) else value
+    return printable(f"'{value}" if value.lstrip(" ").startswith(_FORMULA_STARTS) else value)
+
+
+def _json(encoded: bytes) -> str:
+    return _CONTROLS_LEFT_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", encoded.decode())
 
 
 def render(
@@ -35,7 +44,7 @@ def render(
 ) -> str:
     """`document` describes the answer for people, and `table` gives its main rows as CSV."""
     if form == "json":
-        return msgspec.json.format(msgspec.json.encode(answer)).decode() + "\n"
+        return _json(msgspec.json.format(msgspec.json.encode(answer))) + "\n"
     if form == "csv":
         return table()
     return as_markdown(document()) if form == "markdown" else as_text(document())

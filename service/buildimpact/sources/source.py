@@ -1,6 +1,7 @@
 """Everything that a user handed over, as one set of named files."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,8 @@ from buildimpact.errors import InputError
 SKIPPED_FOLDERS = (".git", "__MACOSX")
 # macOS adds a resource fork beside every file, under the same ending and with this before its name.
 RESOURCE_FORK = "._"
+# UTF-16 without a byte-order mark is valid UTF-8. No list of names has a lone dot or line end between NULs.
+_WIDE_CHARACTER = re.compile(r"\0[.=\r\n]\0")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,10 +34,14 @@ class Member:
             ) from error
 
     def text(self) -> str:
+        refusal = InputError(f"{self.label}: not UTF-8 text; it may be UTF-16", hint="Save it as UTF-8.")
         try:
-            return self.read().decode("utf-8-sig")
+            text = self.read().decode("utf-8-sig")
         except UnicodeDecodeError as error:
-            raise InputError(f"{self.label}: not UTF-8 text", hint="Save it as UTF-8.") from error
+            raise refusal from error
+        if _WIDE_CHARACTER.search(text):
+            raise refusal
+        return text
 
 
 # Files by name: relative, with `/`, and side by side when they were so on disk or in an archive.

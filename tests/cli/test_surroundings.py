@@ -1,0 +1,66 @@
+"""Commands among foreign variables, files in other encodings, and names that hold control characters."""
+
+import json
+
+import pytest
+
+from buildimpact.settings import load_settings
+from tests.support.tools import answer, buildimpact, write_files
+
+SOURCES = {"core.h": "", "a.c": '#include "core.h"\n'}
+FOREIGN = {"PORT": "/dev/ttyUSB0", "BUILDIMPACT_THREADS": "many", "BUILDIMPACT_BROKER_URL": "amqp://queue"}
+
+
+def test_a_report_ignores_the_settings_of_the_service(tmp_path):
+    assert answer("report", write_files(tmp_path, SOURCES), env=FOREIGN)["total_units"] == 1
+
+
+def test_a_database_command_ignores_the_address_and_the_limits(tmp_path):
+    own = {"BUILDIMPACT_LIMITS_UNITS": "1k", "BUILDIMPACT_DATABASE_URL": f"sqlite:///{tmp_path}/own.db"}
+
+    assert buildimpact("db", "upgrade", env=FOREIGN | own).returncode == 0
+    assert (tmp_path / "own.db").exists()
+
+
+def test_a_misspelt_key_is_refused_by_a_command_that_uses_few_settings(tmp_path):
+    write_files(tmp_path, {"settings.toml": 'databse_url = "postgresql://db/main"'})
+
+    done = buildimpact("db", "upgrade", env={"BUILDIMPACT_SETTINGS": "settings.toml"})
+
+    assert (done.returncode, "databse_url" in done.stderr) == (2, True)
+
+
+def test_the_address_that_kubernetes_sets_is_not_taken_for_the_port():
+    assert load_settings({"PORT": "80", "BUILDIMPACT_PORT": "tcp://10.0.0.1:8000"}).port == 80
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize(
+    ("flag", "text"),
+    [
+        ("--config", "[budget]\r\nmax_rebuild_units = 1"),
+        ("--units", '[{"directory": "/", "file": "a.c", "command": "cc -c a.c"}]'),
+        ("--units", "a.c"),
+        ("--changed-from", "core.h"),
+    ],
+)
+def test_utf_16_is_refused_by_name(tmp_path, flag, text, encoding):
+    write_files(tmp_path, {"given": text.encode(encoding)})
+
+    done = buildimpact("report", write_files(tmp_path / "p", SOURCES), flag, "given")
+
+    assert done.returncode == 2
+    assert "given: not UTF-8 text; it may be UTF-16" in done.stderr
+
+
+@pytest.mark.parametrize("form", ["text", "markdown", "csv", "json"])
+@pytest.mark.parametrize("command", ["report", "cuts"])
+def test_no_format_passes_on_a_names_control_characters(tmp_path, command, form):
+    name = "gpu\x1b[2J\x9b.h"
+    write_files(tmp_path, {name: "", "core.h": f'#include "{name}"\n', "a.c": SOURCES["a.c"]})
+
+    shown = buildimpact(command, tmp_path, "--format", form).stdout
+
+    assert "gpu" in shown
+    assert not {"\x1b", "\x9b"} & set(shown)
+    assert form != "json" or repr(name) in repr(json.loads(shown))
