@@ -1,7 +1,7 @@
 """A repository's `.buildimpact.toml`: its budgets, and which of its paths count."""
 
 import tomllib
-from typing import Annotated
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -12,6 +12,8 @@ _MOST_CHARACTERS = 1 << 20
 
 Count = Annotated[int, msgspec.Meta(ge=0)]
 Amount = Annotated[float, msgspec.Meta(ge=0)]
+# With "any", a scan follows the branches of every platform.
+Platform = Literal["linux", "android", "macos", "freebsd", "windows", "any"]
 
 
 class _Table(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

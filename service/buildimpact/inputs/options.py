@@ -1,11 +1,13 @@
 """What every reader is given beside its source, and what it gives back."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.repo_config import PathRules
 from buildimpact.settings import Limits
 from buildimpact.sources.source import Member
+from buildimpact.toolchain.command_line import Flags
 from buildimpact.toolchain.files_read import Preprocessor
 
 
@@ -34,3 +36,6 @@ class ReadResult:
     found: str
     # The source root as the input spells it, where that is known.
     root: str | None = None
+    # A build's folder, spelled likewise, and its units' flags by their keys. Never store or send the flags.
+    build_dir: str | None = None
+    flags: Mapping[str, Flags | None] = field(default_factory=dict)

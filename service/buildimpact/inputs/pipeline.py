@@ -10,6 +10,7 @@ import msgspec
 from buildimpact.errors import InputError
 from buildimpact.inputs import scan
 from buildimpact.inputs.builds.unbuilt import Unbuilt, find_unbuilt
+from buildimpact.inputs.checkout.conditions import decide_conditions
 from buildimpact.inputs.checkout.includes import enrich
 from buildimpact.inputs.checkout.symlinks import through_links
 from buildimpact.inputs.compile_database import DATABASE_NAME
@@ -173,6 +174,7 @@ def _attach_checkout(result: ReadResult, given: Path | None, request: InputReque
         if enriched is not read:
             if not built_here and (merged := through_links(enriched, tree)):
                 enriched = enrich(merged, tree, settings.options)
+            enriched = decide_conditions(enriched, tree, result)
             found = f"{result.found}, with includes from {tree}"
             return LocalInput(enriched, found, settings, tree, tracking_repository(tree))
     return LocalInput(result.snapshot, result.found, load_input_settings(request, given))

@@ -93,3 +93,21 @@ def with_paths(snapshot: Snapshot, moves: Mapping[str, str]) -> Snapshot:
         partial_paths=snapshot.partial_paths.difference(moves),
         known_reach=Reach(units, includes, units_by_file=units_by_file),
     )
+
+
+def without_unfollowed_includes(snapshot: Snapshot) -> Snapshot:
+    """Drop the includes that every unit skips, as those are dropped whose target no unit reads."""
+    dropped = {edge for edge in snapshot.reach.not_following if not snapshot.followers(*edge)}
+    if not dropped:
+        return snapshot
+    includes, lines = dict(snapshot.includes), dict(snapshot.lines)
+    for path in {path for path, _ in dropped}:
+        kept = [
+            each
+            for each in zip(includes.pop(path), lines.pop(path), strict=True)
+            if (path, each[0]) not in dropped
+        ]
+        if kept:
+            includes[path], lines[path] = zip(*kept, strict=True)
+    skipped = {at: units for at, units in snapshot.skipped.items() if at[:2] not in dropped}
+    return replace(snapshot, includes=includes, lines=lines, skipped=skipped)

@@ -12,6 +12,7 @@ from buildimpact.inputs.layout import UNKNOWN_BUILD
 from buildimpact.inputs.named_files import NamedFiles
 from buildimpact.inputs.options import ReadOptions
 from buildimpact.lazy import cached_property
+from buildimpact.toolchain.command_line import Flags
 
 
 @dataclass
@@ -44,6 +45,8 @@ class Build:
     graph: BuildGraph = field(default_factory=BuildGraph)
     # By absolute output.
     seconds: dict[str, float] = field(default_factory=dict)
+    # By unit key, once the snapshot is assembled.
+    flags: dict[str, Flags | None] = field(default_factory=dict)
 
     @property
     def build_dir(self) -> str:

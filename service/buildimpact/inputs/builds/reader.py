@@ -54,7 +54,10 @@ def read_builds(source: Source, options: ReadOptions) -> ReadResult:
     )
     total = len(snapshot.units)
     found = f"{total:,} compilation{'s' * (total != 1)} in {first.records.description}"
-    return ReadResult(snapshot, found, None if layout.root == UNKNOWN_ROOT else layout.root)
+    flags = {key: each for build, _ in reversed(builds) for key, each in build.flags.items()}
+    return ReadResult(
+        snapshot, found, None if layout.root == UNKNOWN_ROOT else layout.root, first.build_dir, flags
+    )
 
 
 def _load_builds(

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from buildimpact.inputs.scan.lexing import COMPUTED, QUOTED
+from buildimpact.inputs.scan.conditions.directives import COMPUTED, QUOTED
 from buildimpact.inputs.scan.resolve.file_index import Lookup, beneath, folder_of, name_tail
 from buildimpact.inputs.scan.resolve.standard_headers import is_standard
 from buildimpact.model.closure import NO_UNITS, UnitSets

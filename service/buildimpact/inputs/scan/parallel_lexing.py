@@ -13,6 +13,7 @@ from buildimpact.inputs.scan.lexing import Lexed, lex
 from buildimpact.sources.git.objects import Entry, read_blobs
 from buildimpact.sources.git.repository import Repository
 
+Lexer = Callable[[bytes], Lexed]
 # Lexes the entries, which are given by path, and answers in their order.
 Loader = Callable[[Mapping[str, Entry]], Iterable[Lexed]]
 
@@ -23,36 +24,38 @@ _Batch = TypeVar("_Batch")
 _Result = TypeVar("_Result")
 
 
-def load(repository: Repository | None, entries: Mapping[str, Entry]) -> Iterable[Lexed]:
+def load(repository: Repository | None, entries: Mapping[str, Entry], lexer: Lexer = lex) -> Iterable[Lexed]:
     """A `Loader` for files on disk and blobs."""
     wanted = list(entries.values())
     if len(wanted) < 3 * _BATCH_FILES:
-        return lex_entries(repository, wanted)
+        return lex_entries(repository, wanted, lexer)
     batches = [wanted[start : start + _BATCH_FILES] for start in range(0, len(wanted), _BATCH_FILES)]
     # Sharing one string for each spelling across batches saves a tenth of the memory.
     return (
-        Lexed(size_bytes, tuple(map(sys.intern, spellings)), lines)
-        for batch in in_processes(partial(lex_entries, repository), batches)
-        for size_bytes, spellings, lines in batch
+        Lexed(size_bytes, tuple(map(sys.intern, spellings)), lines, directives)
+        for batch in in_processes(partial(lex_entries, repository, lexer=lexer), batches)
+        for size_bytes, spellings, lines, directives in batch
     )
 
 
-def load_checked_out(repository: Repository | None, entries: Mapping[str, Entry]) -> Iterable[Lexed]:
+def load_checked_out(
+    repository: Repository | None, entries: Mapping[str, Entry], lexer: Lexer = lex
+) -> Iterable[Lexed]:
     """As `load`, for a working tree: a file is read faster than its blob, which only a sparse one needs."""
     if not repository:
-        return load(None, entries)
+        return load(None, entries, lexer)
     folder = os.fspath(repository.folder)
     located = dict(entries)
     for path, entry in entries.items():
         if entry.kind == "blob" and os.access(location := f"{folder}/{path}", os.R_OK):
             located[path] = Entry("file", location)
-    return load(repository, located)
+    return load(repository, located, lexer)
 
 
-def lex_entries(repository: Repository | None, entries: Sequence[Entry]) -> list[Lexed]:
+def lex_entries(repository: Repository | None, entries: Sequence[Entry], lexer: Lexer = lex) -> list[Lexed]:
     ids = list({entry.content: None for entry in entries if entry.kind == "blob"})
-    blobs = dict(zip(ids, map(lex, read_blobs(repository, ids)), strict=True)) if repository else {}
-    return [blobs[content] if kind == "blob" else _lex_file(content) for kind, content in entries]
+    blobs = dict(zip(ids, map(lexer, read_blobs(repository, ids)), strict=True)) if repository else {}
+    return [blobs[content] if kind == "blob" else _lex_file(content, lexer) for kind, content in entries]
 
 
 def in_processes(
@@ -88,10 +91,10 @@ def _follow_parent() -> None:
     threading.Thread(target=wait, daemon=True).start()
 
 
-def _lex_file(location: str) -> Lexed:
+def _lex_file(location: str, lexer: Lexer) -> Lexed:
     try:
         with open(location, "rb", buffering=0) as file:
-            return lex(file.readall())
+            return lexer(file.readall())
     except OSError as error:
         raise InputError(
             f"{location}: {error.strerror}", hint="Make it readable, or list it under [paths] exclude."

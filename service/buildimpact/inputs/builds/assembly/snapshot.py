@@ -32,6 +32,7 @@ def snapshot_of(build: Build, units: list[BuiltUnit], layout: Layout, prefix: st
     spell.learn_case([*build.records.names, *(unit.source for unit in units)] if spell.ignore_case else ())
     keyed = _by_key(units, build, spell, prefix)
     units = list(keyed.values())
+    build.flags = {key: unit.flags for key, unit in keyed.items()}
     pch_makers = precompiled_headers(units, build)
     recorded = _units_by_file(build, units, pch_makers, spell)
     forced: dict[tuple[Flags | None, int | None], tuple[str, ...]] = {}

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
-from buildimpact.inputs.scan.lexing import ANGLED, COMPUTED, NEXT, QUOTED
+from buildimpact.inputs.scan.conditions.directives import ANGLED, COMPUTED, NEXT, QUOTED
 from buildimpact.inputs.scan.resolve.file_index import Lookup, beneath, folder_of, name_tail
 from buildimpact.inputs.scan.resolve.standard_headers import is_standard
 from buildimpact.model.paths import is_absolute

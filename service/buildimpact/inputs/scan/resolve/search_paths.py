@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from buildimpact.inputs.layout import Layout
-from buildimpact.inputs.scan.lexing import ANGLED, COMPUTED, NEXT, QUOTED
+from buildimpact.inputs.scan.conditions.directives import ANGLED, COMPUTED, NEXT, QUOTED
 from buildimpact.inputs.scan.resolve.file_index import Lookup, beneath, folder_of, name_tail
 from buildimpact.inputs.scan.resolve.nearest_file import Resolved, not_found
 from buildimpact.inputs.scan.resolve.standard_headers import is_standard

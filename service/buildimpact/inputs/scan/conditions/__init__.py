@@ -1,0 +1,1 @@
+"""Decide which #include lines a unit follows, as its preprocessor would, without running one."""
