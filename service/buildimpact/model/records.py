@@ -10,7 +10,9 @@ from pyroaring import FrozenBitMap
 # An includer, and the file that it includes.
 Edge = tuple[str, str]
 
-StepKind = Literal["generate", "copy", "link"]
+# "configure" writes the build tool's own files again. "symbols" lists what a shared library exports, so that
+# its users are linked again only when that list changes.
+StepKind = Literal["generate", "copy", "link", "configure", "symbols"]
 
 
 class Unit(msgspec.Struct, frozen=True, array_like=True):
@@ -48,7 +50,7 @@ class Step(msgspec.Struct, frozen=True):
     """A step of the build that is no compilation. A change to an input runs it again."""
 
     kind: StepKind
-    # Files, by their paths in the snapshot; and units and other steps, by their keys.
+    # Units, by their keys; and files, other steps' outputs among them, by their paths in the snapshot.
     inputs: tuple[str, ...]
     outputs: tuple[str, ...]
 

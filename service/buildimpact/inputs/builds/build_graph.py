@@ -1,8 +1,11 @@
 """What a build tool would do (its graph), and what is known of one build that it ran."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal
+
+import msgspec
 
 from buildimpact.inputs.builds.build_folder import BuildFolder
 from buildimpact.inputs.builds.records import Records
@@ -12,7 +15,37 @@ from buildimpact.inputs.layout import UNKNOWN_BUILD
 from buildimpact.inputs.named_files import NamedFiles
 from buildimpact.inputs.options import ReadOptions
 from buildimpact.lazy import cached_property
+from buildimpact.model.records import StepKind
 from buildimpact.toolchain.command_line import Flags
+
+# An alias, such as Ninja's `phony`, only gives a name to its inputs.
+BuildStepKind = StepKind | Literal["compile", "alias"]
+
+# Commands that change no content, in a line of several: moving to a folder, or making one.
+_PREPARATION = re.compile(r"@?(?:cd |mkdir |.* -E make_directory )")
+_COPY = re.compile(r"@?(?:(?:\S*/)?(?:cp|ln|install) |.* (?:-E (?:copy|create_symlink)|--internal copy))")
+
+
+class BuildStep(msgspec.Struct, gc=False):
+    """One rule of the build tool. Paths are absolute."""
+
+    kind: BuildStepKind
+    outputs: list[str]
+    # A change to one of these runs the step again. A compilation's own source is left out.
+    inputs: list[str]
+    # These must exist first, but a change to them runs nothing.
+    order_only: list[str] = []
+    target: str | None = None
+    # Gives the command's text, which may hold secrets: never store or send it.
+    command: Callable[[], str] = str
+    # Where a generator lists the further files that it read.
+    depfile: str | None = None
+
+
+def kind_of_command(command: str) -> StepKind:
+    """Whether a custom command only copies, or may write anything."""
+    parts = [part for part in re.split(r" && |\n", command) if not _PREPARATION.match(part)]
+    return "copy" if len(parts) == 1 and _COPY.match(parts[0]) else "generate"
 
 
 @dataclass
@@ -22,11 +55,15 @@ class BuildGraph:
     compilations: list[Compilation] = field(default_factory=list)
     # What vouches that these are all the units. With "none", the records decide which units exist.
     authority: Literal["tool", "database", "none"] = "none"
-    # For each file that the build writes, the files whose change makes it write that again.
-    # A compilation's own source is left out. None: the build graph is not at hand.
-    inputs: dict[str, list[str]] | None = None
-    # Outputs that a plain build leaves out (EXCLUDE_FROM_ALL). It is asked only if some have no record.
+    # Every rule, the compilations' among them. None: the build tool's rules are not at hand.
+    steps: list[BuildStep] | None = None
+    # Outputs that a plain build leaves out (EXCLUDE_FROM_ALL). It is slow, so ask only if some are unbuilt.
     optional: Callable[[], set[str]] = set
+
+    @cached_property
+    def producers(self) -> dict[str, BuildStep]:
+        """The step that writes each file."""
+        return {output: step for step in self.steps or () for output in step.outputs}
 
 
 @dataclass

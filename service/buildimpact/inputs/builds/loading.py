@@ -10,7 +10,7 @@ from buildimpact.inputs.builds import directories
 from buildimpact.inputs.builds.build_folder import LOG_NAME, BuildFolder
 from buildimpact.inputs.builds.build_graph import Build, BuildGraph
 from buildimpact.inputs.builds.formats import FORMATS, depfiles, ninja_deps
-from buildimpact.inputs.builds.make.build_graph import cmake_graph
+from buildimpact.inputs.builds.make.cmake import cmake_graph
 from buildimpact.inputs.builds.ninja.build_graph import load_manifest, ninja_graph
 from buildimpact.inputs.builds.ninja.log import read_log
 from buildimpact.inputs.builds.ninja.split_names import mend_split_names
@@ -107,7 +107,7 @@ def _with_database(graph: BuildGraph | None, listed: list[Compilation], *, own: 
         return replace(graph, compilations=filled)
     if graph and not listed:
         return graph
-    return BuildGraph(listed, "database" if own and listed else "none", graph.inputs if graph else None)
+    return BuildGraph(listed, "database" if own and listed else "none", graph.steps if graph else None)
 
 
 def nothing_built(folder: BuildFolder) -> InputError:

@@ -55,7 +55,7 @@ def _awaited(compilation: Compilation, read: FilesRead, build: Build) -> list[st
     """The files that the unit lacks, and that the build is going to write."""
     if not read.missing:
         return []
-    written = build.graph.inputs or {}
+    written = build.graph.producers
     beside = dict.fromkeys(os.path.dirname(path) for path in read.files)
     folders = (*compilation.quote_dirs, *compilation.include_dirs, *beside, compilation.directory)
     awaited = []

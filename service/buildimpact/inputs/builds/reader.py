@@ -124,7 +124,10 @@ def _joined(parts: list[Snapshot]) -> Snapshot:
     seen: Counter[str] = Counter()
     recorded: dict[str, BitMap] = defaultdict(BitMap)
     seconds, command_hashes = dict[str, float](), dict[str, str]()
+    targets: dict[str, str] = {}
     for part in parts:
+        seconds.update((key, part.seconds[key]) for key in part.steps if key in part.seconds)
+        targets.update((key, part.targets[key]) for key in part.steps if key in part.targets)
         for path, readers in part.units_by_file.items():
             recorded[path] |= readers.shift(len(units))
         for unit in part.units:
@@ -134,6 +137,8 @@ def _joined(parts: list[Snapshot]) -> Snapshot:
                 seconds[key] = part.seconds[unit.key]
             if unit.key in part.command_hashes:
                 command_hashes[key] = part.command_hashes[unit.key]
+            if unit.key in part.targets:
+                targets[key] = part.targets[unit.key]
     return Snapshot(
         "compiler",
         tuple(units),
@@ -141,6 +146,8 @@ def _joined(parts: list[Snapshot]) -> Snapshot:
         seconds=seconds,
         command_hashes=command_hashes,
         generated={path: hashed for part in parts for path, hashed in part.generated.items()},
+        steps={key: step for part in parts for key, step in part.steps.items()},
+        targets=targets,
         ignore_case=any(part.ignore_case for part in parts),
     )
 

@@ -22,8 +22,7 @@ def generated_files(
     if not build.folder.marked and 2 * sum(sources_inside) > len(units):
         folder = None
     prefix = layout.relative(f"{folder}/") if folder else None
-    graph = build.graph.inputs
-    written = build.seconds if graph is None else graph
+    written = build.seconds if build.graph.steps is None else build.graph.producers
     built = {layout.relative(path) for path in written if not path.endswith(".o")}
     hashes = {}
     for path in read:
@@ -33,7 +32,7 @@ def generated_files(
             name = below(build.directory, absolute)
             member = (build.folder.get(name) if name else None) or build.files.on_disk(absolute)
             hashes[path] = layout.fingerprint(text_of(member)) if member else ""
-    if graph is None:
+    if build.graph.steps is None:
         # Ninja's log names everything that a build step wrote.
         unknown = built & hashes.keys() if build.seconds else hashes
         build.warnings.add(

@@ -44,7 +44,7 @@ def precompiled_headers(units: Sequence[BuiltUnit], build: Build) -> dict[int, i
         if maker is not None and not _pch_output(unit.output) and maker != position:
             used[position] = maker
     build.warnings.add("pch_users_unknown", *unmade)
-    planned = {name for names in (build.graph.inputs or {}).values() for name in names} if makers else set()
+    planned = {name for step in build.graph.steps or () for name in step.inputs} if makers else set()
     for maker in sorted(set(makers.values()) - set(used.values())):
         if ".gch" in (units[maker].output or "") and units[maker].output not in planned:
             used = _guess_users(units, maker, build) | used
@@ -109,7 +109,7 @@ def hidden_inputs(
 
     `paths` are the records' names, made absolute; `listed` holds the units that list each, by position.
     """
-    graph = build.graph.inputs or {}
+    graph = _inputs_by_output(build)
     sources = {unit.output: unit.source for unit in units}
     recorded: dict[str | None, Ids] = {each.output: each.inputs for each in build.records.entries}
     users: dict[str, BitMap] = defaultdict(BitMap)
@@ -146,10 +146,20 @@ def hidden_inputs(
     }
 
 
+def _inputs_by_output(build: Build) -> dict[str, list[str]]:
+    """For each file that the build writes, the files whose change makes it write that again."""
+    graph = {}
+    for step in build.graph.steps or ():
+        first, *further = step.outputs
+        graph[first] = [] if step.kind in ("symbols", "configure") else step.inputs
+        for output in further:
+            graph[output] = [first]
+    return graph
+
+
 def check_modules(units: Sequence[BuiltUnit], build: Build) -> None:
     """Importers' records omit what a module's interface reads. MSVC's JSON and Ninja's dyndep files tell."""
     interfaces = [unit.source for unit in units if unit.source.endswith(_MODULE_SOURCES)]
-    if interfaces and not build.folder.record_files.get("msvc"):
-        written = build.graph.inputs or ()
-        if not any(path.endswith((".pcm", ".gcm", ".ifc")) for path in written):
-            build.warnings.add("modules_not_followed", *interfaces)
+    followed = (path.endswith((".pcm", ".gcm", ".ifc")) for path in build.graph.producers)
+    if interfaces and not build.folder.record_files.get("msvc") and not any(followed):
+        build.warnings.add("modules_not_followed", *interfaces)

@@ -14,6 +14,7 @@ from buildimpact.inputs.builds.assembly.indirect_inputs import (
     search_path,
 )
 from buildimpact.inputs.builds.assembly.path_spelling import Speller
+from buildimpact.inputs.builds.assembly.steps import stored_steps
 from buildimpact.inputs.builds.assembly.units import BuiltUnit, is_unrecorded
 from buildimpact.inputs.builds.assembly.units_by_file import units_by_id
 from buildimpact.inputs.builds.build_graph import Build
@@ -49,15 +50,17 @@ def snapshot_of(build: Build, units: list[BuiltUnit], layout: Layout, prefix: st
     check_modules(units, build)
     freshness.check_leftovers(build, units)
     hashes = hash_commands((unit.flags for unit in units), layout)
+    other = stored_steps(build, keyed, spell, prefix)
+    seconds = {key: build.seconds[unit.output] for key, unit in keyed.items() if unit.output in build.seconds}
     return Snapshot(
         "compiler",
         tuple(spelled),
         recorded,
-        seconds={
-            key: build.seconds[unit.output] for key, unit in keyed.items() if unit.output in build.seconds
-        },
+        seconds=other.seconds | seconds,
         command_hashes={key: hashes[unit.flags] for key, unit in keyed.items() if unit.flags in hashes},
         generated=generated_files(recorded, units, build, layout),
+        steps=other.steps,
+        targets=other.targets,
         ignore_case=spell.ignore_case,
     )
 

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from buildimpact.inputs.builds.build_graph import Build
-from buildimpact.inputs.builds.make.build_graph import CMAKE_TARGETS, cmake_targets
+from buildimpact.inputs.builds.make.cmake import CMAKE_TARGETS, cmake_targets
 from buildimpact.inputs.builds.records import Ids, Record
 from buildimpact.inputs.compile_database import PCH_ENDINGS, Compilation, is_compilation, is_program
 from buildimpact.inputs.layout import CMAKE_OBJECT

@@ -14,7 +14,7 @@ from buildimpact.inputs.builds.build_folder import BuildFolder
 from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.builds.directories import folder_on_disk
 from buildimpact.inputs.builds.formats.record_format import RecordFormat
-from buildimpact.inputs.builds.make.build_graph import automake_objects
+from buildimpact.inputs.builds.make.automake import automake_objects
 from buildimpact.inputs.builds.make.syntax import compiled_output, rules, unfolded
 from buildimpact.inputs.builds.records import Record, Records
 from buildimpact.inputs.named_files import ends_within_name, text_of

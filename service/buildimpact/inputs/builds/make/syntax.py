@@ -36,6 +36,20 @@ def rules(text: str) -> Iterator[Rule]:
                 yield targets, prerequisites
 
 
+def recipes(text: str) -> Iterator[tuple[str, list[str], list[str]]]:
+    """For the first target of each rule: its prerequisites from all of its rules, and its recipe's lines."""
+    found: dict[str, tuple[list[str], list[str]]] = {}
+    recipe: list[str] = []
+    for line in unfolded(text).split("\n"):
+        if line.startswith("\t"):
+            recipe.append(line[1:])
+        elif not line.startswith("#") and (colon := _COLON.search(line)):
+            for target in _names(line[: colon.start()])[:1]:
+                prerequisites, recipe = found.setdefault(target, ([], []))
+                prerequisites += _names(line[colon.end() :].partition(" | ")[0])
+    return ((target, prerequisites, recipe) for target, (prerequisites, recipe) in found.items())
+
+
 def _names(text: str) -> list[str]:
     if "\\" in text or "$" in text or '"' in text or not text.isascii():
         return list(map(_unescaped, _WORD.findall(text)))

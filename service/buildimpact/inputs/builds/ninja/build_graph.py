@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Container
-from functools import partial
+from functools import cache, partial
 
 import msgspec
 
 from buildimpact.inputs.builds.build_folder import MANIFEST_NAME, BuildFolder
-from buildimpact.inputs.builds.build_graph import Build, BuildGraph
+from buildimpact.inputs.builds.build_graph import Build, BuildGraph, BuildStep
 from buildimpact.inputs.builds.ninja.manifest import Edge, Manifest, bindings_of
+from buildimpact.inputs.builds.ninja.steps import cmake_target, command_of, kind_of, name_targets, value_of
 from buildimpact.inputs.builds.warnings import Warnings
 from buildimpact.inputs.compile_database import PCH_ENDINGS, Compilation, compilation_of, is_compilation
 from buildimpact.inputs.named_files import text_of
@@ -19,9 +20,7 @@ from buildimpact.toolchain.command_line import CommandParser, Flags
 # Stand-ins for a unit's own files, so that one parse of a command serves a whole target.
 _OUTPUT, _SOURCE = "<output>.o", "<source>.c"
 # Module scans rewrite these only when imports change, though every source of the target feeds them.
-_SCAN_RESULTS = (".modmap", ".dd")
-# Likewise Meson's list of a shared library's symbols.
-_UNCHANGING_RULES = ("SHSYM",)
+_SCAN_RESULTS = (".modmap", ".dd", ".ddi")
 _CONFIGURATION = re.compile(r"build-([^/]+)\.ninja")
 
 
@@ -57,31 +56,35 @@ def ninja_graph(manifest: Manifest, build: Build) -> BuildGraph:
     # A file of rules holds no build statements, so every unit is known without it.
     missing = [name for name in manifest.missing if not name.endswith("rules.ninja")]
     build.warnings.add("manifest_partial", *missing)
-    inputs_by_output: dict[str, list[str]] = {}
-    graph = BuildGraph(
-        [], "none" if missing else "tool", inputs_by_output, partial(_optional, manifest, build_dir)
-    )
+    steps: list[BuildStep] = []
+    graph = BuildGraph([], "none" if missing else "tool", steps, partial(_optional, manifest, build_dir))
     modules = _module_edges(manifest, build.folder)
+    absolute = cache(partial(joined, build_dir))
+    targets: dict[str, str | None] = {}
     for edge in manifest.edges:
-        if edge.rule == "phony" and not edge.explicit and not edge.implicit:
-            # This only says that a file may be missing; Meson's PHONY is no file at all.
-            if "." not in edge.outputs[0]:
-                inputs_by_output[joined(build_dir, edge.outputs[0])] = []
+        outputs, names = edge.outputs, edge.explicit + edge.implicit
+        # Without inputs, `phony` only says that a file may be missing; Meson's PHONY is no file at all.
+        may_be_missing = edge.rule == "phony" and not names and not edge.order_only
+        if outputs[0].endswith(_SCAN_RESULTS) or (may_be_missing and outputs != ["PHONY"]):
             continue
-        compilation = commands.compilation(edge)
-        names = edge.implicit + edge.explicit[1:] if compilation else edge.implicit + edge.explicit
-        outputs = edge.outputs
         if imports := modules.get(outputs[0]):
             names, outputs = names + imports.implicit, outputs + imports.outputs[1:]
-        inputs = [joined(build_dir, name) for name in names if not name.endswith(_SCAN_RESULTS)]
-        first = compilation.output if compilation and compilation.output else joined(build_dir, outputs[0])
-        inputs_by_output[first] = [] if edge.rule in _UNCHANGING_RULES else inputs
-        if compilation:
+        if edge.rule not in targets:
+            targets[edge.rule] = cmake_target(edge)
+        if compilation := commands.compilation(edge):
             graph.compilations.append(compilation)
-        if len(outputs) > 1:
-            inputs_by_output.update(
-                (path, [first]) for name in outputs if (path := joined(build_dir, name)) != first
-            )
+        step = BuildStep(
+            "compile" if compilation else kind_of(edge, manifest),
+            list(dict.fromkeys(map(absolute, outputs))),
+            [absolute(name) for name in names[bool(compilation) :] if not name.endswith(_SCAN_RESULTS)],
+            list(map(absolute, edge.order_only)),
+            targets[edge.rule],
+            partial(command_of, edge, manifest),
+        )
+        if step.kind == "generate" and (depfile := value_of(edge, manifest, "depfile")):
+            step.depfile = absolute(depfile)
+        steps.append(step)
+    name_targets(steps, build.folder, build_dir)
     return graph
 
 

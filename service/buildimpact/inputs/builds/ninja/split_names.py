@@ -39,7 +39,7 @@ def mend_split_names(build: Build) -> None:
 
     def written_here(name: str) -> bool:
         path = joined(build.directory, name)
-        written = name in outputs or path in (build.graph.inputs or ())
+        written = name in outputs or path in build.graph.producers
         return written or bool(build.folder.get(name)) or exists(name)
 
     for at in heads:
