@@ -29,7 +29,7 @@ def isolated_environment(tmp_path_factory):
     )
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith(foreign) or name in ("DATABASE_URL", "PORT"):
+            if name.startswith(foreign) or name in ("DATABASE_URL", "PORT", "WEB_CONCURRENCY"):
                 patch.delenv(name)
         patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))

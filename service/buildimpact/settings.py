@@ -37,10 +37,12 @@ class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     # Processes of `serve` or of `worker`. None: one for each processor, from 2 to 4.
     workers: Positive | None = None
     threads: Positive = 8
+    helper_processes: Annotated[int, msgspec.Meta(ge=2)] = 4
     gunicorn_config: str | None = None
     shutdown_seconds: Positive = 30
     silence_seconds: Positive = 60
     database_wait_seconds: Annotated[float, msgspec.Meta(gt=0, le=3600)] = 15
+    database_pool_size: Annotated[int, msgspec.Meta(ge=2)] = 32
     log_level: Literal["debug", "info", "warning", "error"] = "info"
     public_metrics: bool = False
     session_hours: Positive = 168
@@ -92,6 +94,9 @@ def load_settings(environ: Mapping[str, str], used: Collection[str] = ALL_SETTIN
     values = _read_file(Path(file)) if (file := environ.get("BUILDIMPACT_SETTINGS")) else {}
     # Hosting platforms set these two without a prefix.
     values |= _variables(environ, "", ("database_url", "port"))
+    # Platforms set this one by themselves, so it gives way to the file too.
+    if concurrency := environ.get("WEB_CONCURRENCY", "").strip():
+        values.setdefault("workers", concurrency)
     values |= _variables(environ, "BUILDIMPACT_", Settings.__struct_fields__)
     if isinstance(values.setdefault("limits", {}), dict):
         values["limits"] |= _variables(environ, "BUILDIMPACT_LIMITS_", Limits.__struct_fields__)
@@ -107,7 +112,8 @@ def load_settings(environ: Mapping[str, str], used: Collection[str] = ALL_SETTIN
         cause, _, key = str(error).partition(" - at `$.")
         key = key.rstrip("`")
         variable = key.replace(".", "_").upper()
-        given = [each for each in (f"BUILDIMPACT_{variable}", variable) if environ.get(each)]
+        plain = "WEB_CONCURRENCY" if key == "workers" else variable
+        given = [each for each in (f"BUILDIMPACT_{variable}", plain) if environ.get(each)]
         where = given[0] if given else ": ".join(filter(None, (file, key)))
         raise InputError(
             f"{where or 'invalid setting'}: {cause}", hint="config/buildimpact.toml explains every setting."

@@ -12,6 +12,7 @@ from sqlalchemy import select
 from buildimpact.model.commit import Commit, Figures, Stored
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.history import Project
+from buildimpact.settings import Settings
 from buildimpact.store import projects
 from buildimpact.store.cache import SnapshotCache
 from buildimpact.store.commits import figures as figure_rows
@@ -35,11 +36,18 @@ class Store:
     A database that is busy for `wait_seconds`, full or absent raises UnavailableError.
     """
 
-    def __init__(self, url: str, *, wait_seconds: float = 15, cache_bytes: int = 256 << 20) -> None:
-        self.database = Database(url, wait_seconds)
+    def __init__(
+        self, url: str, *, wait_seconds: float = 15, pool_size: int = 32, cache_bytes: int = 256 << 20
+    ) -> None:
+        self.database = Database(url, wait_seconds, pool_size)
         self.cache = SnapshotCache(cache_bytes)
         self.tokens = Tokens(self.database)
         self.jobs = Jobs(self.database)
+
+    @classmethod
+    def configured(cls, settings: Settings) -> Self:
+        wait_seconds, pool_size = settings.database_wait_seconds, settings.database_pool_size
+        return cls(settings.database(), wait_seconds=wait_seconds, pool_size=pool_size)
 
     def __enter__(self) -> Self:
         return self

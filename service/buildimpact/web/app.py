@@ -22,7 +22,7 @@ def create_app(settings: Settings, *, no_auth: bool = False) -> Flask:
     app.config.update(MAX_CONTENT_LENGTH=_BODY_BYTES, PROVIDE_AUTOMATIC_OPTIONS=False)
     # A system header's path starts with a slash of its own.
     app.url_map.merge_slashes = False
-    store = Store(settings.database(), wait_seconds=settings.database_wait_seconds)
+    store = Store.configured(settings)
     broker = Broker(settings.broker_url) if settings.broker_url else None
     app.extensions[EXTENSION] = Service(settings, Catalog(store), broker, no_auth)
 

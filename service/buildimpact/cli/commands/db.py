@@ -22,10 +22,11 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 
 @contextmanager
 def configured_store() -> Iterator["Store"]:
+    from buildimpact.store.database.connections import without_deadline
     from buildimpact.store.store import Store
 
     settings = load_settings(os.environ, DATABASE_SETTINGS)
-    with Store(settings.database(), wait_seconds=settings.database_wait_seconds) as store:
+    with Store.configured(settings) as store, without_deadline():
         yield store
 
 

@@ -32,7 +32,7 @@ def serve(host: str | None, port: int | None, no_auth: bool) -> None:
     flags = {name: value for name, value in (("host", host or None), ("port", port)) if value is not None}
     settings = msgspec.structs.replace(load_settings(os.environ, ALL_SETTINGS - flags.keys()), **flags)
     listener = server.listen(settings, no_auth=no_auth)
-    with Store(settings.database(), wait_seconds=settings.database_wait_seconds) as store:
+    with Store.configured(settings) as store:
         store.prepare()
         closed = not no_auth and all(token.revoked_at for token in store.tokens.list())
         click.echo(f"Serving {server.url_of(listener)} from {store.database.name}")

@@ -30,7 +30,7 @@ def worker() -> int:
     from buildimpact.worker.app import run_worker
     from buildimpact.workflows.stored.catalog import Catalog
 
-    with Store(settings.database(), wait_seconds=settings.database_wait_seconds) as store:
+    with Store.configured(settings) as store:
         store.prepare()
         start_logging(settings.log_level)
         return EXIT_NO_ANSWER if run_worker(Catalog(store), settings, settings.broker_url) else 0

@@ -3,50 +3,79 @@
 import math
 import os
 import sqlite3
+import threading
 import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sqlalchemy import URL, Connection, Engine, Insert, QueuePool, Table, create_engine, event, exc, make_url
+from sqlalchemy import URL, Connection, Engine, Insert, QueuePool, Table, create_engine, exc
 
 from buildimpact.errors import InputError, UnavailableError
 from buildimpact.model.codec.framing import DamagedError, NewerFormatError
 from buildimpact.store.database.tables import storable
+from buildimpact.store.database.urls import parse_url, server_name, unreadable_url
 
 T = TypeVar("T")
 
-_URL_HINT = (
-    "Set BUILDIMPACT_DATABASE_URL to sqlite:////path/to/file.db or postgresql://user:password@host/name, "
-    "with any special characters percent-encoded."
-)
-# The pool runs in autocommit mode and transactions are begun by hand: the sqlite3 module would begin them
-# too late, and a lone query then needs no second round trip.
-_ENGINE_OPTIONS: dict[str, Any] = {
-    "isolation_level": "AUTOCOMMIT",
-    "poolclass": QueuePool,
-    "pool_size": 8,
-    "max_overflow": 24,
-    "pool_use_lifo": True,
-    "hide_parameters": True,
-}
+# Connections beyond these are closed again when they fall idle.
+_MOST_IDLE = 8
+# A server that is alive reports a lock's timeout itself, so it gets this much longer to answer.
+_GRACE_SECONDS = 2
+_BRIEF_SECONDS = 0.05
+
+_brief = ContextVar("brief", default=False)
+_unhurried = ContextVar("unhurried", default=False)
+
+
+def without_waiting() -> AbstractContextManager[None]:
+    """Within this, a write fails at once if the database is busy. For writes that a read can do without."""
+    return _switched_on(_brief)
+
+
+def without_deadline() -> AbstractContextManager[None]:
+    """Within this, a statement may run for any time. For migrations and other upkeep."""
+    return _switched_on(_unhurried)
+
+
+@contextmanager
+def _switched_on(switch: ContextVar[bool]) -> Iterator[None]:
+    token = switch.set(True)
+    try:
+        yield
+    finally:
+        switch.reset(token)
 
 
 class Database:
-    """Opens nothing until first used. No wait for a lock or a connection outlasts `wait_seconds`."""
+    """Opens nothing until first used. `wait_seconds` bounds each wait for a lock, connection or answer."""
 
-    def __init__(self, url: str, wait_seconds: float) -> None:
-        parsed = _parse(url)
+    def __init__(self, url: str, wait_seconds: float, pool_size: int) -> None:
+        parsed = parse_url(url)
         self.wait_seconds = wait_seconds
+        # Writers that wait for a lock each hold a connection, and must leave some for the readers.
+        self._writers = threading.Semaphore(pool_size // 2)
+        # The pool runs in autocommit mode and transactions are begun by hand: the sqlite3 module would begin
+        # them too late, and a lone query then needs no second round trip.
+        options = {
+            "isolation_level": "AUTOCOMMIT",
+            "poolclass": QueuePool,
+            "pool_size": min(pool_size, _MOST_IDLE),
+            "max_overflow": max(pool_size - _MOST_IDLE, 0),
+            "pool_timeout": wait_seconds,
+            "pool_use_lifo": True,
+            "hide_parameters": True,
+        }
         self.file: Path | None = None
         if parsed.get_backend_name() == "sqlite":
             self.file = Path(parsed.database or "").expanduser().absolute()
             self.name = str(self.file)
-            self._engine = _sqlite_engine(self.file, wait_seconds)
+            self._engine = _sqlite_engine(self.file, wait_seconds, options)
         else:
-            self.name = str(URL.create("postgresql", None, None, parsed.host, parsed.port, parsed.database))
-            self._engine = _postgresql_engine(parsed, wait_seconds)
+            self.name = server_name(parsed)
+            self._engine = _postgresql_engine(parsed, wait_seconds, options)
         self._driver_error: type[Exception] = self._engine.dialect.loaded_dbapi.Error
         _close_around_forks(self._engine)
 
@@ -55,11 +84,21 @@ class Database:
 
     def reading(self) -> AbstractContextManager[Connection]:
         """A transaction in which all queries see one state of the database."""
-        return self._transaction("BEGIN" if self.file else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        return self._transaction("DEFERRED" if self.file else "ISOLATION LEVEL REPEATABLE READ READ ONLY")
 
-    def writing(self) -> AbstractContextManager[Connection]:
-        # SQLite cannot wait for the write lock once a transaction has read, so it is taken at the start.
-        return self._transaction("BEGIN IMMEDIATE" if self.file else "BEGIN ISOLATION LEVEL READ COMMITTED")
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        if not self._writers.acquire(timeout=self._lock_seconds()):
+            raise self._busy()
+        try:
+            # SQLite cannot wait for the write lock once a transaction has read, so it is taken at the start.
+            with self._transaction("IMMEDIATE" if self.file else "ISOLATION LEVEL READ COMMITTED") as begun:
+                yield begun
+        finally:
+            self._writers.release()
+
+    def _lock_seconds(self) -> float:
+        return _BRIEF_SECONDS if _brief.get() else self.wait_seconds
 
     def lookup(self, sql: str, *values: str) -> Sequence[Any] | None:
         """One row, straight from the driver, for the queries that every request makes. `?` marks a value."""
@@ -73,6 +112,8 @@ class Database:
             rows = pooled.driver_connection.execute(sql, values).fetchall()  # type: ignore[union-attr]
         except self._driver_error as error:
             pooled.invalidate(error)
+            if isinstance(error, TimeoutError):
+                raise self._unavailable(error) from None
         else:
             return rows[0] if rows else None
         finally:
@@ -81,20 +122,28 @@ class Database:
             return connection.exec_driver_sql(sql, values).first()
 
     @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Connection]:
-        with self.translating(), self._begun(begin) as connection:
+    def _transaction(self, mode: str) -> Iterator[Connection]:
+        with self.translating(), self._begun(mode) as connection:
             yield connection
             connection.exec_driver_sql("COMMIT")
 
-    def _begun(self, begin: str, *, retry: bool = True) -> Connection:
+    def _begun(self, mode: str, *, retry: bool = True) -> Connection:
+        milliseconds = math.ceil(self._lock_seconds() * 1000)
         connection = self._engine.connect()
         try:
-            connection.exec_driver_sql(begin)
+            if self.file:
+                connection.exec_driver_sql(f"PRAGMA busy_timeout = {milliseconds}")
+                connection.exec_driver_sql(f"BEGIN {mode}")
+            else:
+                # Recursive queries get such wild estimates that compiling them takes longer than running.
+                limits = f"SET LOCAL lock_timeout = {milliseconds}; SET LOCAL jit = off"
+                connection.exec_driver_sql(f"BEGIN {mode}; {limits}")
         except BaseException as error:
             connection.close()
             # A restart leaves dead connections in the pool, and finding one discards them all.
-            if retry and isinstance(error, exc.DBAPIError) and error.connection_invalidated:
-                return self._begun(begin, retry=False)
+            dead = isinstance(error, exc.DBAPIError) and error.connection_invalidated
+            if retry and dead and not isinstance(error.__cause__, TimeoutError):
+                return self._begun(mode, retry=False)
             raise
         return connection
 
@@ -114,12 +163,15 @@ class Database:
                 hint="Upgrade buildimpact." if newer else "Restore the database from a backup.",
             ) from error
 
+    def _busy(self) -> UnavailableError:
+        return UnavailableError(f"the database {self.name} is busy", hint="Try again shortly.")
+
     def _unavailable(self, error: Exception) -> UnavailableError:
         cause = str(getattr(error, "orig", None) or error).partition("\n")[0]
         if password := self._engine.url.password:
             cause = cause.replace(password, "***")
         if isinstance(error, exc.TimeoutError) or "locked" in cause or "lock timeout" in cause:
-            return UnavailableError(f"the database {self.name} is busy", hint="Try again shortly.")
+            return self._busy()
         if "full" in cause or "No space" in cause or "I/O error" in cause:
             hint = "Make room on its disk, then try again."
         elif "no such table" in cause or ("relation" in cause and "does not exist" in cause):
@@ -145,25 +197,7 @@ def batches(items: Sequence[T], size: int = 500) -> Iterator[Sequence[T]]:
     return (items[start : start + size] for start in range(0, len(items), size))
 
 
-def _parse(url: str) -> URL:
-    try:
-        parsed = make_url(url.strip())
-    except (exc.ArgumentError, ValueError):
-        raise InputError("the database's URL cannot be read", hint=_URL_HINT) from None
-    backend = parsed.get_backend_name().lower()
-    if backend in ("postgres", "postgresql"):
-        # What follows a bare @ in a password would be taken for the host, and shown as that.
-        if "@" in (parsed.host or "") + (parsed.database or ""):
-            raise InputError("the database's URL holds more than one @", hint=_URL_HINT)
-        return parsed.set(drivername="postgresql+psycopg")
-    if backend != "sqlite":
-        raise InputError(f"{backend} databases are not supported", hint=_URL_HINT)
-    if parsed.host or parsed.database in (None, "", ":memory:"):
-        raise InputError("the SQLite URL names no file", hint=_URL_HINT)
-    return parsed.set(drivername="sqlite")
-
-
-def _sqlite_engine(file: Path, wait_seconds: float) -> Engine:
+def _sqlite_engine(file: Path, wait_seconds: float, options: dict[str, Any]) -> Engine:
     def connect() -> sqlite3.Connection:
         # Only an upgrade creates the file. None of these pragmas writes to it.
         uri = f"{file.as_uri()}?mode=rw"
@@ -172,38 +206,24 @@ def _sqlite_engine(file: Path, wait_seconds: float) -> Engine:
             connection.execute(f"PRAGMA {pragma}")
         return connection
 
-    return create_engine("sqlite://", creator=connect, pool_timeout=wait_seconds, **_ENGINE_OPTIONS)
+    return create_engine("sqlite://", creator=connect, **options)
 
 
-def _postgresql_engine(url: URL, wait_seconds: float) -> Engine:
-    milliseconds = math.ceil(wait_seconds * 1000)
-    defaults = {
-        "application_name": "buildimpact",
-        "connect_timeout": str(min(5, math.ceil(wait_seconds))),
-        "client_encoding": "utf8",
-        # Give up on a server that has vanished without closing the connection.
-        "keepalives_idle": "10",
-        "keepalives_interval": "5",
-        "tcp_user_timeout": "30000",
-    }
+def _postgresql_engine(url: URL, wait_seconds: float, options: dict[str, Any]) -> Engine:
+    def answer_seconds() -> float:
+        return math.inf if _unhurried.get() else wait_seconds + _GRACE_SECONDS
+
     try:
-        url = url.set(query={**defaults, **url.query})
-        engine = create_engine(url, pool_timeout=wait_seconds, **_ENGINE_OPTIONS)
+        from buildimpact.store.database.postgresql import postgresql_engine
+
+        return postgresql_engine(url, wait_seconds, answer_seconds, options)
     except ImportError as error:
         raise InputError(
             "PostgreSQL needs the psycopg driver, which is not installed",
             hint="Run: pip install 'psycopg[binary]'",
         ) from error
     except (exc.ArgumentError, ValueError):
-        raise InputError("the database's URL cannot be read", hint=_URL_HINT) from None
-
-    @event.listens_for(engine, "connect")
-    def limit_waits(connection: Any, _record: object) -> None:
-        # Recursive queries get estimates so wild that compiling them would take longer than running them.
-        connection.execute(f"SET lock_timeout = {milliseconds}; SET jit = off")
-        connection.commit()
-
-    return engine
+        raise unreadable_url() from None
 
 
 def _close_around_forks(engine: Engine) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from sqlalchemy import Connection, func, inspect, select
 
 from buildimpact.errors import UnavailableError
-from buildimpact.store.database.connections import Database
+from buildimpact.store.database.connections import Database, without_deadline
 
 # Every migration, oldest first. Listed here so that checking need not load Alembic.
 VERSIONS = ("0001",)
@@ -41,7 +41,7 @@ def upgrade(database: Database) -> bool:
 
     config = Config()
     config.set_main_option("script_location", "buildimpact.migrations:.")
-    with _ALEMBIC, database.writing() as connection:
+    with _ALEMBIC, without_deadline(), database.writing() as connection:
         if not database.file:
             connection.exec_driver_sql("SET LOCAL lock_timeout = '10min'")
             connection.execute(select(func.pg_advisory_xact_lock(_UPGRADE_LOCK)))
