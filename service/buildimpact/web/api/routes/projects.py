@@ -7,6 +7,7 @@ from flask import Blueprint, Response
 from msgspec import UNSET, Meta, Struct, UnsetType
 
 from buildimpact.schemas.history import Project
+from buildimpact.store import project_deletion
 from buildimpact.web.access import require_read, visible_projects
 from buildimpact.web.api.answers import json_answer
 from buildimpact.web.api.operations import PROJECT, operation
@@ -58,3 +59,10 @@ def get_project(project: str) -> Response:
 def change_project(project: str, body: ProjectChange) -> Response:
     """Change a project's settings."""
     return json_answer(current_catalog().store.update_project(project, **msgspec.to_builtins(body)))
+
+
+@operation(routes, "DELETE", PROJECT, "admin", {204: None})
+def delete_project(project: str) -> Response:
+    """Delete a project with all its variants, commits and jobs. Its tokens stay valid."""
+    project_deletion.delete_project(current_catalog().store, project)
+    return Response(status=204)
