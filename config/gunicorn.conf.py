@@ -5,15 +5,17 @@ Name this file in the gunicorn_config setting, or run gunicorn yourself:
     gunicorn -c config/gunicorn.conf.py -b 127.0.0.1:8000 -w 4 'buildimpact.web.wsgi:create()'
 """
 
-# Threads share one process's caches, and keep it answering while an upload arrives.
+# A request that waits holds a thread, so allow many. They start as they are needed, and buildimpact's own
+# `threads` setting limits how many work at once. Allow the process as many open files as connections.
 worker_class = "gthread"
-threads = 8
+threads = 2048
+worker_connections = 4096
 
 # A process that hangs as a whole for this long is replaced. A slow request does not count.
 timeout = 300
 
 # Keep this above the idle timeout of a load balancer in front.
-keepalive = 75
+keepalive = 95
 
 # Room for a header's path in a URL.
 limit_request_line = 8190

@@ -1,5 +1,4 @@
 import io
-from types import SimpleNamespace
 
 import pytest
 
@@ -28,11 +27,11 @@ def queued(sqlite_url):
     """A catalog, and the id of an upload that nobody has started."""
     with Store(sqlite_url) as store:
         store.upgrade()
-        catalog, unheard = Catalog(store), SimpleNamespace(announce=lambda _job: None)
+        catalog = Catalog(store)
         task = UploadTask(
             project="engine", variant="default", commit=commit_id(1), page=Page(), form="json", jobs=1
         )
-        yield catalog, runner.submit(catalog, unheard, SETTINGS, task, upload_of(SOURCES))
+        yield catalog, runner.submit(catalog, task, upload_of(SOURCES)).id
 
 
 def test_a_repeated_message_does_not_undo_a_later_upload(queued):

@@ -1,1 +1,1 @@
-"""Work that is done in the background, and the broker that announces it."""
+"""Work that is done in the background: by helper processes, or by workers that a broker tells of it."""

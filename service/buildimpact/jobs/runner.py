@@ -4,24 +4,17 @@ import dataclasses
 import io
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from typing import Any
 
 import msgspec
 
 from buildimpact import errors
 from buildimpact.errors import BuildImpactError, UnavailableError
-from buildimpact.jobs.broker import Broker
-from buildimpact.jobs.tasks import (
-    CutsTask,
-    Recorded,
-    UploadTask,
-    out_of_memory,
-    rank_cuts,
-    record_upload,
-)
-from buildimpact.schemas.explanation import CutReport
+from buildimpact.jobs.questions import QuestionTask, answer_question
+from buildimpact.jobs.tasks import Recorded, UploadTask, out_of_memory, portable, record_upload
 from buildimpact.settings import Settings
 from buildimpact.store.jobs import KEEP_FINISHED, Job, Jobs
 from buildimpact.workflows.stored.catalog import Catalog
@@ -47,39 +40,34 @@ class _Failure(msgspec.Struct, frozen=True):
     hint: str | None
 
 
-def submit(
-    catalog: Catalog, broker: Broker, settings: Settings, task: UploadTask | CutsTask, upload: Upload | None
-) -> str:
-    """Store a job, and return its id. While the broker is down, it is run here and now."""
+def submit(catalog: Catalog, task: UploadTask | QuestionTask, upload: Upload | None) -> Job:
+    """Store a job. It runs once it is announced, or once a sweep finds it."""
     store, payload = catalog.store, b""
     if upload:
         files = [(name, stream.read()) for name, stream in upload.files]
         was_new = store.first_recorded(task.project, task.variant, [task.commit]) is None
         payload = msgspec.msgpack.encode(_StoredUpload(dataclasses.replace(upload, files=()), files, was_new))
-    job = store.jobs.create(task.project, str(task.__struct_config__.tag), msgspec.to_builtins(task), payload)
-    try:
-        broker.announce(job.id)
-    except UnavailableError as error:
-        _log.warning("running a job in the request: %s", error, extra={"fields": {"job": job.id}})
-        run(catalog, settings, job.id)
-    return job.id
+    return store.jobs.create(task.project, task.kind, msgspec.to_builtins(task), payload)
 
 
-def task_of(job: Job) -> UploadTask | CutsTask:
-    task: UploadTask | CutsTask = msgspec.convert(job.arguments, UploadTask | CutsTask)
-    return task
+def task_of(job: Job) -> UploadTask | QuestionTask:
+    if job.kind == UploadTask.kind:
+        return msgspec.convert(job.arguments, UploadTask)
+    # Release 0.1.0 stored the options of its one question, cuts, beside the task's other fields.
+    options = {name: job.arguments.get(name) for name in ("page", "third_party", "plan", "window")}
+    return msgspec.convert({"kind": job.kind, "options": options} | job.arguments, QuestionTask)
 
 
-def outcome(job: Job) -> Recorded | CutReport | None:
+def outcome(job: Job) -> Any:
     """What the task returned, or None while it is pending. If it raised an error, so does this."""
     if job.error is not None:
         failure = msgspec.json.decode(job.error, type=_Failure)
         raise getattr(errors, failure.kind, BuildImpactError)(failure.message, hint=failure.hint)
     if job.result is None:
         return None
-    if isinstance(task_of(job), UploadTask):
-        return msgspec.json.decode(job.result, type=Recorded)
-    return msgspec.json.decode(job.result, type=CutReport)
+    task = task_of(job)
+    answer_type = Recorded if isinstance(task, UploadTask) else task.question.answer_type
+    return msgspec.json.decode(job.result, type=answer_type)
 
 
 def run(catalog: Catalog, settings: Settings, job_id: str) -> None:
@@ -104,29 +92,32 @@ def run(catalog: Catalog, settings: Settings, job_id: str) -> None:
         jobs.fail(job, _encoded(out_of_memory()))
     except Exception:
         _log.exception("job failed", extra=fields)
-        hint = f"A worker's log has the cause, under job {job_id}."
+        hint = f"The service's log has the cause, under job {job_id}."
         jobs.fail(job, _encoded(BuildImpactError("the job failed unexpectedly", hint=hint)))
     else:
         _log.info("job done", extra=fields)
 
 
-def sweep(jobs: Jobs, broker: Broker, lease_seconds: float) -> None:
+def sweep(jobs: Jobs, announce: Callable[[Job], None], lease_seconds: float) -> None:
     """Announce again the jobs whose worker or message seems lost, and forget old results."""
-    for job in jobs.overdue(queued_seconds=lease_seconds):
-        broker.announce(job.id)
-    if jobs.prune(before := datetime.now(UTC) - KEEP_FINISHED, dry_run=True):
-        jobs.prune(before)
+    try:
+        for job in jobs.overdue(queued_seconds=lease_seconds):
+            announce(job)
+        if jobs.prune(before := datetime.now(UTC) - KEEP_FINISHED, dry_run=True):
+            jobs.prune(before)
+    except UnavailableError as error:
+        _log.warning("cannot look for lost jobs: %s", error)
 
 
-def _perform(catalog: Catalog, settings: Settings, job: Job, payload: bytes) -> Recorded | CutReport:
+def _perform(catalog: Catalog, settings: Settings, job: Job, payload: bytes) -> object:
     if job.attempts > MOST_ATTEMPTS:
         raise BuildImpactError(
             f"the job was started {MOST_ATTEMPTS} times and never finished",
-            hint="Look in the workers' logs for a lack of memory or disk space, then send it again.",
+            hint="Look in the service's logs for a lack of memory or disk space, then send it again.",
         )
     task = task_of(job)
-    if isinstance(task, CutsTask):
-        return rank_cuts(catalog, task)
+    if isinstance(task, QuestionTask):
+        return answer_question(catalog, task)
     stored = msgspec.msgpack.decode(payload, type=_StoredUpload)
     files = [(name, io.BytesIO(content)) for name, content in stored.files]
     recorded = record_upload(
@@ -156,5 +147,4 @@ def _encoded(error: BuildImpactError) -> str:
     message, hint = (
         (text or "").encode(errors="backslashreplace").decode() for text in (error.message, error.hint)
     )
-    kind = next(each for each in type(error).__mro__ if each.__module__ == errors.__name__)
-    return msgspec.json.encode(_Failure(kind.__name__, message, hint or None)).decode()
+    return msgspec.json.encode(_Failure(type(portable(error)).__name__, message, hint or None)).decode()

@@ -1,41 +1,43 @@
-"""The slow work that a request may ask for. It is the same whether the request or a worker does it."""
+"""The slow work that a request may ask for. It is the same in a request, a helper and a worker."""
+
+from collections.abc import Sequence
+from typing import ClassVar
 
 from msgspec import Struct
 
+from buildimpact import errors
 from buildimpact.analysis.paging import Page
-from buildimpact.errors import LimitError
+from buildimpact.errors import BuildImpactError, LimitError
+from buildimpact.model.commit import Figures, Stored
 from buildimpact.render.formats import Format
-from buildimpact.schemas.explanation import CutReport
 from buildimpact.schemas.report import Report
 from buildimpact.settings import Limits
-from buildimpact.workflows.cuts import best_cuts
 from buildimpact.workflows.stored.catalog import Catalog
-from buildimpact.workflows.stored.subject import StoredSubject
 from buildimpact.workflows.stored.upload import Upload, record
 
 
-class Task(Struct, frozen=True, kw_only=True):
+class UploadTask(Struct, frozen=True, kw_only=True):
+    kind: ClassVar[str] = "upload"
+
     project: str
     variant: str
     commit: str
     page: Page
     # The format in which the job's result is rendered when it is polled.
     form: Format
-
-
-class UploadTask(Task, frozen=True, kw_only=True, tag="upload"):
     jobs: int
-
-
-class CutsTask(Task, frozen=True, kw_only=True, tag="cuts"):
-    third_party: bool
-    plan: int
-    window: int
 
 
 class Recorded(Struct, frozen=True):
     report: Report
     created: bool
+
+
+def portable(error: BuildImpactError) -> BuildImpactError:
+    """The error as a class of `errors`, which another process can make again from its message and hint."""
+    kind = next(each for each in type(error).__mro__ if each.__module__ == errors.__name__)
+    plain: BuildImpactError = kind(error.message, hint=error.hint)
+    return plain
 
 
 def out_of_memory() -> LimitError:
@@ -51,9 +53,8 @@ def record_upload(catalog: Catalog, task: UploadTask, upload: Upload, limits: Li
     return Recorded(view.assessment.report(task.page, task.jobs), created)
 
 
-def rank_cuts(catalog: Catalog, task: CutsTask) -> CutReport:
-    def rank() -> CutReport:
-        subject = StoredSubject(catalog, task.project, task.variant, task.commit)
-        return best_cuts(subject, task.page, third_party=task.third_party, plan=task.plan, window=task.window)
-
-    return catalog.despite_deletions(task.project, task.variant, rank)
+def compute_figures(catalog: Catalog, commits: Sequence[Stored], seen: str | None) -> list[Figures]:
+    """The commits are read again, because the call before this one may have saved their figures."""
+    current = (catalog.store.find(each.project, each.variant, each.commit.id) for each in commits)
+    pairs = zip(commits, current, strict=True)
+    return catalog.figures([new if new.revision == old.revision else old for old, new in pairs], seen)

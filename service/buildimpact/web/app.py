@@ -2,7 +2,7 @@
 
 from flask import Flask
 
-from buildimpact.jobs.broker import Broker
+from buildimpact.jobs.background import Background
 from buildimpact.settings import Settings
 from buildimpact.store.store import Store
 from buildimpact.web import access, api, dashboard, problems
@@ -10,6 +10,7 @@ from buildimpact.web.context import EXTENSION, Service
 from buildimpact.web.delivery import deliver
 from buildimpact.web.monitoring import Monitor
 from buildimpact.web.rates import RateLimiter
+from buildimpact.web.turns import Turns
 from buildimpact.workflows.stored.catalog import Catalog
 
 # The largest body of a dashboard form. The API's routes set their own limits.
@@ -23,12 +24,20 @@ def create_app(settings: Settings, *, no_auth: bool = False) -> Flask:
     # A system header's path starts with a slash of its own.
     app.url_map.merge_slashes = False
     store = Store.configured(settings)
-    broker = Broker(settings.broker_url) if settings.broker_url else None
-    app.extensions[EXTENSION] = Service(settings, Catalog(store), broker, no_auth)
+    background = Background(store, settings)
+    app.extensions[EXTENSION] = Service(settings, Catalog(store, background.figures), background, no_auth)
 
-    monitor = Monitor()
-    for step in (monitor.begin, access.check_host, RateLimiter(settings).enforce, access.enforce_rule):
+    monitor, rates, turns = Monitor(), RateLimiter(settings), Turns(settings.threads)
+    for step in (
+        monitor.begin,
+        access.check_host,
+        turns.admit,
+        rates.enforce,
+        access.enforce_rule,
+        turns.wait,
+    ):
         app.before_request(step)
+    app.teardown_request(turns.leave)
     # Flask runs these last to first.
     app.after_request(monitor.finish)
     app.after_request(deliver)

@@ -3,6 +3,7 @@
 import errno
 import logging
 import os
+import resource
 import runpy
 import shutil
 import signal
@@ -10,20 +11,27 @@ import socket
 import struct
 import sys
 import tempfile
+from contextlib import suppress
+from ipaddress import ip_network
 from typing import Any
 
 from flask import Flask
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
+from gunicorn.util import close_graceful
+from gunicorn.workers.gthread import ThreadWorker
 
 from buildimpact.addresses import is_loopback
 from buildimpact.errors import InputError
 from buildimpact.logs import start_logging
 from buildimpact.settings import Settings
 from buildimpact.web.app import create_app
+from buildimpact.web.context import EXTENSION
 from buildimpact.web.monitoring import METRICS_FOLDER_VARIABLE
+from buildimpact.web.turns import THREADS
 
 _ENDING = (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT)
+_MOST_OPEN_FILES = 8 * THREADS
 
 
 def listen(settings: Settings, *, no_auth: bool) -> socket.socket:
@@ -34,9 +42,14 @@ def listen(settings: Settings, *, no_auth: bool) -> socket.socket:
             f"--no-auth is only for a loopback address, and {host!r} is not one",
             hint="Use --host 127.0.0.1, or drop --no-auth and run `buildimpact token create`.",
         )
+    # "::" means every address of both families, even on a machine without IPv6.
+    if host == "::" and not socket.has_dualstack_ipv6():
+        host = "0.0.0.0"
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((host, settings.port), family=family, backlog=2048)
+        listener = socket.create_server(
+            (host, settings.port), family=family, backlog=2048, dualstack_ipv6=host == "::"
+        )
     except OSError as error:
         busy = error.errno == errno.EADDRINUSE
         raise InputError(
@@ -58,6 +71,7 @@ def url_of(listener: socket.socket) -> str:
 
 def run(settings: Settings, listener: socket.socket, *, no_auth: bool) -> None:
     """Serve until a signal ends the process."""
+    _allow_many_open_files()
     options = _options(settings)
     # After each I/O a short request waits this long for a computing thread to give up the GIL.
     sys.setswitchinterval(0.0002)
@@ -79,15 +93,18 @@ def run(settings: Settings, listener: socket.socket, *, no_auth: bool) -> None:
 def _options(settings: Settings) -> dict[str, Any]:
     options = {
         "proc_name": "buildimpact",
-        "worker_class": "gthread",
+        "worker_class": _Worker,
         "workers": settings.processes(),
-        "threads": settings.threads,
+        # Threads start as they are needed, and `Turns` limits how many of them work at once.
+        "threads": THREADS,
+        "worker_connections": 2 * THREADS,
         "graceful_timeout": settings.shutdown_seconds,
         # A process whose main loop hangs for this long is replaced. Requests may take longer.
         "timeout": 300,
-        "keepalive": 5,
+        # A load balancer must be the one to close an idle connection. Heroku's router does so after 90 s.
+        "keepalive": 95,
         "limit_request_line": 8190,
-        "forwarded_allow_ips": ",".join(settings.trusted_proxies),
+        "forwarded_allow_ips": ",".join((*settings.trusted_proxies, *_as_ipv6(settings.trusted_proxies))),
         "control_socket_disable": True,
         "logger_class": _RootLogger,
         "loglevel": settings.log_level,
@@ -100,6 +117,30 @@ def _options(settings: Settings) -> dict[str, Any]:
         raise InputError(
             f"{settings.gunicorn_config}: {error}", hint="Correct the file that gunicorn_config names."
         ) from error
+
+
+def _allow_many_open_files() -> None:
+    """Each waiting request holds a socket, and the usual allowance of 1,024 would run out first."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _MOST_OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _MOST_OPEN_FILES)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+def _as_ipv6(networks: tuple[str, ...]) -> list[str]:
+    """The IPv4 networks among these, as a socket that listens on "::" reports their addresses."""
+    parsed = (each for each in map(ip_network, networks) if each.version == 4)
+    return [f"::ffff:{each.network_address}/{96 + each.prefixlen}" for each in parsed]
+
+
+class _Worker(ThreadWorker):  # type: ignore[misc]
+    def handle(self, connection: Any) -> Any:
+        """gunicorn's main loop waits up to 2 s for a client to close. Do that in the request's own thread."""
+        if not (kept := super().handle(connection)):
+            with suppress(OSError):
+                close_graceful(socket.socket(fileno=os.dup(connection.sock.fileno())))
+                connection.sock.shutdown(socket.SHUT_RD)
+        return kept
 
 
 class _RootLogger(Logger):  # type: ignore[misc]
@@ -133,6 +174,7 @@ class _Gunicorn(BaseApplication):  # type: ignore[misc]
     def wsgi(self) -> Flask:
         """A worker asks for this once its handlers are set."""
         _accept_signals()
+        self._app.extensions[EXTENSION].start()
         return self._app
 
 

@@ -15,4 +15,5 @@ def create() -> Flask:
     start_logging(settings.log_level)
     app = create_app(settings)
     app.extensions[EXTENSION].catalog.store.prepare()
+    app.extensions[EXTENSION].start()
     return app

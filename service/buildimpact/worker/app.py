@@ -1,15 +1,12 @@
 """The Celery worker."""
 
-import logging
+import signal
 from typing import Any
 
-from buildimpact.errors import UnavailableError
 from buildimpact.jobs import runner
 from buildimpact.jobs.broker import TASK, Broker, celery_app
 from buildimpact.settings import Settings
 from buildimpact.workflows.stored.catalog import Catalog
-
-_log = logging.getLogger(__name__)
 
 
 def run_worker(catalog: Catalog, settings: Settings, broker_url: str) -> int:
@@ -18,13 +15,16 @@ def run_worker(catalog: Catalog, settings: Settings, broker_url: str) -> int:
     from celery import bootsteps, signals
 
     def run_job(job_id: str) -> None:
-        runner.run(catalog, settings, job_id)
+        # Heroku and systemd send SIGTERM to every process, and Celery's children would die of it at once.
+        # Their parent gets it too, and ends them when their jobs are done.
+        handler = signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        try:
+            runner.run(catalog, settings, job_id)
+        finally:
+            signal.signal(signal.SIGTERM, handler)
 
     def sweep() -> None:
-        try:
-            runner.sweep(catalog.store.jobs, broker, settings.job_lease_seconds)
-        except UnavailableError as error:
-            _log.warning("cannot look for lost jobs: %s", error)
+        runner.sweep(catalog.store.jobs, broker.announce, settings.job_lease_seconds)
 
     class Sweeper(bootsteps.StartStopStep):  # type: ignore[misc]
         """A step of the consumer, whose timers are set anew each time it connects to the broker."""

@@ -14,7 +14,7 @@ from buildimpact.settings import ADDRESS_SETTINGS, ALL_SETTINGS, load_settings
 def worker() -> int:
     """Run large uploads and cut analyses for the web processes.
 
-    It needs the broker_url setting. Without it the work is done in the requests, and this command only waits.
+    It needs the broker_url setting. Without it `serve` does the work itself, and this command only waits.
     """
     settings = load_settings(os.environ, ALL_SETTINGS - ADDRESS_SETTINGS)
     if not settings.broker_url:
@@ -22,7 +22,7 @@ def worker() -> int:
         stopped = threading.Event()
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_details: stopped.set())
-        click.echo("No broker_url is set, so requests do their own work. Idle until stopped.", err=True)
+        click.echo("No broker_url is set, so `serve` does all the work. Idle until stopped.", err=True)
         stopped.wait()
         return 0
     from buildimpact.logs import start_logging

@@ -3,11 +3,9 @@
 import msgspec
 from flask import Response, url_for
 
-from buildimpact.jobs.tasks import Recorded, Task
-from buildimpact.render.cuts import render_cuts
+from buildimpact.jobs.tasks import Recorded, UploadTask
 from buildimpact.render.formats import Format
 from buildimpact.render.report import render_report
-from buildimpact.schemas.explanation import CutReport
 from buildimpact.schemas.report import DEFAULT_VARIANT
 
 MEDIA_TYPES: dict[Format, str] = {
@@ -28,7 +26,7 @@ def rendered(text: str, form: Format, status: int = 200) -> Response:
     return Response(text.encode(errors="replace"), status, mimetype=MEDIA_TYPES[form])
 
 
-def recorded_answer(task: Task, recorded: Recorded) -> Response:
+def recorded_answer(task: UploadTask, recorded: Recorded) -> Response:
     text = render_report(recorded.report, task.form, task.page.limit)
     response = rendered(text, task.form, 201 if recorded.created else 200)
     variant = None if task.variant == DEFAULT_VARIANT else task.variant
@@ -36,7 +34,3 @@ def recorded_answer(task: Task, recorded: Recorded) -> Response:
         "commits.get_report", project=task.project, commit=task.commit, variant=variant
     )
     return response
-
-
-def cuts_answer(task: Task, report: CutReport) -> Response:
-    return rendered(render_cuts(report, task.form), task.form)

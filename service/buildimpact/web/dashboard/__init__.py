@@ -1,7 +1,8 @@
 """The dashboard: server-rendered pages over the same workflows as the API."""
 
-from flask import Blueprint, Flask, Response
+from flask import Blueprint, Flask, Response, g
 
+from buildimpact.jobs.background import StillRunning
 from buildimpact.web.access import allow
 from buildimpact.web.dashboard import wording
 from buildimpact.web.dashboard.pages import (
@@ -48,6 +49,7 @@ def register(app: Flask) -> None:
         route = in_scope(view, pinnable=view not in of_a_branch)
         pages.get(f"/projects/<project>{address}")(allow("read")(route))
     pages.register_error_handler(NothingRecorded, failures.nothing_recorded)
+    pages.register_error_handler(StillRunning, failures.still_running)
     app.register_blueprint(pages)
     render_pages_with(app, failures.problem_page)
     wording.install(app.jinja_env)
@@ -60,4 +62,7 @@ def _confine(response: Response) -> Response:
         response.headers.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
         # A page's address names private paths, which a forge need not learn.
         response.headers.setdefault("Referrer-Policy", "same-origin")
+        # Otherwise the Back button would show a private page again after signing out.
+        if (viewer := g.get("viewer")) and viewer.signed_in:
+            response.headers["Cache-Control"] = "private, no-store"
     return response

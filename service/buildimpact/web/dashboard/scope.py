@@ -1,6 +1,7 @@
 """What a page is about, read from its URL, and the links that stay within it."""
 
 from collections.abc import Callable, Hashable
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import wraps
 from typing import Any, TypeVar
@@ -10,6 +11,7 @@ from flask import g, request, url_for
 
 from buildimpact.analysis.rebuild.hotspots import DEFAULT_WINDOW
 from buildimpact.errors import InputError
+from buildimpact.jobs.background import waiting_at_most
 from buildimpact.lazy import cached_property
 from buildimpact.model.commit import Stored
 from buildimpact.model.names import checked_name
@@ -27,6 +29,7 @@ Value = TypeVar("Value")
 
 WINDOWS = (50, 200, DEFAULT_WINDOW, 2000, 10_000)
 _MOST_BRANCHES = 200
+_PAGE_SECONDS = 3
 
 
 class NothingRecorded(Exception):
@@ -172,6 +175,9 @@ def in_scope(view: Callable[[Scope], Value], *, pinnable: bool) -> Callable[...,
             g.scope = Scope(catalog, found, variant, seen, window, pinned)
             return view(g.scope)
 
-        return catalog.despite_deletions(project, variant, attempt)
+        # Only a browser that asks for a page can be told to come back. Any other client waits.
+        comes_back = "text/html" in request.headers.get("Accept", "") and not argument("csv")
+        with waiting_at_most(_PAGE_SECONDS) if comes_back else nullcontext():
+            return catalog.despite_deletions(project, variant, attempt)
 
     return route

@@ -1,6 +1,7 @@
 """The stored projects as one process sees them: a store, and caches that notice every write to it."""
 
 import threading
+import time
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
 
@@ -8,12 +9,18 @@ from cachetools import LRUCache
 
 from buildimpact.errors import NotFoundError, UnavailableError
 from buildimpact.model.commit import Figures, Stored
+from buildimpact.store.database.connections import without_waiting
 from buildimpact.store.store import Store
 from buildimpact.workflows.stored.loaded_commit import LoadedCommit, Overtaken
 
 Value = TypeVar("Value")
 
+# Computes the figures of these commits somewhere else, as `Catalog.figures` would.
+Delegate = Callable[[Sequence[Stored], str | None], list[Figures]]
+
 _ATTEMPTS = 8
+# The processor time that one call spends on figures before it delegates the rest.
+_FIGURES_SECONDS = 0.5
 
 
 class Memo:
@@ -34,8 +41,9 @@ class Memo:
 
 
 class Catalog:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, delegate: Delegate | None = None) -> None:
         self.store = store
+        self._delegate = delegate
         # A view holds up to two snapshots, and a cut table is about as large as one.
         self._views = Memo(4)
         self.cut_tables = Memo(4)
@@ -77,15 +85,28 @@ class Catalog:
 
         `seen` is the variant's revision from before `commits` were read.
         """
-        found = {}
-        # Oldest first, so that each snapshot is still cached when its child needs it.
-        for stored in reversed(commits):
-            figures = stored.figures or LoadedCommit(self.store, stored).assessment.figures()
-            if stored.figures is None and seen is not None:
-                try:
-                    self.store.save_figures(stored, figures, seen=seen)
-                except UnavailableError:
-                    # They can be computed again, so a full or locked database must not fail a read.
-                    seen = None
-            found[stored.commit.id] = figures
+        found = {each.commit.id: each.figures for each in commits if each.figures}
+        lacking = [each for each in commits if each.figures is None]
+        deadline, saving = time.thread_time() + _FIGURES_SECONDS, True
+        while lacking:
+            if self._delegate and time.thread_time() > deadline:
+                found.update(
+                    zip((each.commit.id for each in lacking), self._delegate(lacking, seen), strict=True)
+                )
+                break
+            # Oldest first, so that each snapshot is still cached when its child needs it.
+            stored = lacking.pop()
+            found[stored.commit.id] = figures = LoadedCommit(self.store, stored).assessment.figures()
+            saving = saving and self._save(stored, figures, seen)
         return [found[each.commit.id] for each in commits]
+
+    def _save(self, stored: Stored, figures: Figures, seen: str | None) -> bool:
+        """Figures can be computed again, so a full or locked database must not fail or delay a read."""
+        if seen is None:
+            return False
+        try:
+            with without_waiting():
+                self.store.save_figures(stored, figures, seen=seen)
+        except UnavailableError:
+            return False
+        return True

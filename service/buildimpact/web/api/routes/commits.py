@@ -16,7 +16,7 @@ from buildimpact.web.api.operations import COMMIT, operation
 from buildimpact.web.api.queries import EstimateQuery, ReportQuery, Text, UploadQuery, VariantQuery
 from buildimpact.web.api.routes import jobs
 from buildimpact.web.api.upload_form import form_schema, read_upload
-from buildimpact.web.context import current_catalog, current_settings
+from buildimpact.web.context import current_background, current_catalog, current_settings
 from buildimpact.workflows.report import report_on
 from buildimpact.workflows.stored.subject import StoredSubject
 
@@ -45,8 +45,10 @@ def put_snapshot(project: str, commit: str, query: UploadQuery) -> Response:
         upload = read_upload(
             parts, settings.limits, project=project, variant=variant, commit=commit, replace=query.replace
         )
-        if large and (accepted := jobs.offer(task, upload)):
-            return accepted
+        if large:
+            return jobs.offer(task, upload) or recorded_answer(
+                task, current_background().record(task, upload)
+            )
         return recorded_answer(task, record_upload(current_catalog(), task, upload, settings.limits))
 
 

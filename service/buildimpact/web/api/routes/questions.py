@@ -6,17 +6,15 @@ from flask import Blueprint, Response
 from msgspec import Meta, Struct
 
 from buildimpact.errors import InputError
-from buildimpact.jobs.tasks import CutsTask, rank_cuts
-from buildimpact.render.cuts import render_effect
 from buildimpact.render.explanation import render_header
 from buildimpact.schemas.explanation import MAX_REQUEST_EDITS, CutReport, Effect, HeaderReport
 from buildimpact.schemas.report import INCLUDE_NAMES
-from buildimpact.web.api.answers import cuts_answer, rendered
-from buildimpact.web.api.named_commit import ask, find_subject, recall
+from buildimpact.web.api.answers import rendered
+from buildimpact.web.api.named_commit import recall
 from buildimpact.web.api.operations import COMMIT, operation
 from buildimpact.web.api.queries import CutsQuery, HeaderQuery, Text, WhatIfQuery
 from buildimpact.web.api.routes import jobs
-from buildimpact.web.context import current_catalog
+from buildimpact.workflows.cuts import best_cuts
 from buildimpact.workflows.stored.subject import StoredSubject
 from buildimpact.workflows.what_if import joint_effect
 from buildimpact.workflows.why import explain
@@ -57,30 +55,26 @@ def list_cuts(project: str, commit: str, query: CutsQuery) -> Response:
 
     `sort` is pairs_saved, bytes_saved, rebuilds_spared or seconds_spared, and always puts the largest first.
     """
-    task = CutsTask(
-        project=project,
-        variant=query.variant_name,
-        commit=find_subject(project, commit, query).stored.commit.id,
-        page=query.page,
-        form=query.format,
+    return jobs.answer(
+        project,
+        commit,
+        query,
+        best_cuts,
+        query.page,
         third_party=query.third_party,
         plan=query.plan,
         window=query.window,
     )
-    return jobs.offer(task) or cuts_answer(task, rank_cuts(current_catalog(), task))
 
 
-@operation(routes, "POST", f"{COMMIT}/what-if", "read", {200: Effect})
+@operation(routes, "POST", f"{COMMIT}/what-if", "read", {200: Effect, 202: jobs.Pending})
 def try_includes(project: str, commit: str, query: WhatIfQuery, body: Scenario) -> Response:
-    """The joint effect of removing and adding includes. Stores nothing."""
+    """The joint effect of removing and adding includes. Changes nothing that is stored."""
     if not (body.remove or body.add):
         raise InputError(
             "no include is named", hint='Send {"remove": [{"from": "a.h", "to": "b.h"}]}, or "add".'
         )
     remove, add = ([(each.includer, each.included) for each in edits] for edits in (body.remove, body.add))
-
-    def answer(subject: StoredSubject) -> str:
-        effect = joint_effect(subject, remove, add, window=query.window, limit=query.limit)
-        return render_effect(effect, query.format)
-
-    return rendered(ask(project, commit, query, answer), query.format)
+    return jobs.answer(
+        project, commit, query, joint_effect, remove, add, window=query.window, limit=query.limit
+    )

@@ -10,6 +10,7 @@ from buildimpact.analysis.paging import Page
 from buildimpact.errors import InputError, LimitError, NotFoundError
 from buildimpact.schemas.explanation import MAX_PLAN_STEPS, MAX_REQUEST_EDITS, CutReport, Effect
 from buildimpact.schemas.report import Report
+from buildimpact.web.context import current_background
 from buildimpact.web.dashboard import columns
 from buildimpact.web.dashboard.scope import Scope, argument, number
 from buildimpact.web.dashboard.tables import respond, selected
@@ -86,7 +87,7 @@ def _ranked(scope: Scope, page: Page, plan: int) -> CutReport:
     third_party = argument("third-party") is not None
 
     def compute() -> CutReport:
-        return best_cuts(scope.subject, page, third_party=third_party, plan=plan)
+        return current_background().ask(scope.subject, best_cuts, page, third_party=third_party, plan=plan)
 
     return compute() if columns.CUTS.exported else scope.answer(("cuts", page, plan, third_party), compute)
 
@@ -114,4 +115,6 @@ def _estimate(scope: Scope, changed: Sequence[str]) -> Report | None:
 def _effect(scope: Scope, remove: Sequence[str], add: Sequence[str]) -> Effect | None:
     if not (remove or add):
         return None
-    return scope.answer(("effect", remove, add), lambda: joint_effect(scope.subject, remove, add))
+    return scope.answer(
+        ("effect", remove, add), lambda: current_background().ask(scope.subject, joint_effect, remove, add)
+    )

@@ -11,3 +11,7 @@ def problem_page(problem: Problem) -> str:
 
 def nothing_recorded(_error: Exception) -> str:
     return render_template("dashboard/empty.html")
+
+
+def still_running(_error: Exception) -> tuple[str, int, dict[str, str]]:
+    return render_template("dashboard/running.html"), 202, {"Refresh": "1"}

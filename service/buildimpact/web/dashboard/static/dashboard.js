@@ -4,8 +4,11 @@
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 
 async function loadPanel(panel) {
-  const response = await fetch(panel.dataset.load).catch(() => null);
-  if (response?.ok) {
+  const response = await fetch(panel.dataset.load, { headers: { Accept: "text/html" } }).catch(() => null);
+  if (response?.status === 202) {
+    // Its analysis is still running.
+    setTimeout(loadPanel, 1000, panel);
+  } else if (response?.ok) {
     panel.innerHTML = await response.text();
   } else {
     panel.querySelector(".scripted").remove();
