@@ -1,3 +1,3 @@
-web: buildimpact serve --host "${BUILDIMPACT_HOST:-0.0.0.0}"
+web: buildimpact serve --host "${BUILDIMPACT_HOST:-::}"
 worker: buildimpact worker
 release: buildimpact db upgrade

@@ -11,6 +11,7 @@ from limits.storage import MemoryStorage, RedisStorage
 from limits.strategies import FixedWindowRateLimiter
 
 from buildimpact.errors import InputError
+from buildimpact.jobs.broker import with_verified_tls
 from buildimpact.settings import Settings
 from buildimpact.web.access import current_rule, current_viewer
 from buildimpact.web.peers import client_address
@@ -63,7 +64,11 @@ class RateLimiter:
 def _in_redis(url: str) -> FixedWindowRateLimiter:
     try:
         storage = RedisStorage(
-            url, key_prefix="buildimpact", wrap_exceptions=True, socket_timeout=1, socket_connect_timeout=1
+            with_verified_tls(url),
+            key_prefix="buildimpact",
+            wrap_exceptions=True,
+            socket_timeout=1,
+            socket_connect_timeout=1,
         )
     except ConfigurationError as error:
         raise InputError("rate_limit_url needs the Redis client", hint="Run: pip install redis") from error
