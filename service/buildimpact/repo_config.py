@@ -1,4 +1,4 @@
-"""A repository's `.buildimpact.toml`: its budgets, and which of its paths count."""
+"""A repository's `.buildimpact.toml`: its budgets, which of its paths count, and what they affect."""
 
 import tomllib
 from typing import Annotated, Literal
@@ -61,9 +61,25 @@ class PathRules(_Table, frozen=True):
     include_dirs: tuple[str, ...] = ()
 
 
+class DataRule(_Table, frozen=True):
+    """Only the tests whose names fit a glob in `tests` read the files that fit one in `paths`."""
+
+    paths: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
+    tests: Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
+
+
+class AffectedRules(_Table, frozen=True):
+    """What the build cannot tell of a changed file. `ignore` and `everything` hold globs of paths."""
+
+    ignore: tuple[str, ...] = ()
+    everything: tuple[str, ...] = ()
+    data: tuple[DataRule, ...] = ()
+
+
 class RepoConfig(_Table, frozen=True):
     budget: Budget | None = None
     paths: PathRules = PathRules()
+    affected: AffectedRules = AffectedRules()
 
 
 def parse_config(text: str | None, name: str = FILE_NAME) -> RepoConfig:

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from pyroaring import FrozenBitMap
 
 from buildimpact.model.records import IncludeLine, Step, Unit
+from buildimpact.model.registered_test import RegisteredTest
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.report import Notice
 
@@ -62,7 +63,11 @@ def snapshots(draw):
         system_names=draw(st.dictionaries(_PATHS, st.just("<c.h>"), max_size=1)),
         steps=draw(st.dictionaries(st.sampled_from(["app", "gen.h"]), _STEPS)),
         targets=draw(st.dictionaries(_KEYS, st.sampled_from(["app", "lib"]), max_size=2)),
-        tests=draw(st.dictionaries(st.sampled_from(["unit", "smoke"]), _tuples(_PATHS, max_size=2))),
+        tests=draw(
+            st.dictionaries(
+                st.sampled_from(["unit", "smoke"]), st.builds(RegisteredTest, _tuples(_PATHS, max_size=2))
+            )
+        ),
         size_bytes=draw(st.dictionaries(_PATHS, st.integers(0, 1 << 33), max_size=3)),
         seconds=draw(st.dictionaries(_KEYS, _SECONDS, max_size=3)),
         command_hashes=draw(st.dictionaries(_KEYS, _HASHES, max_size=3)),
@@ -110,5 +115,7 @@ EVERY_FIELD = replace(
     system_names={"/usr/include/regex.h": "<regex.h>"},
     steps={"app": Step("link", ("z.o", "a.o"), ("build/app",))},
     targets={"z.o": "app", "app": "app"},
-    tests={"smoke": ("app", "data/in.txt")},
+    tests={"smoke": RegisteredTest(("build/app", "data/in.txt"), ("app",), "outputs", "discovered")},
+    doubts={"z.o": "units_without_records"},
+    probes={"src/a.c": ("extra.h",)},
 )

@@ -3,9 +3,7 @@
 import re
 
 from buildimpact.model.paths import clean
-
-# Stands for the file that a macro names.
-ANY_NAME = "*"
+from buildimpact.model.snapshot import ANY_NAME
 
 # Many libraries wrap the operator in a macro such as QT_HAS_INCLUDE.
 _PROBE = re.compile(

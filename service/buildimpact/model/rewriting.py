@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TypeVar
 
+import msgspec
 from pyroaring import FrozenBitMap
 
 from buildimpact.model.reach import Reach
@@ -34,6 +35,7 @@ def with_units(snapshot: Snapshot, units: tuple[Unit, ...], renumber: Renumberin
         seconds=kept(snapshot.seconds),
         command_hashes=kept(snapshot.command_hashes),
         targets=kept(snapshot.targets),
+        doubts=kept(snapshot.doubts),
     )
 
 
@@ -89,7 +91,12 @@ def with_paths(snapshot: Snapshot, moves: Mapping[str, str]) -> Snapshot:
             for key, step in snapshot.steps.items()
         },
         targets=by_key(snapshot.targets),
-        tests={name: move_all(needs) for name, needs in snapshot.tests.items()},
+        tests={
+            name: msgspec.structs.replace(test, needs=move_all(test.needs))
+            for name, test in snapshot.tests.items()
+        },
+        doubts=by_key(snapshot.doubts),
+        probes=by_path(snapshot.probes),
         partial_paths=snapshot.partial_paths.difference(moves),
         known_reach=Reach(units, includes, units_by_file=units_by_file),
     )

@@ -18,6 +18,7 @@ from buildimpact.model.closure import NO_UNITS, Includes, UnitSets
 from buildimpact.model.paths import is_source
 from buildimpact.model.reach import Reach
 from buildimpact.model.records import Edge, Include, IncludeLine, Step, Unit
+from buildimpact.model.registered_test import RegisteredTest
 from buildimpact.schemas.report import Basis, Notice
 from buildimpact.settings import Limits
 
@@ -26,6 +27,11 @@ IncludeKind = Literal["direct", "implied", "none"]
 
 # For each of a file's includes, the lines that name it.
 Lines = tuple[tuple[int, ...], ...]
+
+# In `doubts`, in place of a unit's key.
+ALL_UNITS = "*"
+# In `probes`, for the file that a macro names.
+ANY_NAME = "*"
 
 
 @dataclass(frozen=True)
@@ -61,8 +67,12 @@ class Snapshot:
     steps: Mapping[str, Step] = field(default_factory=dict)
     # By the key of a unit or a step, the build system's name for the target that it belongs to.
     targets: Mapping[str, str] = field(default_factory=dict)
-    # By a test's name, the files and the keys of the steps that it needs.
-    tests: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    # By the name that CTest or Meson gives each.
+    tests: Mapping[str, RegisteredTest] = field(default_factory=dict)
+    # By unit key, a code that says why the unit may read more than is known. ALL_UNITS stands for every key.
+    doubts: Mapping[str, str] = field(default_factory=dict)
+    # For a file, the names that it looks for without including them, as with __has_include.
+    probes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     # Globs of files that count, but whose includes the team cannot edit.
     third_party: tuple[str, ...] = ()
     # Files known only by their name or the end of their path.

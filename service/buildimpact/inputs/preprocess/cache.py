@@ -18,8 +18,9 @@ from pathlib import Path
 import msgspec
 import platformdirs
 
-from buildimpact.inputs.include_probes import ANY_NAME, probed_names
+from buildimpact.inputs.include_probes import probed_names
 from buildimpact.inputs.preprocess.namesakes import components, namesakes, search_folders
+from buildimpact.model.snapshot import ANY_NAME
 from buildimpact.toolchain.compile_command import CompileCommand
 from buildimpact.toolchain.files_read import FilesRead
 

@@ -16,6 +16,7 @@ import msgspec
 from buildimpact.errors import InputError
 from buildimpact.model.codec.framing import DamagedError
 from buildimpact.model.records import IncludeLine, Step, StepKind
+from buildimpact.model.registered_test import RegisteredTest
 from buildimpact.model.snapshot import Lines
 
 V = TypeVar("V")
@@ -131,6 +132,17 @@ def _unpack_steps(values: bytes, counts: bytes, names: list[str]) -> Iterator[St
         yield Step(kinds[kinds.index(kind)], tuple(files[gap + 1 :]), tuple(files[:gap]))
 
 
+def _pack_tests(tests: Sequence[RegisteredTest], names: Table[str]) -> tuple[bytes, bytes]:
+    return pack_lists([(test.exposure, test.naming, *test.targets, "", *test.needs) for test in tests], names)
+
+
+def _unpack_tests(values: bytes, counts: bytes, names: list[str]) -> Iterator[RegisteredTest]:
+    for exposure, naming, *rest in unpack_lists(values, counts, names):
+        gap = rest.index("")
+        fields = {"needs": rest[gap + 1 :], "targets": rest[:gap], "exposure": exposure, "naming": naming}
+        yield msgspec.convert(fields, RegisteredTest)
+
+
 def _pack_include_lines(keys: Iterable[IncludeLine], names: Table[str]) -> bytes:
     return pack_numbers(n for key in keys for n in (names[key.includer], names[key.target], key.line))
 
@@ -170,7 +182,9 @@ COLUMNS = {
     "generated": _TEXTS,
     "steps": Values(_pack_steps, _unpack_steps),
     "targets": _TEXTS,
-    "tests": _LISTS,
+    "tests": Values(_pack_tests, _unpack_tests),
+    "doubts": _TEXTS,
+    "probes": _LISTS,
 }
 # Those whose values are sets of units. A value numbers a bitmap of the units that join or leave the set.
 UNIT_SET_COLUMNS = {"recorded": _NAME_KEYS, "skipped": _LINE_KEYS, "undecided": _LINE_KEYS}

@@ -82,6 +82,8 @@ class Difference(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown
     steps: Changes | None = None
     targets: Changes | None = None
     tests: Changes | None = None
+    doubts: Changes | None = None
+    probes: Changes | None = None
 
 
 UNCHANGED = Difference()
