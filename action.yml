@@ -64,12 +64,19 @@ runs:
         SOURCE: ${{ github.action_path }}
       run: |
         venv="$RUNNER_TEMP/buildimpact-venv"
+        # Without update-environment, nothing tells this Python where its shared library is.
+        libraries="${LD_LIBRARY_PATH:-}"
+        if [ "$RUNNER_OS" = Linux ]; then
+          libraries="$(dirname "$(dirname "$PYTHON")")/lib${libraries:+:$libraries}"
+        fi
+        export LD_LIBRARY_PATH="$libraries"
         "$PYTHON" -m venv "$venv"
         bin="$venv/bin"
         if [ "$RUNNER_OS" = Windows ]; then bin="$venv/Scripts"; fi
         "$bin/python" -m pip install --quiet --disable-pip-version-check \
           --constraint "$SOURCE/constraints.txt" "$SOURCE"
         echo "program=$bin/buildimpact" >> "$GITHUB_OUTPUT"
+        echo "libraries=$libraries" >> "$GITHUB_OUTPUT"
 
     - id: push
       shell: bash
@@ -77,6 +84,7 @@ runs:
       # Inputs reach the shell only as variables, so none of them can become a command.
       env:
         PROGRAM: ${{ steps.install.outputs.program }}
+        LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
         BUILDIMPACT_URL: ${{ inputs.url }}
         BUILDIMPACT_PROJECT: ${{ inputs.project }}
         BUILDIMPACT_TOKEN: ${{ inputs.token }}

@@ -45,7 +45,8 @@ def run_push(engine, project, job, inputs):
     named = {name.removeprefix("BUILDIMPACT_").lower(): value for name, value in project.env.items()}
     inputs = {"path": ".", "github-token": "writer", **named, **inputs}
     context = {f"inputs.{name}": value for name, value in inputs.items()}
-    return run_step("push", engine.folder, job, {"steps.install.outputs.program": PROGRAM, **context})
+    installed = {"steps.install.outputs.program": PROGRAM, "steps.install.outputs.libraries": ""}
+    return run_step("push", engine.folder, job, installed | context)
 
 
 def test_the_action_gates_comments_and_sets_its_outputs(engine, project, tmp_path):
@@ -94,12 +95,18 @@ def build_wheel(folder, *_arguments, **_options):
     source = write_files(tmp_path / "the action", {"backend.py": backend, "pyproject.toml": settings})
     shutil.copy(PROJECT_ROOT / "constraints.txt", source)
     runner = {"RUNNER_TEMP": str(tmp_path), "RUNNER_OS": "Linux", "PIP_NO_INDEX": "1"}
-    context = {"steps.python.outputs.python-path": sys.executable, "github.action_path": str(source)}
+    # Like the runner's own, this Python starts only if it can find the library beside it.
+    script = f'#!/bin/sh\n[ "$LD_LIBRARY_PATH" = "{tmp_path}/lib:/own" ] && exec "{sys.executable}" "$@"\n'
+    python = write_files(tmp_path, {"bin/python": script}) / "bin/python"
+    python.chmod(0o755)
+    context = {"steps.python.outputs.python-path": str(python), "github.action_path": str(source)}
 
-    done, outputs = run_step("install", source, runner, context)
+    done, outputs = run_step("install", source, runner | {"LD_LIBRARY_PATH": "/own"}, context)
 
     assert done.returncode == 0, done.stderr
     assert subprocess.check_output(outputs["program"], text=True) == "installed\n"
+    assert outputs["libraries"] == f"{tmp_path}/lib:/own"
+    assert STEPS["push"]["env"]["LD_LIBRARY_PATH"] == "${{ steps.install.outputs.libraries }}"
 
 
 def test_actionlint_accepts_the_workflow_and_its_use_of_the_action(engine):
