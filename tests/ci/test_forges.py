@@ -36,7 +36,7 @@ def test_the_comment_is_found_on_a_later_page(forge):
 
     assert keep(forge, "new") == "updated"
     assert forge.bodies[250] == f"{MARKER}\nnew"
-    assert forge.methods.count("GET") == 3
+    assert sum("per_page" in each.target for each in forge.requests) == 3
 
 
 def test_a_quotation_and_another_variants_comment_are_left_alone(forge):
@@ -49,12 +49,31 @@ def test_a_quotation_and_another_variants_comment_are_left_alone(forge):
     assert forge.bodies == [*others, f"{MARKER}\nnew"]
 
 
-def test_a_note_that_is_someone_elses_gets_one_of_our_own_beside_it():
-    with GitLab() as forge:
-        forge.add(f"{MARKER}\ncopied")
+@pytest.mark.parametrize(
+    ("kind", "ours", "theirs"),
+    [
+        (GitLab, "writer", "someone"),
+        (GitHub, "writer", "someone"),
+        (GitHub, "job", "someone"),
+        (GitHub, "job", "app"),
+        (GitHub, "app", "job"),
+    ],
+)
+def test_a_comment_that_is_someone_elses_gets_one_of_our_own_beside_it(kind, ours, theirs):
+    with kind() as forge:
+        forge.add(f"{MARKER}\none", theirs)
 
-        assert [keep(forge, "one"), keep(forge, "two")] == ["added", "updated"]
-        assert forge.bodies == [f"{MARKER}\ncopied", f"{MARKER}\ntwo"]
+        assert [keep(forge, "one", ours), keep(forge, "two", ours)] == ["added", "updated"]
+        assert forge.bodies == [f"{MARKER}\none", f"{MARKER}\ntwo"]
+
+
+def test_a_token_whose_account_github_does_not_name_is_taken_for_the_jobs_own():
+    with GitHub(None, None, Reply(404, b"<html>")) as forge:
+        forge.add(f"{MARKER}\ncopied", "app")
+        forge.add(f"{MARKER}\nold", "job")
+
+        assert keep(forge, "new", "job") == "updated"
+        assert forge.bodies == [f"{MARKER}\ncopied", f"{MARKER}\nnew"]
 
 
 def test_a_read_only_token_is_told_what_it_lacks_and_is_not_retried(forge):

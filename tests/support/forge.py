@@ -79,8 +79,17 @@ class StandIn:
         return reply or self.answer(request)
 
 
+ACCOUNTS = {
+    "someone": {"id": 1, "login": "someone"},
+    "writer": {"id": 2, "login": "writer"},
+    "reader": {"id": 3, "login": "reader"},
+    "job": {"id": 4, "login": "github-actions[bot]"},
+    "app": {"id": 5, "login": "other-app[bot]"},
+}
+
+
 class _Forge(StandIn):
-    """Pull request 7. The token `writer` may comment and `reader` may only read."""
+    """Pull request 7. A token is its account's name in `ACCOUNTS`, and only `reader` may not comment."""
 
     def __init__(self, *scripted):
         super().__init__(*scripted)
@@ -91,14 +100,21 @@ class _Forge(StandIn):
         return [each["body"] for each in self.comments]
 
     def add(self, body, author="someone"):
-        self.comments.append({"id": 1000 + len(self.comments), "body": body, "author": author})
+        self.comments.append(
+            {"id": 1000 + len(self.comments), "body": body, self.author_field: ACCOUNTS[author]}
+        )
         return self.comments[-1]
 
     def answer(self, request):
         parts = urlsplit(request.target)
         token = self.token_of(request)
-        if token not in ("writer", "reader"):
+        if token not in ACCOUNTS:
             return Reply(401, {"message": "Bad credentials"})
+        if parts.path.endswith("/user"):
+            is_app = ACCOUNTS[token]["login"].endswith("[bot]")
+            return Reply(403, {"message": self.forbidden}) if is_app else Reply(200, ACCOUNTS[token])
+        if parts.path in ("/graphql", "/api/graphql"):
+            return Reply(200, {"data": {"viewer": {"id": ACCOUNTS[token]["id"]}}})
         is_list = re.fullmatch(self.list_path, parts.path)
         if is_list and request.method == "GET":
             query = {name: int(value) for name, [value] in parse_qs(parts.query).items()}
@@ -110,7 +126,9 @@ class _Forge(StandIn):
         comment = next((each for each in self.comments if one and each["id"] == int(one[1])), None)
         if not (comment or (is_list and request.method == "POST")):
             return super().answer(request)
-        if token == "reader" or (comment and not self.edits_others and comment["author"] != token):
+        if token == "reader" or (
+            comment and not self.edits_others and comment[self.author_field] != ACCOUNTS[token]
+        ):
             return Reply(403, {"message": self.forbidden})
         body = json.loads(request.body)["body"]
         if len(body) > self.most_characters:
@@ -124,7 +142,7 @@ class GitHub(_Forge):
     list_path = r"(?:/api/v3)?/repos/acme/engine/issues/7/comments"
     one_path = r"(?:/api/v3)?/repos/acme/engine/issues/comments/(\d+)"
     update_method, page_size, most_characters, invalid = "PATCH", 30, 65_536, 422
-    edits_others, forbidden = True, "Resource not accessible by integration"
+    author_field, edits_others, forbidden = "user", True, "Resource not accessible by integration"
 
     def token_of(self, request):
         return request.headers.get("Authorization", "").removeprefix("Bearer ")
@@ -142,7 +160,7 @@ class GitLab(_Forge):
     list_path = r"/api/v4/projects/(?:42|acme%2Fengine)/merge_requests/7/notes"
     one_path = list_path + r"/(\d+)"
     update_method, page_size, most_characters, invalid = "PUT", 20, 1_000_000, 400
-    edits_others, forbidden = False, "403 Forbidden"
+    author_field, edits_others, forbidden = "author", False, "403 Forbidden"
 
     def token_of(self, request):
         return request.headers.get("PRIVATE-TOKEN")

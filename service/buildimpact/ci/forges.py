@@ -12,15 +12,18 @@ from urllib3 import BaseHTTPResponse
 
 from buildimpact.ci.http import TRANSIENT, Endpoint, retry_after
 from buildimpact.errors import BuildImpactError, UnavailableError
+from buildimpact.lazy import cached_property
 
 Forge = Literal["GitHub", "GitLab"]
 
 # In characters.
 BODY_LIMITS: dict[Forge, int] = {"GitHub": 65_536, "GitLab": 1_000_000}
 
-_TIMEOUT_SECONDS = 90
+MOST_SECONDS = 90
 # What GitHub asks for when a secondary rate limit names no time.
 _SECONDARY_LIMIT_SECONDS = 60
+# The account of a job's own token, which is assumed if GitHub does not say whose a token is.
+_ACTIONS_BOT = "github-actions[bot]"
 _NEEDS: dict[Forge, str] = {
     "GitHub": "The token needs `pull-requests: write`, which a fork's never has.",
     "GitLab": "The token needs the scope `api`; CI_JOB_TOKEN cannot comment.",
@@ -38,9 +41,21 @@ class Thread:
     token: str | None = field(repr=False)
 
 
+class _Account(msgspec.Struct):
+    id: int | None = None
+    login: str | None = None
+
+
+class _Viewer(msgspec.Struct):
+    data: dict[str, _Account]
+
+
 class _Comment(msgspec.Struct):
     id: int
     body: str | None = None
+    # GitHub's name for who wrote it, and GitLab's.
+    user: _Account | None = None
+    author: _Account | None = None
 
 
 class _Refusal(msgspec.Struct):
@@ -57,11 +72,13 @@ def thread_at(url: str, token: str | None) -> Thread | None:
     return None
 
 
-def keep_comment(thread: Thread, marker: str, body: str) -> Literal["added", "updated", "unchanged"]:
-    """Rewrite the comment that starts with `marker`, or add it."""
-    comments = _Comments(thread)
+def keep_comment(
+    thread: Thread, marker: str, body: str, seconds: float = MOST_SECONDS
+) -> Literal["added", "updated", "unchanged"]:
+    """Rewrite our own comment that starts with `marker`, or add it."""
+    comments = _Comments(thread, min(seconds, MOST_SECONDS))
     for last_try in (False, True):
-        for comment in comments.starting_with(marker):
+        for comment in filter(comments.is_ours, comments.starting_with(marker)):
             if (comment.body or "").strip() == body.strip():
                 return "unchanged"
             if comments.rewrite(comment, body):
@@ -77,11 +94,11 @@ def keep_comment(thread: Thread, marker: str, body: str) -> Literal["added", "up
 
 
 class _Comments:
-    def __init__(self, thread: Thread) -> None:
+    def __init__(self, thread: Thread, seconds: float) -> None:
         self._forge = thread.forge
         header = "Authorization" if thread.forge == "GitHub" else "PRIVATE-TOKEN"
         self._endpoint = Endpoint(thread.forge, thread.api_url, thread.token, header, self._pause)
-        self._deadline = time.monotonic() + _TIMEOUT_SECONDS
+        self._deadline = time.monotonic() + seconds
         # Whether the last response was a rate limit's.
         self.limited = False
         if thread.forge == "GitHub":
@@ -103,18 +120,42 @@ class _Comments:
             yield from (each for each in page if (each.body or "").startswith(marker))
             url = self._next_page(url, response)
 
+    def is_ours(self, comment: _Comment) -> bool:
+        """Anyone can copy the marker, and a token that may write can edit what others wrote."""
+        writer = comment.user or comment.author or _Account()
+        return writer.login == _ACTIONS_BOT if self._own_id is None else writer.id == self._own_id
+
+    @cached_property
+    def _own_id(self) -> int | None:
+        response = self._endpoint.request("GET", f"{self._endpoint.url}/user", self._deadline)
+        if self._forge == "GitHub" and response.status in (403, 404):
+            return self._app_id()
+        try:
+            return msgspec.json.decode(self._checked(response).data, type=_Account).id
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise BuildImpactError(f"{self._endpoint.url} did not say whose the token is") from error
+
+    def _app_id(self) -> int | None:
+        """Only GraphQL tells an app's token, such as a job's own, which account it comments as."""
+        url = f"{self._endpoint.url.removesuffix('/v3')}/graphql"
+        response = self._send("POST", url, {"query": "{ viewer { id: databaseId } }"})
+        try:
+            return msgspec.json.decode(response.data, type=_Viewer).data["viewer"].id
+        except (msgspec.DecodeError, UnicodeDecodeError, KeyError):
+            return None
+
     def rewrite(self, comment: _Comment, body: str) -> bool:
-        """False if the comment has just been deleted, or is someone else's."""
+        """False if the comment has just been deleted, or may not be edited."""
         response = self._send(
-            "PATCH" if self._forge == "GitHub" else "PUT", f"{self._one_url}/{comment.id}", body
+            "PATCH" if self._forge == "GitHub" else "PUT", f"{self._one_url}/{comment.id}", {"body": body}
         )
         return response.status not in (403, 404) and bool(self._checked(response))
 
     def add(self, body: str) -> None:
-        self._checked(self._send("POST", self._list_url, body))
+        self._checked(self._send("POST", self._list_url, {"body": body}))
 
-    def _send(self, method: str, url: str, body: str) -> BaseHTTPResponse:
-        content = msgspec.json.encode({"body": body})
+    def _send(self, method: str, url: str, fields: dict[str, str]) -> BaseHTTPResponse:
+        content = msgspec.json.encode(fields)
         return self._endpoint.request(
             method, url, self._deadline, content, {"Content-Type": "application/json"}
         )
