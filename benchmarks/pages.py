@@ -49,7 +49,7 @@ def linux_history(tree):
 
 def pages_of(store, project):
     """Each page's address. Those of one header, include or file take the project's most read."""
-    tip = store.tip(project, SCAN_VARIANT, None)
+    tip = store.find(project, SCAN_VARIANT, store.branches(project, SCAN_VARIANT).head())
     snapshot = store.load(tip)
     header = max(snapshot.headers, key=lambda path: len(snapshot.units_by_file[path]))
     includer = max(snapshot.units_by_file, key=lambda path: len(snapshot.includes.get(path, ())))

@@ -31,7 +31,7 @@ def test_a_commit_is_found_by_a_unique_prefix_taken_literally(store):
 def test_an_unknown_variant_is_empty(store):
     assert store.commits("p", "v") == (0, [])
     assert (
-        store.tip("p", "v", None)
+        store.branches("p", "v").head()
         is store.revision("p\0", "v")
         is store.first_recorded("p", "v", ["a"])
         is None
@@ -44,7 +44,7 @@ def test_the_first_recorded_id_follows_the_order_given(store):
     assert store.first_recorded("p", "v", [*absent, "c", "c2", "c0"]).commit.id == "c2"
 
 
-def test_a_chain_takes_the_parent_else_the_base_and_stops_at_a_gap(store, monkeypatch):
+def test_a_chain_takes_the_parent_else_the_nearest_ancestor_that_is_named(store, monkeypatch):
     monkeypatch.setattr(history, "_CHAIN_PAGE", 2)
     put(store, "old")
     put(store, "a", parent="missing", ancestors=("old",))
@@ -52,7 +52,7 @@ def test_a_chain_takes_the_parent_else_the_base_and_stops_at_a_gap(store, monkey
     put(store, "c", parent="missing", base="b")
     newest = put(store, "d", parent="c", base="a")
 
-    assert names(store.chain(newest, 99)) == ["d", "c", "b", "a"]
+    assert names(store.chain(newest, 99)) == ["d", "c", "b", "a", "old"]
     assert names(store.chain(newest, 2)) == ["d", "c"]
 
 
@@ -60,7 +60,7 @@ def test_a_cycle_of_parents_ends_the_chain_and_still_has_a_tip(store):
     put(store, "a", parent="b")
     newest = put(store, "b", parent="a")
     assert names(store.chain(newest, 10**9)) == ["b", "a"]
-    assert store.tip("p", "v", None) == newest
+    assert store.branches("p", "v").head() == "b"
 
 
 def test_commits_are_paged_by_date_then_arrival(store):
@@ -112,9 +112,14 @@ def test_the_tip_follows_parents_even_when_dates_do_not(store):
     put(store, "topic", parent="child", branch="topic", committed_at=day(2))
     put(store, "loose", committed_at=day(1))
 
-    assert names([store.tip("p", "v", "main"), store.tip("p", "v", None)]) == ["child", "topic"]
-    assert store.branches("p", "v") == [("main", 2), ("topic", 1), (None, 1)]
-    assert store.commits("p", "v", branch="main")[0] == 2
+    branches = store.branches("p", "v")
+
+    assert (branches.head(), branches.head("topic"), branches.names()) == (
+        "child",
+        "topic",
+        ["main", "topic"],
+    )
+    assert store.commits("p", "v", among=branches.commits_of("main"))[0] == 2
 
 
 def test_a_project_is_private_until_updated_and_uploads_keep_its_settings(store):

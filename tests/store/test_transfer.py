@@ -98,7 +98,7 @@ def test_a_damaged_or_cut_off_export_is_refused_and_nothing_changes(source, stor
 
 
 def test_a_newer_export_asks_for_an_upgrade(source):
-    DUMP.write_bytes(export_file.MAGIC + b"\x02" + DUMP.read_bytes()[9:])
+    DUMP.write_bytes(export_file.MAGIC + b"\x7f" + DUMP.read_bytes()[9:])
     with pytest.raises(InputError, match="newer release"):
         import_database(source, DUMP)
 

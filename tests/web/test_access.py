@@ -14,7 +14,7 @@ WRONG = "bi_" + "0" * 48
 def routes(app, project):
     """Every method of every rule, dashboard included. A rule with an unknown argument fails the test."""
     values = {"project": project, "commit": commit_id(2), "path": "gpu.h", "job": "0" * 32}
-    values |= {"filename": "docs.js", "name": "swagger_style.css"}
+    values |= {"filename": "docs.js", "name": "swagger_style.css", "branch": "main"}
     for rule in app.url_map.iter_rules():
         path = re.sub(r"<(?:[^>]*:)?(\w+)>", lambda match: values[match[1]], rule.rule)
         for method in sorted(rule.methods):

@@ -19,7 +19,7 @@ CHECKS = (
 )
 PROJECT = "/api/v1/projects/{project}"
 # Random names find nothing, so half of the cases are given these.
-KNOWN = {"project": "engine", "commit": commit_id(2), "path": "include/types.h"}
+KNOWN = {"project": "engine", "commit": commit_id(2), "path": "include/types.h", "branch": "main"}
 
 
 def test_the_document_is_valid_and_lists_every_route_of_the_api(service):
@@ -134,7 +134,9 @@ def test_generated_requests_get_only_the_answers_that_the_document_describes(eng
                 case.path_parameters = {
                     name: KNOWN.get(name, value) for name, value in case.path_parameters.items()
                 }
-                if case.method == "PUT" and isinstance(case.body, dict):
+                if "/branches/" in case.path and isinstance(case.body, dict):
+                    case.body = case.body | {"head": commit_id(2)}
+                elif case.method == "PUT" and isinstance(case.body, dict):
                     case.path_parameters["commit"] = commit_id(3)
                     case.body = case.body | {"file": [archive(SOURCES)]}
             response = case.call(

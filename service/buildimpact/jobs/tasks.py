@@ -49,8 +49,8 @@ def out_of_memory() -> LimitError:
 
 
 def record_upload(catalog: Catalog, task: UploadTask, upload: Upload, limits: Limits) -> Recorded:
-    view, created = record(catalog, upload, limits)
-    return Recorded(view.assessment.report(task.page, task.jobs), created)
+    assessment, created = record(catalog, upload, limits)
+    return Recorded(assessment.report(task.page, task.jobs), created)
 
 
 def compute_figures(catalog: Catalog, commits: Sequence[Stored], seen: str | None) -> list[Figures]:

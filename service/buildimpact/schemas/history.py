@@ -15,14 +15,27 @@ class Variant(Struct, frozen=True):
 
 class Project(Struct, frozen=True, kw_only=True):
     name: str
-    # Null until set; history then follows `main`, `master` or the branch with most commits.
+    # Null until set. History then follows `ci_default_branch`, which the latest upload from CI named.
     default_branch: str | None = None
+    ci_default_branch: str | None = None
     repository_url: str | None = None
     public: bool = False
     variants: tuple[Variant, ...] = ()
 
+    @property
+    def trunk(self) -> str | None:
+        return self.default_branch or self.ci_default_branch
+
+
+class Branch(Struct, frozen=True):
+    name: str
+    # The commit that it is at.
+    head: str
+
 
 class CommitRow(Struct, frozen=True, kw_only=True):
+    """`pairs_delta` and the rebuild are the commit's own. The budget judged all that changed since `base`."""
+
     commit: str
     parent: str | None
     branch: str | None
@@ -40,6 +53,9 @@ class CommitRow(Struct, frozen=True, kw_only=True):
     rebuild_units: int | None
     rebuild_seconds: float | None
     budget_status: BudgetStatus
+    base: str | None = None
+    # The reason given for passing over the budget. With the status `fail`, the budget was overridden.
+    override: str | None = None
 
 
 class CommitPage(Struct, frozen=True):

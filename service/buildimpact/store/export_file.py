@@ -32,6 +32,7 @@ class ProjectRecord(msgspec.Struct, frozen=True, tag="project"):
     default_branch: str | None
     repository_url: str | None
     public: bool
+    ci_default_branch: str | None = None
 
 
 class VariantRecord(msgspec.Struct, frozen=True, tag="variant"):

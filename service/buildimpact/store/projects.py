@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from sqlalchemy import Connection, bindparam, select
+from sqlalchemy import Connection, bindparam, func, select
 
 from buildimpact.errors import InputError, NotFoundError
 from buildimpact.schemas.history import Project, Variant
@@ -55,8 +55,21 @@ def named(connection: Connection, name: str) -> Project:
 def create(connection: Connection, project: Project) -> None:
     """A project that exists keeps its settings."""
     check_name("project's name", project.name)
-    values = {field: getattr(project, field) for field in ("name", *SETTINGS)}
+    values = {field: getattr(project, field) for field in ("name", "ci_default_branch", *SETTINGS)}
     connection.execute(insert_missing(connection, projects), values)
+
+
+def trunk(connection: Connection, name: str) -> str | None:
+    """The default branch that the project, or else its CI, names."""
+    named = func.coalesce(projects.c.default_branch, projects.c.ci_default_branch)
+    found: str | None = connection.scalar(select(named).where(projects.c.name == name))
+    return found
+
+
+def note_ci_default_branch(connection: Connection, name: str, branch: str) -> None:
+    check_name("default branch", branch)
+    outdated = projects.c.name == name, projects.c.ci_default_branch.is_distinct_from(branch)
+    connection.execute(projects.update().where(*outdated).values(ci_default_branch=branch))
 
 
 def lock(connection: Connection, name: str) -> None:

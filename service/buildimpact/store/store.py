@@ -2,14 +2,20 @@
 
 import secrets
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import UTC, datetime
+from functools import partial
 from itertools import groupby
 from typing import Self
 
+import msgspec
 from sqlalchemy import select
 
-from buildimpact.model.commit import Commit, Figures, Stored
+from buildimpact.model.branches import Branches
+from buildimpact.model.commit import BranchPush, Commit, Figures, Stored
+from buildimpact.model.names import USUAL_TRUNKS
+from buildimpact.model.repeated_upload import combined
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.history import Project
 from buildimpact.settings import Settings
@@ -19,7 +25,7 @@ from buildimpact.store.commits import figures as figure_rows
 from buildimpact.store.commits import graphs, timings
 from buildimpact.store.commits.batch import Batch
 from buildimpact.store.commits.history import History
-from buildimpact.store.commits.writer import Refused, Writer
+from buildimpact.store.commits.writer import Combine, Refused, Writer
 from buildimpact.store.database import schema, tables
 from buildimpact.store.database.connections import Database, batches, insert_missing
 from buildimpact.store.jobs import Jobs
@@ -89,8 +95,19 @@ class Store:
         with self.database.writing() as connection:
             return projects.update(connection, name, fields)
 
+    def note_ci_default_branch(self, project: str, branch: str) -> None:
+        with self.database.writing() as connection:
+            projects.note_ci_default_branch(connection, project, branch)
+
     def put(
-        self, project: str, variant: str, commit: Commit, snapshot: Snapshot, *, replace: bool = False
+        self,
+        project: str,
+        variant: str,
+        commit: Commit,
+        snapshot: Snapshot,
+        *,
+        replace: bool = False,
+        ci_default_branch: str | None = None,
     ) -> tuple[Stored, bool]:
         """The stored commit, and whether it is new. Repeating the same content changes nothing.
 
@@ -100,7 +117,9 @@ class Store:
         batch.add(commit, snapshot, None)
         with self.database.writing() as connection:
             writer = Writer.creating(connection, self.cache, project, variant)
-            new = writer.write(batch, "anything" if replace else "alike")
+            if ci_default_branch:
+                projects.note_ci_default_branch(connection, project, ci_default_branch)
+            new = writer.write(batch, "anything" if replace else "alike", _combining(writer, move=replace))
             return writer.history.find(commit.id), bool(new)
 
     def put_many(
@@ -144,7 +163,22 @@ class Store:
 
     def _write(self, project: str, variant: str, batch: Batch) -> int:
         with self.database.writing() as connection:
-            return Writer.creating(connection, self.cache, project, variant).write(batch, "alike")
+            writer = Writer.creating(connection, self.cache, project, variant)
+            return writer.write(batch, "alike", _combining(writer))
+
+    def move_head(self, project: str, variant: str, branch: str, prefix: str) -> Stored:
+        """Record that `branch` is now at a stored commit, wherever it was before."""
+        projects.check_name("branch's name", branch)
+        with self.database.writing() as connection:
+            writer = Writer(connection, self.cache, project, variant)
+            commit, tips = writer.history.find(prefix).commit, writer.history.branches().tips(branch)
+            if tips[:1] != [commit.id]:
+                push = BranchPush(branch=branch, pushed_at=datetime.now(UTC), discarded=tuple(tips))
+                moved = _combining(writer)(
+                    commit, msgspec.structs.replace(commit, branch=branch, pushes=(push,))
+                )
+                writer.place(msgspec.structs.replace(commit, branch=moved.branch, pushes=moved.pushes))
+            return writer.history.find(commit.id)
 
     def delete(self, project: str, variant: str, commit_id: str) -> None:
         """Raises NotFoundError unless a commit has this full id."""
@@ -168,6 +202,11 @@ class Store:
             name = history.first_name(ids)
             return None if name is None else history.find(name)
 
+    def named(self, project: str, variant: str, ids: Sequence[str]) -> list[Stored]:
+        """Those of these commits that are stored, in the order given."""
+        with self._history(project, variant) as history:
+            return history.named(ids)
+
     def recorded_ids(self, project: str, variant: str) -> set[str]:
         with self._history(project, variant) as history:
             return history.names()
@@ -184,7 +223,7 @@ class Store:
             return history.load(self.cache, stored.commit.id)
 
     def chain(self, stored: Stored, limit: int) -> list[Stored]:
-        """`stored` and its predecessors, up to a gap: each one's parent if that is stored, else its base."""
+        """`stored` and its predecessors, nearest first."""
         with self._history(stored.project, stored.variant) as history:
             return history.chain(stored, limit)
 
@@ -203,7 +242,7 @@ class Store:
         project: str,
         variant: str,
         *,
-        branch: str | None = None,
+        among: Container[str] | None = None,
         search: str | None = None,
         sort: str = "-time",
         limit: int = 0,
@@ -211,17 +250,16 @@ class Store:
     ) -> tuple[int, list[Stored]]:
         """How many commits match, and a page of them; all for a `limit` of 0. Unknown figures sort last."""
         with self._history(project, variant) as history:
-            return history.page(branch, search, sort, limit, offset)
+            return history.page(among, search, sort, limit, offset)
 
-    def branches(self, project: str, variant: str) -> list[tuple[str | None, int]]:
-        """Each branch and its number of commits, the largest first."""
+    def lacking_figures(self, project: str, variant: str, search: str | None) -> list[str]:
+        with self._history(project, variant) as history:
+            return history.lacking_figures(search)
+
+    def branches(self, project: str, variant: str) -> Branches:
+        """Reads a short row for every commit of the variant."""
         with self._history(project, variant) as history:
             return history.branches()
-
-    def tip(self, project: str, variant: str, branch: str | None) -> Stored | None:
-        """The newest commit of a branch, or of any, that is not the parent of another in it."""
-        with self._history(project, variant) as history:
-            return history.tip(branch)
 
     def revision(self, project: str, variant: str) -> str | None:
         """Changes with every write or deletion in the variant. None while it has no commits."""
@@ -251,3 +289,8 @@ class Store:
             row = {"name": name, "value": secrets.token_bytes(32)}
             connection.execute(insert_missing(connection, tables.secrets), row)
         return self.secret(name)
+
+
+def _combining(writer: Writer, *, move: bool = False) -> Combine:
+    trunk = projects.trunk(writer.connection, writer.history.project)
+    return partial(combined, trunks=[trunk] if trunk else USUAL_TRUNKS, move=move)

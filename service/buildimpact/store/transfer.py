@@ -53,7 +53,7 @@ def _counted(records: Iterator[Record], counts: Counter[str]) -> Iterator[Record
 
 def _records(store: Store, connection: Connection) -> Iterator[Record]:
     for project in projects.listed(connection):
-        yield ProjectRecord(project.name, project.default_branch, project.repository_url, project.public)
+        yield ProjectRecord(**{field: getattr(project, field) for field in ProjectRecord.__struct_fields__})
         for variant in project.variants:
             yield VariantRecord(project.name, variant.name, variant.last_received_at)
             history, previous = History(connection, project.name, variant.name), EMPTY
@@ -133,7 +133,8 @@ class _VariantImport:
             self._batch = Batch(self._batch.last)
         snapshot = dataclasses.replace(self._previous, seconds=record.seconds)
         self._batch.add(commit, snapshot, None, record.received_at)
-        if self._alone and record.figures:
+        # The first release computed figures against the base, and not against the parent.
+        if self._alone and record.figures and not commit.has_other_base:
             self._figures[commit.id] = record.figures
 
     def finish(self) -> None:

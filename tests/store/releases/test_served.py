@@ -21,6 +21,9 @@ API = "/api/v1/projects/engine"
 FOLDERS = sorted(PROJECT_ROOT.glob("tests/fixtures/formats/v*/served"))
 # The answers were recorded from SQLite, and another database received each upload at another time.
 ARRIVAL_TIMES = ("received_at", "last_received_at")
+# The first release gave the second commit of a pull request the figures of the whole pull request. It adds
+# no pair by itself, and that release's client did not say which files it changed.
+CORRECTED_ROWS = {"Accept the include": {"pairs_delta": 0, "rebuild_units": None, "rebuild_seconds": None}}
 
 
 class Service:
@@ -75,6 +78,9 @@ class Service:
         found = []
         for asked in self.fixture("answers.json"):
             if only(asked["path"]):
+                if asked["path"].startswith(f"{API}/commits?"):
+                    for row in asked["answer"]["commits"]:
+                        row.update(CORRECTED_ROWS.get(row["subject"], {}))
                 response = self.request(asked["method"], asked["path"], json=asked["json"])
                 found += _differences(asked, response, asked["path"], ignored)
         assert not found, "\n".join(found)

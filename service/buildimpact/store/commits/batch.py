@@ -1,7 +1,7 @@
 """Commits made ready for writing. The costly part, comparing snapshots, is done here with no lock held."""
 
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -25,6 +25,13 @@ class Arrival:
     row: dict[str, Any]
     timings: timings.Packed | None
 
+    def described_as(self, commit: Commit) -> "Arrival":
+        """The same snapshot with other fields, for which any figures that came with it do not hold."""
+        if commit == self.commit:
+            return self
+        row = self.row | commit_columns(commit, self.row["received_at"]) | figures.columns(None)
+        return replace(self, commit=commit, row=row)
+
 
 class Batch:
     """Each snapshot is planned against the one before, the first against `anchor`. Only the last is kept."""
@@ -33,7 +40,7 @@ class Batch:
         self.anchor = self.last = anchor
         self.arrivals: list[Arrival] = []
         self.graph_rows: list[graphs.Row] = []
-        self._named: set[str | None] = set()
+        self._named: set[str] = set()
         self._bytes = 0
 
     def has_room_for(self, commit: Commit) -> bool:
@@ -44,7 +51,7 @@ class Batch:
     def add(
         self, commit: Commit, snapshot: Snapshot, known: Figures | None, received_at: datetime | None = None
     ) -> None:
-        row = _commit_columns(commit, received_at or datetime.now(UTC)) | figures.columns(known)
+        row = commit_columns(commit, received_at or datetime.now(UTC)) | figures.columns(known)
         packed = timings.packed(snapshot)
         node, graph_row = graphs.plan(self.last, snapshot)
         row.update(
@@ -55,11 +62,11 @@ class Batch:
             self.graph_rows.append(graph_row)
             self._bytes += len(graph_row["data"])
         self._bytes += len(row["details"]) + (len(packed.keys) + len(packed.data) if packed else 0)
-        self._named.update((commit.id, commit.parent, commit.base), commit.ancestors)
+        self._named.update([commit.id], commit.earlier)
         self.arrivals.append(Arrival(commit, row, packed))
 
 
-def _commit_columns(commit: Commit, received_at: datetime) -> dict[str, Any]:
+def commit_columns(commit: Commit, received_at: datetime) -> dict[str, Any]:
     check_name("commit's id", commit.id)
     for what in ("parent", "base", "branch"):
         check_name(f"commit's {what}", getattr(commit, what) or None)
@@ -74,11 +81,15 @@ def _commit_columns(commit: Commit, received_at: datetime) -> dict[str, Any]:
         "name": commit.id,
         "parent": commit.parent,
         "base": commit.base,
+        # Until the writer finds that the parent is not stored.
+        "predecessor": commit.parent,
         "branch": commit.branch,
+        "pull_request": commit.pull_request,
+        "pushes": msgspec.json.encode(commit.pushes) if commit.pushes else None,
         "time": commit.committed_at or received_at,
         "received_at": received_at,
         "revision": secrets.token_hex(12),
         "folded_subject": commit.subject and commit.subject.casefold(),
-        "ancestor_marks": " ".join(figures.marks(commit.ancestors)) or None,
+        "ancestor_marks": " ".join(figures.marks((*commit.parent_ancestors, *commit.ancestors))) or None,
         "details": pack(details, level=3),
     }

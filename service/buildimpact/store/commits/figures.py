@@ -36,23 +36,24 @@ def decode(blob: bytes | None) -> Figures | None:
 
 
 def marks(names: Iterable[str]) -> list[str]:
-    """Two ids with one mark only make some figures be computed again needlessly."""
+    """A checksum collision is harmless: it only causes a recomputation."""
     return [f"{zlib.crc32(name.encode()):08x}" for name in names]
 
 
 def reset_dependents(
     connection: Connection, variant_id: int, names: Collection[str], tick: int, *, timed: bool
-) -> None:
+) -> set[str]:
     """Drop the figures that depend on the commits `names`, which are being written or deleted.
 
+    Returns the commits that name one of them.
     Where the variant is `timed`, any commit may hand timings down, if only by closing a gap in the chain.
     """
-    stale = _naming(connection, variant_id, names)
-    if stale and timed:
-        stale |= _descendants(connection, variant_id, stale)
+    naming = _naming(connection, variant_id, names)
+    stale = _descendants(connection, variant_id, naming) if naming and timed else naming
     for batch in batches(sorted(stale)):
         update = commits.update().where(commits.c.variant_id == variant_id, commits.c.name.in_(batch))
         connection.execute(update.values(tick=tick, **columns(None)))
+    return naming
 
 
 def _naming(connection: Connection, variant_id: int, names: Collection[str]) -> set[str]:
@@ -72,20 +73,12 @@ def _naming(connection: Connection, variant_id: int, names: Collection[str]) -> 
 
 
 def _descendants(connection: Connection, variant_id: int, starts: set[str]) -> set[str]:
-    links = select(commits.c.name, commits.c.parent, commits.c.base, commits.c.ancestor_marks)
-    rows = connection.execute(links.where(commits.c.variant_id == variant_id)).all()
-    stored = {row.name for row in rows}
-    children, across_gaps = defaultdict(list), defaultdict(list)
-    for name, parent, base, ancestor_marks in rows:
-        children[parent].append(name)
-        children[base].append(name)
-        if ancestor_marks and (base or parent) not in stored:
-            for mark in ancestor_marks.split():
-                across_gaps[mark].append(name)
+    links = select(commits.c.name, commits.c.predecessor).where(commits.c.variant_id == variant_id)
+    children = defaultdict(list)
+    for name, predecessor in connection.execute(links):
+        children[predecessor].append(name)
     reached, generation = set(starts), starts
     for _ in range(GENERATIONS - 1):
-        near = {child for name in generation for child in children.get(name, ())}
-        far = {child for mark in marks(generation) for child in across_gaps.get(mark, ())}
-        generation = (near | far) - reached
+        generation = {child for name in generation for child in children.get(name, ())} - reached
         reached |= generation
     return reached

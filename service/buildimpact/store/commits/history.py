@@ -1,15 +1,16 @@
 """Queries over one variant's stored commits."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Any
 
 import msgspec
 from sqlalchemy import ColumnElement, Connection, and_, bindparam, func, literal, or_, select
 
 from buildimpact.errors import InputError, NotFoundError
+from buildimpact.model.branches import Branches, Link
 from buildimpact.model.codec.framing import unpack
-from buildimpact.model.commit import Commit, Stored
+from buildimpact.model.commit import BranchPush, Commit, Stored
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.store import projects
 from buildimpact.store.cache import SnapshotCache
@@ -21,8 +22,10 @@ from buildimpact.store.database.tables import commits
 SORTS = ("time", *figures.SORTABLE)
 
 _COMMIT = msgspec.json.Decoder(Commit)
-_FIELDS = ("basis", "complete", "received_at", "revision", "has_timings", "details", "figures")
+_PUSHES = msgspec.json.Decoder(tuple[BranchPush, ...])
+_FIELDS = ("basis", "complete", "received_at", "revision", "has_timings", "predecessor", "details", "figures")
 _STORED = select(*(commits.c[name] for name in _FIELDS))
+_LINKS = select(commits.c.name, *(commits.c[name] for name in Link._fields[1:]))
 _CONTENT = select(commits.c.graph_id, commits.c.revision, commits.c.has_timings).where(
     commits.c.variant_id == bindparam("variant_id"), commits.c.name == bindparam("name")
 )
@@ -43,18 +46,13 @@ def _starts_with(prefix: str) -> ColumnElement[bool]:
 
 
 def _chain_query() -> Any:
-    def row_of(name: Any) -> Any:
-        other = commits.alias()
-        query = select(other.c.id).where(other.c.variant_id == bindparam("variant_id"), other.c.name == name)
-        return query.correlate_except(other).scalar_subquery()
-
-    def predecessor(parent: Any, base: Any) -> Any:
-        return func.coalesce(row_of(parent), row_of(base)).label("id")
-
-    first = predecessor(bindparam("parent"), bindparam("base"))
-    chain = select(first, literal(1).label("step")).cte("chain", recursive=True)
-    further = select(predecessor(commits.c.parent, commits.c.base), chain.c.step + 1)
-    chain = chain.union_all(further.where(commits.c.id == chain.c.id, chain.c.step < bindparam("steps")))
+    mine = commits.c.variant_id == bindparam("variant_id")
+    first = select(commits.c.id, commits.c.predecessor, literal(1).label("step"))
+    chain = first.where(mine, commits.c.name == bindparam("first")).cte("chain", recursive=True)
+    further = select(commits.c.id, commits.c.predecessor, chain.c.step + 1)
+    chain = chain.union_all(
+        further.where(mine, commits.c.name == chain.c.predecessor, chain.c.step < bindparam("steps"))
+    )
     return _STORED.join_from(chain, commits, commits.c.id == chain.c.id).order_by(chain.c.step)
 
 
@@ -73,7 +71,7 @@ class History:
         self.mine = commits.c.variant_id == self.variant_id
 
     def _stored(self, row: Sequence[Any]) -> Stored:
-        basis, complete, received_at, revision, has_timings, details, figures_blob = row
+        basis, complete, received_at, revision, has_timings, predecessor, details, figures_blob = row
         return Stored(
             project=self.project,
             variant=self.variant,
@@ -83,6 +81,7 @@ class History:
             received_at=received_at,
             revision=revision,
             has_timings=has_timings,
+            predecessor=predecessor,
             figures=figures.decode(figures_blob),
         )
 
@@ -114,6 +113,15 @@ class History:
                 return next((name for name in batch if name in stored), None)
         return None
 
+    def named(self, names: Sequence[str]) -> list[Stored]:
+        """In the order given, less those that are not stored."""
+        found = {
+            stored.commit.id: stored
+            for batch in batches(names)
+            for stored in self._select(_STORED.where(commits.c.name.in_(batch)))
+        }
+        return [found[name] for name in names if name in found]
+
     def names(self) -> set[str]:
         return set(self.connection.scalars(select(commits.c.name).where(self.mine)))
 
@@ -135,8 +143,8 @@ class History:
     def chain(self, stored: Stored, limit: int) -> list[Stored]:
         chain = {stored.commit.id: stored}
         while (steps := min(_CHAIN_PAGE, limit - len(chain))) > 0:
-            links = {"parent": stored.commit.parent, "base": stored.commit.base}
-            rows = self.connection.execute(_CHAIN, {"variant_id": self.variant_id, "steps": steps, **links})
+            start = {"variant_id": self.variant_id, "steps": steps, "first": stored.predecessor}
+            rows = self.connection.execute(_CHAIN, start)
             expected = len(chain) + steps
             for stored in map(self._stored, rows.all()):
                 if chain.setdefault(stored.commit.id, stored) is not stored:
@@ -146,36 +154,26 @@ class History:
         return list(chain.values())[:limit]
 
     def page(
-        self, branch: str | None, search: str | None, sort: str, limit: int, offset: int
+        self, among: Container[str] | None, search: str | None, sort: str, limit: int, offset: int
     ) -> tuple[int, list[Stored]]:
-        wanted = [] if branch is None else [commits.c.branch == branch]
-        if search := (search or "").strip()[:_MAX_SEARCH]:
-            in_subject = commits.c.folded_subject.contains(search.casefold(), autoescape=True)
-            wanted.append(or_(in_subject, _starts_with(search), _starts_with(search.lower())))
-        query = _STORED.where(*wanted).order_by(*_order(sort)).offset(min(max(offset, 0), _MAX_ROWS))
-        total = self.connection.execute(select(func.count()).where(self.mine, *wanted)).scalar_one()
-        return total, self._select(query.limit(min(limit, _MAX_ROWS) if limit > 0 else None))
+        wanted = [self.mine, *_matching(search)]
+        listing = select(commits.c.name).where(*wanted).order_by(*_order(sort))
+        offset, most = min(max(offset, 0), _MAX_ROWS), min(limit, _MAX_ROWS) if limit > 0 else None
+        if among is None:
+            total = self.connection.execute(select(func.count()).where(*wanted)).scalar_one()
+            return total, self.named(self.connection.scalars(listing.offset(offset).limit(most)).all())
+        names = [name for name in self.connection.scalars(listing) if name in among]
+        return len(names), self.named(names[offset:][:most])
 
-    def branches(self) -> list[tuple[str | None, int]]:
-        query = select(commits.c.branch, func.count()).where(self.mine).group_by(commits.c.branch)
-        counts = [(branch, count) for branch, count in self.connection.execute(query)]
-        return sorted(counts, key=lambda each: (-each[1], each[0] is None, each[0]))
+    def lacking_figures(self, search: str | None) -> list[str]:
+        """The commits that match `search` and have no figures yet, newest first."""
+        query = select(commits.c.name).where(self.mine, commits.c.figures.is_(None), *_matching(search))
+        return list(self.connection.scalars(query.order_by(*_NEWEST_FIRST)))
 
-    def tip(self, branch: str | None) -> Stored | None:
-        child = commits.alias()
-        # Wrapping the child's branch keeps planners on the index of parents.
-        children = select(child.c.id).where(
-            child.c.variant_id == self.variant_id,
-            child.c.parent == commits.c.name,
-            child.c.id != commits.c.id,
-        )
-        newest = _STORED.order_by(*_NEWEST_FIRST).limit(1)
-        if branch is not None:
-            newest = newest.where(commits.c.branch == branch)
-            children = children.where(func.coalesce(child.c.branch, "") == branch)
-        # In a cycle of parents, every commit has a child.
-        found = self._select(newest.where(~children.exists())) or self._select(newest)
-        return found[0] if found else None
+    def branches(self) -> Branches:
+        rows = self.connection.execute(_LINKS.where(self.mine).order_by(commits.c.time, commits.c.id))
+        links = [Link._make((*fields, _PUSHES.decode(pushes) if pushes else ())) for *fields, pushes in rows]
+        return Branches(links, projects.trunk(self.connection, self.project))
 
     def nearest_graph(self, commit: Commit) -> int | None:
         """The stored graph most likely to resemble this commit's."""
@@ -188,6 +186,15 @@ class History:
             choices.append(query.where(commits.c.time >= commit.committed_at).order_by(commits.c.time))
         choices.append(query.order_by(*_NEWEST_FIRST))
         return next((found for each in choices if (found := self.connection.scalar(each)) is not None), None)
+
+
+def _matching(search: str | None) -> list[ColumnElement[bool]]:
+    """By subject, by the start of the id, or by pull request: `7`, `#7` or, as GitLab writes it, `!7`."""
+    if not (search := (search or "").strip()[:_MAX_SEARCH]):
+        return []
+    in_subject = commits.c.folded_subject.contains(search.casefold(), autoescape=True)
+    in_pull_request = commits.c.pull_request.in_([search, search.lstrip("#!")])
+    return [or_(in_subject, in_pull_request, _starts_with(search), _starts_with(search.lower()))]
 
 
 def _order(sort: str) -> Sequence[Any]:

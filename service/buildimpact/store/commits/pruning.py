@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from buildimpact.errors import InputError, NotFoundError
-from buildimpact.model.names import USUAL_TRUNKS
+from buildimpact.model.branches import Branches
 from buildimpact.schemas.history import Project
 from buildimpact.store.commits.history import History
 from buildimpact.store.commits.writer import Writer
@@ -39,7 +39,6 @@ class Pruned(NamedTuple):
 
 class _Entry(NamedTuple):
     name: str
-    parent: str | None
     branch: str | None
     time: datetime
     revision: str
@@ -60,51 +59,44 @@ def prune(store: Store, selection: Selection, *, dry_run: bool = False) -> Itera
         raise NotFoundError(f"there is no variant {selection.variant!r}", hint="Check its spelling.")
     for project, variant in scope:
         with store.database.reading() as connection:
-            doomed = _choose(History(connection, project.name, variant), project, selection)
+            doomed = _choose(History(connection, project.name, variant), selection)
         if not dry_run:
             doomed = [each for batch in batches(doomed) for each in _delete(store, project, variant, batch)]
         for branch, count in Counter(entry.branch for entry in doomed).most_common():
             yield Pruned(project.name, variant, branch, count)
 
 
-def _choose(history: History, project: Project, selection: Selection) -> list[_Entry]:
+def _choose(history: History, selection: Selection) -> list[_Entry]:
     query = select(*(commits.c[field] for field in _Entry._fields)).where(history.mine)
     entries = [
         _Entry(*row) for row in history.connection.execute(query.order_by(commits.c.time, commits.c.id))
     ]
-    trunks = [project.default_branch] if project.default_branch else USUAL_TRUNKS
-    kept = _with_ancestors(
-        entries, {each.branch for each in entries if _matches(each, selection.keep_branches)}
+    branches = history.branches()
+    kept = _histories(
+        branches, [name for name in branches.names() if _matches(name, selection.keep_branches)]
     )
-    if selection.branches:
-        spared = {each.branch for each in entries if not _matches(each, selection.branches)}
-        kept |= _with_ancestors(entries, spared.intersection(trunks))
-    elif tip := next(filter(None, map(history.tip, [*trunks, None])), None):
+    if not selection.branches:
         # The next pull request needs something to be compared with.
-        kept.add(tip.commit.id)
+        kept.update(branches.line(branches.head())[:1])
+    elif not _matches(branches.trunk, selection.branches):
+        kept |= _histories(branches, [branches.trunk])
     return [
         each
         for each in entries
         if each.name not in kept
+        and not _matches(each.branch, selection.keep_branches)
         and (selection.before is None or each.time < selection.before)
-        and (not selection.branches or _matches(each, selection.branches))
+        and (not selection.branches or _matches(each.branch, selection.branches))
     ]
 
 
-def _matches(entry: _Entry, globs: Sequence[str]) -> bool:
-    return any(fnmatchcase(entry.branch or "", glob) for glob in globs)
+def _matches(branch: str | None, globs: Sequence[str]) -> bool:
+    return any(fnmatchcase(branch or "", glob) for glob in globs)
 
 
-def _with_ancestors(entries: list[_Entry], branches: set[str | None]) -> set[str]:
+def _histories(branches: Branches, names: Sequence[str | None]) -> set[str]:
     """After a fast-forward, a branch's history holds commits that were uploaded from another."""
-    parents = {entry.name: entry.parent for entry in entries}
-    found: set[str] = set()
-    for entry in entries:
-        name = entry.name if entry.branch in branches else None
-        while name is not None and name in parents and name not in found:
-            found.add(name)
-            name = parents[name]
-    return found
+    return {commit for name in names for commit in branches.line(branches.head(name))}
 
 
 def _delete(store: Store, project: Project, variant: str, batch: Sequence[_Entry]) -> list[_Entry]:

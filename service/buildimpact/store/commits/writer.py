@@ -1,25 +1,28 @@
 """Writing and deleting one variant's commits, inside the caller's transaction."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
 from sqlalchemy import Connection, Row, bindparam, select
 
 from buildimpact.errors import ConflictError
 from buildimpact.model.codec.difference import UNCHANGED, difference
-from buildimpact.model.commit import Figures
+from buildimpact.model.commit import Commit, Figures
 from buildimpact.schemas.history import Project
 from buildimpact.store import projects
 from buildimpact.store.cache import SnapshotCache
 from buildimpact.store.commits import figures, graphs, timings
-from buildimpact.store.commits.batch import Arrival, Batch
+from buildimpact.store.commits.batch import Arrival, Batch, commit_columns
 from buildimpact.store.commits.history import History, decode_commit
+from buildimpact.store.commits.links import relink
 from buildimpact.store.database.connections import batches
 from buildimpact.store.database.tables import commits, variants
 
 # What may take the place of a different stored snapshot. "alike": the same basis, and no less complete.
 Replace = Literal["nothing", "alike", "anything"]
+# From a commit's stored fields and its new ones, those to keep.
+Combine = Callable[[Commit, Commit], Commit]
 
 
 class Refused(ConflictError):
@@ -45,8 +48,8 @@ class Writer:
         projects.create(connection, Project(name=project))
         return cls(connection, cache, project, variant)
 
-    def write(self, batch: Batch, replace: Replace) -> int:
-        """Store the batch, and count the commits that are new."""
+    def write(self, batch: Batch, replace: Replace, combine: Combine | None = None) -> int:
+        """Store the batch, and count the commits that are new. Without `combine`, new fields replace all."""
         if not batch.arrivals:
             return 0
         if not self.history.variant_id:
@@ -59,6 +62,8 @@ class Writer:
         changed, repeated = [], []
         for number, arrival in enumerate(batch.arrivals):
             old = existing.get(arrival.commit.id)
+            if old and combine:
+                arrival = arrival.described_as(combine(decode_commit(old.details), arrival.commit))
             if old and self._same(old, arrival):
                 repeated.append(arrival)
                 continue
@@ -90,7 +95,8 @@ class Writer:
         for batch in batches(ids):
             self.connection.execute(commits.delete().where(commits.c.id.in_(batch)))
         tick = self._advance(commits=variants.c.commits - len(rows))
-        figures.reset_dependents(self.connection, variant_id, [row.name for row in rows], tick, timed=timed)
+        gone = [row.name for row in rows]
+        relink(self.history, figures.reset_dependents(self.connection, variant_id, gone, tick, timed=timed))
         graphs.release(self.connection, self.cache, {row.graph_id for row in rows})
         self.connection.execute(variants.delete().where(variants.c.id == variant_id, variants.c.commits == 0))
         return len(rows)
@@ -133,7 +139,7 @@ class Writer:
         tick = self._advance(commits=variants.c.commits + len(new), last_received_at=received_at)
         packed = {arrival.commit.id: arrival.timings for arrival in arrivals if arrival.timings}
         timed = bool(packed) or timings.any_in(self.connection, variant_id)
-        figures.reset_dependents(self.connection, variant_id, names, tick, timed=timed)
+        naming = figures.reset_dependents(self.connection, variant_id, names, tick, timed=timed)
         if new:
             self.connection.execute(
                 commits.insert(), [row | {"variant_id": variant_id, "tick": tick} for row in new]
@@ -149,6 +155,16 @@ class Writer:
                 self.connection.execute(commits.update().where(commits.c.id == old.id), values)
         timings.delete(self.connection, variant_id, [existing[name].id for name in names if name in existing])
         timings.insert(self.connection, variant_id, packed)
+        relink(self.history, naming.union(names))
+
+    def place(self, commit: Commit) -> None:
+        """Give a stored commit the branch and the pushes of `commit`. No figure depends on those."""
+        columns = commit_columns(commit, self.history.find(commit.id).received_at)
+        values = {name: columns[name] for name in ("branch", "pushes", "details")}
+        self._advance()
+        self.connection.execute(
+            commits.update().where(self.history.mine, commits.c.name == commit.id), values
+        )
 
     def fill_in_figures(self, by_name: Mapping[str, Figures | None]) -> None:
         """Give figures to those of these commits that have none."""

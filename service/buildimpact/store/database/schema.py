@@ -12,7 +12,7 @@ from buildimpact.errors import UnavailableError
 from buildimpact.store.database.connections import Database, without_deadline
 
 # Every migration, oldest first. Listed here so that checking need not load Alembic.
-VERSIONS = ("0001",)
+VERSIONS = ("0001", "0002")
 
 # "buildimp", as the key of a PostgreSQL advisory lock.
 _UPGRADE_LOCK = int.from_bytes(b"buildimp")

@@ -79,6 +79,7 @@ projects = Table(
     Column("default_branch", Words),
     Column("repository_url", Words),
     Column("public", Boolean, nullable=False),
+    Column("ci_default_branch", Words),
 )
 
 # A variant's row lives only while it has commits.
@@ -139,6 +140,11 @@ commits = Table(
     Column("ancestor_marks", Words),
     Column("details", LargeBinary, nullable=False),
     Column("figures", LargeBinary),
+    # The name of the nearest first-parent ancestor that is stored. Every write and deletion keeps it true.
+    Column("predecessor", Words),
+    # Both are in `details` too. They stand here so that a search or a branch's head unpacks nothing.
+    Column("pull_request", Words),
+    Column("pushes", LargeBinary),
     UniqueConstraint("variant_id", "name"),
     Index(None, "variant_id", "parent"),
     Index(None, "variant_id", "base"),

@@ -16,7 +16,7 @@ import msgspec
 from buildimpact.errors import InputError, LimitError
 from buildimpact.inputs.changed_list import parse_changed
 from buildimpact.inputs.named_files import check_lengths
-from buildimpact.model.commit import Commit
+from buildimpact.model.commit import BranchPush, Commit
 from buildimpact.model.names import checked_commit
 from buildimpact.repo_config import parse_config
 from buildimpact.settings import Limits
@@ -45,7 +45,19 @@ _FIELDS = {
     "ancestors": _Field("The base's first-parent ancestors, nearest first, apart by spaces.", 1 << 20, True),
     "changed": _Field("Paths changed since the base, by lines or NULs. Absent: unknown.", "list_bytes", True),
     "renames": _Field("A JSON object from old paths to new ones.", "list_bytes"),
+    "parent_ancestors": _Field(
+        "As `ancestors`, of the parent, where the base is another commit.", 1 << 20, True
+    ),
+    "parent_changed": _Field(
+        "As `changed`, since the parent, where the base is another commit.", "list_bytes", True
+    ),
+    "parent_renames": _Field(
+        "As `renames`, since the parent, where the base is another commit.", "list_bytes"
+    ),
     "branch": _Field("The branch's name."),
+    "default_branch": _Field("The repository's default branch, as CI names it."),
+    "pushed_at": _Field("When the commit was pushed to the branch. A rerun must give the same time."),
+    "discarded": _Field("After a force-push, the full id of the branch's previous tip.", 1 << 20, True),
     "pull_request": _Field("The pull request's number."),
     "subject": _Field("The first line of the commit's message.", 64 << 10),
     "committed_at": _Field("ISO 8601, RFC 2822, or seconds since 1970."),
@@ -76,13 +88,14 @@ def read_upload(
     return Upload(
         project=project,
         variant=variant,
-        commit=_commit(form, commit, limits),
+        commit=_commit(form, commit),
         files=form.files(),
         units=form.units(),
         root=form.text("root"),
         build_dir=form.text("build_dir"),
         include_dirs=[line.strip() for line in (form.text("include_dir") or "").splitlines() if line.strip()],
         replace=replace,
+        default_branch=form.text("default_branch"),
     )
 
 
@@ -143,7 +156,9 @@ class _Form:
             return [part.content.read().decode("utf-8-sig", errors) for part in self._parts[name]]
         except UnicodeDecodeError as error:
             advice = (
-                " If a file's name is not, drop git's -z, and git quotes it." if name == "changed" else ""
+                " If a file's name is not, drop git's -z, and git quotes it."
+                if name.endswith("changed")
+                else ""
             )
             raise InputError(f"{name}: not UTF-8 text", hint=f"Save it as UTF-8.{advice}") from error
 
@@ -156,6 +171,39 @@ class _Form:
         text = self.text(name)
         return checked_commit(text, name) if text and text.strip("0") else None
 
+    def commit_ids(self, name: str) -> tuple[str, ...]:
+        listed = re.findall(r"[^\s,\0]+", "\n".join(self.texts(name)))
+        return tuple(checked_commit(each, name) for each in listed)
+
+    def paths(self, name: str) -> tuple[str, ...] | None:
+        """None if the field is absent, which is not the same as an empty list."""
+        if not (lists := self.texts(name)):
+            return None
+        paths = (_path(path, name, self._limits) for text in lists for path in parse_changed(text))
+        return tuple(dict.fromkeys(paths))
+
+    def renames(self, name: str) -> dict[str, str]:
+        try:
+            renames = msgspec.json.decode(self.text(name) or "{}", type=dict[str, str])
+        except msgspec.DecodeError as error:
+            raise InputError(f"{name}: {error}", hint='Send an object such as {"old.h": "new.h"}.') from error
+        return {
+            _path(old, name, self._limits): _path(new, name, self._limits) for old, new in renames.items()
+        }
+
+    def moment(self, name: str) -> datetime | None:
+        if (text := self.text(name)) is None:
+            return None
+        parse = _from_epoch if _EPOCH_SECONDS.fullmatch(text) else datetime.fromisoformat
+        for attempt in (parse, parsedate_to_datetime):
+            with suppress(ValueError, OverflowError, OSError):
+                moment = attempt(text)
+                return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+        raise InputError(
+            f"{name}: {text[:80]!r} is not a date and time",
+            hint="Send it as `git show -s --format=%cI` does.",
+        )
+
 
 def _in_place_of(name: str) -> str:
     if name in UploadQuery.__struct_fields__:
@@ -164,51 +212,42 @@ def _in_place_of(name: str) -> str:
     return f"Did you mean {close[0]}?" if close else f"Use {', '.join(_FIELDS)}."
 
 
-def _commit(form: _Form, commit: str, limits: Limits) -> Commit:
+def _commit(form: _Form, commit: str) -> Commit:
     parent, base = form.commit_id("parent"), form.commit_id("base")
     if parent == commit:
         raise InputError("parent: a commit cannot be its own parent", hint="Send `git rev-parse HEAD^`.")
-    changed = None
-    if lists := form.texts("changed"):
-        paths = (_path(path, "changed", limits) for text in lists for path in parse_changed(text))
-        changed = tuple(dict.fromkeys(paths))
     [config] = form.texts("config") or [""]
     parse_config(_without_nul(config, "config"), "config")
-    ancestors = re.findall(r"[^\s,\0]+", "\n".join(form.texts("ancestors")))
     return Commit(
         id=commit,
         parent=parent,
         base=base,
-        ancestors=tuple(checked_commit(each, "ancestors") for each in ancestors),
-        changed=changed,
-        renames=_renames(form.text("renames"), limits),
+        ancestors=form.commit_ids("ancestors"),
+        changed=form.paths("changed"),
+        renames=form.renames("renames"),
+        parent_ancestors=form.commit_ids("parent_ancestors"),
+        parent_changed=form.paths("parent_changed"),
+        parent_renames=form.renames("parent_renames"),
+        pushes=_pushes(form),
         branch=form.text("branch"),
         pull_request=form.text("pull_request"),
         subject=form.text("subject"),
-        committed_at=_moment(form.text("committed_at")),
+        committed_at=form.moment("committed_at"),
         config=config or None,
         override=form.text("override"),
     )
 
 
-def _renames(text: str | None, limits: Limits) -> dict[str, str]:
-    try:
-        renames = msgspec.json.decode(text or "{}", type=dict[str, str])
-    except msgspec.DecodeError as error:
-        raise InputError(f"renames: {error}", hint='Send an object such as {"old.h": "new.h"}.') from error
-    return {_path(old, "renames", limits): _path(new, "renames", limits) for old, new in renames.items()}
-
-
-def _moment(text: str | None) -> datetime | None:
-    if text is None:
-        return None
-    parse = _from_epoch if _EPOCH_SECONDS.fullmatch(text) else datetime.fromisoformat
-    for attempt in (parse, parsedate_to_datetime):
-        with suppress(ValueError, OverflowError, OSError):
-            moment = attempt(text)
-            return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
-    raise InputError(
-        f"committed_at: {text[:80]!r} is not a date and time", hint="Send `git show -s --format=%cI`."
+def _pushes(form: _Form) -> tuple[BranchPush, ...]:
+    pushed_at = form.moment("pushed_at")
+    discarded = tuple(each for each in form.commit_ids("discarded") if each.strip("0"))
+    if not (pushed_at or discarded):
+        return ()
+    received_at = None if pushed_at else datetime.now(UTC)
+    return (
+        BranchPush(
+            branch=form.text("branch"), pushed_at=pushed_at, discarded=discarded, received_at=received_at
+        ),
     )
 
 

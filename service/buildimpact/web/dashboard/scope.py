@@ -77,13 +77,8 @@ class Scope:
     @cached_property
     def _branches(self) -> tuple[str | None, list[str]]:
         """The default branch, and the fullest ones."""
-        catalog, project, variant = self.catalog, self.project.name, self.variant
-
-        def compute() -> tuple[str | None, list[str]]:
-            named = [name for name, _ in catalog.store.branches(project, variant) if name]
-            return history.default_branch(catalog, project, variant), named[:_MOST_BRANCHES]
-
-        return self.remember(("branches", self.project.default_branch), compute)
+        known = history.branches(self.catalog, self.project.name, self.variant)
+        return known.trunk, known.names()[:_MOST_BRANCHES]
 
     def branch_choices(self, any_branch: bool) -> list[tuple[str, str]]:
         """The first choice names no branch, so that it follows the default of another variant."""
@@ -119,7 +114,9 @@ class Scope:
 
     @cached_property
     def hotspots(self) -> HotspotReport:
-        return history.hotspots(self.catalog, self.project.name, self.variant, self.branch, self.window)
+        return history.hotspots(
+            self.catalog, self.project.name, self.variant, argument("branch"), self.window
+        )
 
     @cached_property
     def forge(self) -> Forge | None:

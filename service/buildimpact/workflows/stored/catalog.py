@@ -96,7 +96,7 @@ class Catalog:
                 break
             # Oldest first, so that each snapshot is still cached when its child needs it.
             stored = lacking.pop()
-            found[stored.commit.id] = figures = LoadedCommit(self.store, stored).assessment.figures()
+            found[stored.commit.id] = figures = LoadedCommit(self.store, stored).figures()
             saving = saving and self._save(stored, figures, seen)
         return [found[each.commit.id] for each in commits]
 

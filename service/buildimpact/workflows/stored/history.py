@@ -1,18 +1,21 @@
 """Stored history: commits, trends, hotspots, and one header over time."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import msgspec
 
 from buildimpact.analysis.paging import Page
 from buildimpact.analysis.rebuild.hotspots import current_names, is_import
+from buildimpact.errors import NotFoundError
+from buildimpact.model.branches import Branches
 from buildimpact.model.commit import Figures, Stored
-from buildimpact.model.names import USUAL_TRUNKS
 from buildimpact.schemas.history import CommitPage, CommitRow, HotspotReport, Project
 from buildimpact.schemas.report import DEFAULT_VARIANT, Notice
+from buildimpact.store.commits.figures import SORTABLE
 from buildimpact.workflows.hotspots import BranchHistory, find_hotspots
 from buildimpact.workflows.stored.catalog import Catalog
-from buildimpact.workflows.stored.lineage import branch_line, counted_once, gaps_in
+from buildimpact.workflows.stored.lineage import counted_once, gaps_in
 from buildimpact.workflows.stored.loaded_commit import LoadedCommit
 
 # A header's history loads a snapshot after each gap. It ends after this many.
@@ -33,35 +36,35 @@ def variant_with_data(project: Project) -> str:
     return max(project.variants, key=lambda each: each.last_received_at).name
 
 
-def default_branch(catalog: Catalog, project: str, variant: str) -> str | None:
-    """The project's own choice, else `main` or `master`, else the fullest branch. None: commits of any."""
-    chosen = catalog.store.project(project).default_branch
-    commits = dict(catalog.store.branches(project, variant))
-    # Uploads that name no branch may all be of the chosen one.
-    if chosen and set(commits) != {None}:
-        return chosen
-    usual = [name for name in USUAL_TRUNKS if name in commits]
-    return max(usual or commits, key=commits.__getitem__, default=None)
+def branches(catalog: Catalog, project: str, variant: str) -> Branches:
+    # Changing a project's settings is no write to its variants, so the default branch is part of the key.
+    key = "branches", catalog.store.project(project).trunk
+    return catalog.remember(project, variant, key, lambda: catalog.store.branches(project, variant))
 
 
 def list_commits(catalog: Catalog, project: str, variant: str, branch: str | None, page: Page) -> CommitPage:
-    store = catalog.store
+    store, sort = catalog.store, page.sort or "-time"
     store.project(project)
     seen = store.revision(project, variant)
+    among = branches(catalog, project, variant).commits_of(branch) if branch else None
+    if sort.removeprefix("-") in SORTABLE:
+        lacking = [
+            each
+            for each in store.lacking_figures(project, variant, page.search)
+            if among is None or each in among
+        ]
+        # The database sorts by the figures that it holds, and would take the others for unknown.
+        catalog.figures(store.named(project, variant, lacking), seen)
     total, commits = store.commits(
-        project,
-        variant,
-        branch=branch,
-        search=page.search,
-        sort=page.sort or "-time",
-        limit=page.limit,
-        offset=page.offset,
+        project, variant, among=among, search=page.search, sort=sort, limit=page.limit, offset=page.offset
     )
     return CommitPage(project, variant, total, tuple(map(_row, commits, catalog.figures(commits, seen))))
 
 
 def branch_tip(catalog: Catalog, project: str, variant: str, branch: str | None) -> Stored | None:
-    return catalog.store.tip(project, variant, branch or default_branch(catalog, project, variant))
+    """The head of `branch`, or of the trunk."""
+    head = branches(catalog, project, variant).head(branch)
+    return None if head is None else catalog.store.find(project, variant, head)
 
 
 def trend(catalog: Catalog, tip: Stored, window: int) -> list[CommitRow]:
@@ -71,29 +74,47 @@ def trend(catalog: Catalog, tip: Stored, window: int) -> list[CommitRow]:
 
 def hotspots(catalog: Catalog, project: str, variant: str, branch: str | None, window: int) -> HotspotReport:
     """Every row; `select_hotspots` pages them."""
-    branch = branch or default_branch(catalog, project, variant)
+    known = branches(catalog, project, variant)
 
     def compute() -> HotspotReport:
-        tip = catalog.store.tip(project, variant, branch)
-        steps = _steps(catalog, tip, window) if tip else []
+        tip = branch_tip(catalog, project, variant, branch)
+        line = _line(catalog, tip, window) if tip else []
+        steps = counted_once(line)
         readers = catalog.store.load(tip).units_by_file if tip else {}
-        warnings = []
-        if partial := sum(not stored.complete for stored, _ in steps):
-            message = f"Partial snapshots: {partial:,}. Costs may be too low, so upload whole builds."
-            warnings.append(Notice("history_incomplete", message))
-        commits = [(stored.commit, figures) for stored, figures in steps]
-        gaps = gaps_in([stored for stored, _ in steps])
-        ranked = find_hotspots(BranchHistory(branch, commits, readers, gaps, warnings))
+        gaps = gaps_in([commit for commit, _ in steps])
+        warnings = [*_partial_snapshots(line), *([] if branch else _doubts_about_trunk(known))]
+        ranked = find_hotspots(BranchHistory(branch or known.trunk, steps, readers, gaps, warnings))
         return msgspec.structs.replace(ranked, project=project, variant=variant)
 
-    return catalog.remember(project, variant, ("hotspots", branch, window), compute)
+    key = "hotspots", branch, known.trunk, known.trunk_is_guessed, window
+    return catalog.remember(project, variant, key, compute)
+
+
+def _partial_snapshots(line: Sequence[tuple[Stored, Figures]]) -> Iterator[Notice]:
+    if partial := sum(not stored.complete for stored, _ in line):
+        message = f"Partial snapshots: {partial:,}. Costs may be too low, so upload whole builds."
+        yield Notice("history_incomplete", message)
+
+
+def _doubts_about_trunk(known: Branches) -> Iterator[Notice]:
+    if known.trunk_is_guessed and known.trunk and len(known.names()) > 1:
+        message = (
+            f"Neither the project nor its CI names a default branch, so {known.trunk} is taken for it. "
+            "Set `default_branch` with a PATCH request on the project."
+        )
+        yield Notice("default_branch_guessed", message)
+    if unnamed := known.unnamed_after_trunk():
+        message = (
+            f"Commits that follow the head of {known.trunk} but name no branch are not counted: {unnamed:,}. "
+            "If they are the trunk's, upload them with `branch`, or pass --branch."
+        )
+        yield Notice("branch_unnamed", message)
 
 
 def recent_edits(catalog: Catalog, stored: Stored, window: int) -> list[frozenset[str]] | None:
     """The files that each recent commit edited, under their names at `stored`. None without history."""
-    steps = [
-        figures for each, figures in _steps(catalog, stored, window) if not is_import(each.commit, figures)
-    ]
+    line = counted_once(_line(catalog, stored, window))
+    steps = [figures for commit, figures in line if not is_import(commit, figures)]
     names = current_names(figures.renames for figures in steps)
     return [
         frozenset(moved.get(edit.path, edit.path) for edit in figures.edits)
@@ -126,18 +147,12 @@ def header_history(catalog: Catalog, view: LoadedCommit, path: str, window: int)
 def _line(catalog: Catalog, tip: Stored, window: int) -> list[tuple[Stored, Figures]]:
     def compute() -> list[tuple[Stored, Figures]]:
         seen = catalog.store.revision(tip.project, tip.variant)
-        fresh = catalog.store.find(tip.project, tip.variant, tip.commit.id)
-        line = branch_line(catalog.store, fresh, window)
+        ids = branches(catalog, tip.project, tip.variant).line(tip.commit.id)[:window]
+        if not (line := catalog.store.named(tip.project, tip.variant, ids)):
+            raise NotFoundError(f"commit {tip.commit.id[:8]} was deleted just now", hint="Ask again.")
         return list(zip(line, catalog.figures(line, seen), strict=True))
 
     return catalog.remember(tip.project, tip.variant, ("line", tip.commit.id, window), compute)
-
-
-def _steps(catalog: Catalog, tip: Stored, window: int) -> list[tuple[Stored, Figures]]:
-    """The line, with each edit in one commit only."""
-    line = _line(catalog, tip, window)
-    figures = {stored.commit.id: each for stored, each in line}
-    return [(stored, figures[stored.commit.id]) for stored in counted_once([stored for stored, _ in line])]
 
 
 def _row(stored: Stored, figures: Figures) -> CommitRow:
@@ -160,4 +175,6 @@ def _row(stored: Stored, figures: Figures) -> CommitRow:
         rebuild_units=figures.rebuild_units,
         rebuild_seconds=figures.rebuild_seconds,
         budget_status=figures.budget_status,
+        base=commit.compared_with,
+        override=commit.override,
     )

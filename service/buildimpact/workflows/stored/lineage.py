@@ -1,10 +1,9 @@
-"""Walk stored commits back along first parents, across the commits that were never uploaded."""
+"""How stored commits follow one another, across the commits that were never uploaded."""
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime
-from itertools import islice
+from itertools import pairwise
 
-from buildimpact.model.commit import Commit, Stored
+from buildimpact.model.commit import Commit, Figures, Stored
 from buildimpact.schemas.history import Gap
 from buildimpact.schemas.report import Base
 from buildimpact.store.store import Store
@@ -13,84 +12,56 @@ from buildimpact.store.store import Store
 _FIRST_BATCH = 16
 
 
-def find_base(store: Store, stored: Stored) -> tuple[Stored, Base] | None:
+def find_base(store: Store, project: str, variant: str, commit: Commit) -> tuple[Stored, Base] | None:
     """The commit to compare with or, where that has no snapshot, its nearest ancestor that has one."""
-    commit = stored.commit
     if (requested := commit.compared_with) is None:
         return None
     candidates = list(dict.fromkeys((requested, *commit.ancestors)))
-    found = store.first_recorded(
-        stored.project, stored.variant, [each for each in candidates if each != commit.id]
-    )
-    return (
-        None
-        if found is None
-        else (found, Base(found.commit.id, requested, candidates.index(found.commit.id)))
-    )
+    found = store.first_recorded(project, variant, [each for each in candidates if each != commit.id])
+    if found is None:
+        return None
+    return found, Base(found.commit.id, requested, candidates.index(found.commit.id))
+
+
+def own_step(stored: Stored) -> Commit:
+    """The commit as history compares it: with its parent, unless its base is its nearest stored ancestor."""
+    commit = stored.commit
+    return commit.against_parent() if stored.predecessor in commit.before_base(commit.earlier) else commit
 
 
 def ancestry(store: Store, start: Stored, limit: int) -> Iterator[Stored]:
     """`start` and its stored ancestors, nearest first."""
-    seen: set[str] = set()
-    current: Stored | None = start
-    batch = _FIRST_BATCH
-    while current is not None and len(seen) < limit and current.commit.id not in seen:
-        chain = store.chain(current, min(batch, limit - len(seen)) + 1) or [current]
-        for each in chain[:-1] if len(chain) > 1 else chain:
-            if each.commit.id in seen:
-                return
-            seen.add(each.commit.id)
-            yield each
-        if len(chain) > 1:
-            current, batch = chain[-1], limit
-        else:
-            base = find_base(store, current)
-            current = base[0] if base else None
+    nearest = store.chain(start, min(limit, _FIRST_BATCH))
+    yield from nearest
+    if len(nearest) == _FIRST_BATCH:
+        yield from store.chain(start, limit)[_FIRST_BATCH:]
 
 
-def branch_line(store: Store, tip: Stored, limit: int) -> list[Stored]:
-    """As `ancestry`, but where nothing names the next ancestor, the branch's next older commit stands in."""
-    line = list(ancestry(store, tip, limit))
-    if len(line) >= limit or line[-1].commit.parent is None or tip.commit.branch is None:
-        return line
-    _, on_branch = store.commits(
-        tip.project, tip.variant, branch=tip.commit.branch, limit=2 * limit, offset=0
-    )
-    seen = {each.commit.id for each in line}
-    for candidate in on_branch:
-        if len(line) >= limit or line[-1].commit.parent is None:
-            break
-        if candidate.commit.id not in seen and _time(candidate) <= _time(line[-1]):
-            older = [
-                each for each in ancestry(store, candidate, limit - len(line)) if each.commit.id not in seen
-            ]
-            seen.update(each.commit.id for each in older)
-            line += older
-    return line
+def counted_once(line: Sequence[tuple[Stored, Figures]]) -> list[tuple[Commit, Figures]]:
+    """Each edit of the line in one commit only.
 
-
-def _time(stored: Stored) -> datetime:
-    return stored.commit.committed_at or stored.received_at
-
-
-def counted_once(line: Sequence[Stored]) -> list[Stored]:
-    """Leave out the commits whose changes a newer commit's list already covers."""
-    places = {each.commit.id: place for place, each in enumerate(line)}
-    kept, place = [], 0
+    Where a commit names only the files changed since an earlier base, it stands for all the commits between.
+    """
+    places = {stored.commit.id: place for place, (stored, _) in enumerate(line)}
+    steps, place = [], 0
     while place < len(line):
-        kept.append(line[place])
-        commit = line[place].commit
-        covered_to = places.get(commit.compared_with or "", 0) if commit.changed is not None else 0
-        place = max(covered_to, place + 1)
-    return kept
+        stored, figures = line[place]
+        base_place = places.get(stored.commit.base or "", 0)
+        if figures.since_base and base_place > place:
+            steps.append((stored.commit, figures.since_base))
+            place = base_place
+        else:
+            steps.append((own_step(stored), figures))
+            place += 1
+    return steps
 
 
-def gaps_in(line: Sequence[Stored]) -> list[Gap]:
+def gaps_in(steps: Sequence[Commit]) -> list[Gap]:
     """Where a commit's changes do not start at the next stored commit."""
     return [
-        Gap(newer.commit.id, missing, _distance(newer.commit, older.commit.id))
-        for newer, older in zip(line, islice(line, 1, None), strict=False)
-        if (missing := newer.commit.compared_with) and older.commit.id not in (missing, newer.commit.parent)
+        Gap(newer.id, missing, _distance(newer, older.id))
+        for newer, older in pairwise(steps)
+        if (missing := newer.compared_with) and older.id not in (missing, newer.parent)
     ]
 
 
@@ -106,16 +77,33 @@ def changes_between(
     known = {each.commit.id: each for each in ancestry(store, head, limit)}
     changed: dict[str, None] = {}
     renames: dict[str, str] = {}
-    current = head.commit
+    current = head
     for _ in range(limit):
-        if current.id == base.commit.id:
+        if current.commit.id == base.commit.id:
             return list(changed), {old: new for old, new in renames.items() if old != new}
-        if current.changed is None or (earlier := current.compared_with) is None:
+        step = current.commit
+        if step.base != base.commit.id and step.parent in known and step.parent_changed is not None:
+            step = step.against_parent()
+        if step.changed is None or (earlier := step.compared_with) is None:
             return None
-        changed |= dict.fromkeys(current.changed)
-        later = {old: new for old, new in renames.items() if old not in current.renames.values()}
-        renames = later | {old: renames.get(new, new) for old, new in current.renames.items()}
-        if not (step := known.get(earlier) or store.first_recorded(head.project, head.variant, [earlier])):
+        changed |= dict.fromkeys(step.changed)
+        later = {old: new for old, new in renames.items() if old not in step.renames.values()}
+        renames = later | {old: renames.get(new, new) for old, new in step.renames.items()}
+        if not (found := known.get(earlier) or store.first_recorded(head.project, head.variant, [earlier])):
             return None
-        current = step.commit
+        current = found
     return None
+
+
+def accepted_override(store: Store, project: str, variant: str, commit: Commit) -> str | None:
+    """The override of a pull request whose commits this branch's job judges again.
+
+    A merge queue that squashes may drop the trailer, and the trunk's job would then fail a change that was
+    already accepted.
+    """
+    if commit.pull_request or commit.compared_with is None:
+        return None
+    pushed = store.named(project, variant, [commit.id, *commit.before_base(commit.earlier)])
+    return next(
+        (each.commit.override for each in pushed if each.commit.pull_request and each.commit.override), None
+    )

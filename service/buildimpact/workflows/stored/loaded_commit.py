@@ -5,21 +5,28 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 
+import msgspec
+
 from buildimpact.analysis.cost.unit_seconds import Prices, price_units
 from buildimpact.errors import NotFoundError
 from buildimpact.lazy import cached_property
-from buildimpact.model.commit import Stored
+from buildimpact.model.commit import Commit, Figures, Stored
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.repo_config import parse_config
-from buildimpact.schemas.report import Base
+from buildimpact.schemas.report import Base, Notice
 from buildimpact.store.store import Store
 from buildimpact.workflows.assessment import Assessment, Baseline
-from buildimpact.workflows.stored.lineage import ancestry, changes_between, find_base
+from buildimpact.workflows.stored.lineage import ancestry, changes_between, find_base, own_step
 
 # How many ancestors are searched for timings, and for the changes since another base.
 _LOOK_BACK = 1000
 # Scans rarely come with timings, and a backfill would search its whole history for each commit.
 _LOOK_BACK_OF_A_SCAN = 16
+_NOT_ONE_CHANGE = Notice(
+    "budget_not_applied",
+    "A budget judges one change, and these two commits span several, so there is no verdict. "
+    "Each commit's own report has its verdict.",
+)
 
 
 class Overtaken(NotFoundError):
@@ -66,14 +73,28 @@ class LoadedCommit:
     @cached_property
     def assessment(self) -> Assessment:
         """The commit against its own base."""
-        commit = self.stored.commit
-        base = find_base(self.store, self.stored)
+        return self.assess_as(self.stored.commit)
+
+    def assess_as(self, commit: Commit) -> Assessment:
+        """The snapshot against the base that `commit` names, with its changed files and its budget."""
+        base = find_base(self.store, self.stored.project, self.stored.variant, commit)
         return replace(
             self.estimate(commit.changed),
             baseline=Baseline(_load(self.store, base[0]), base[1]) if base else None,
             known_renames=commit.renames,
             budget=parse_config(commit.config).budget,
             override=commit.override,
+        )
+
+    def figures(self) -> Figures:
+        """What the commit did by itself, with the verdict of its gate."""
+        gated, step = self.assessment.figures(), own_step(self.stored)
+        if step == self.stored.commit:
+            return gated
+        return msgspec.structs.replace(
+            replace(self.assess_as(step), budget=None).figures(),
+            budget_status=gated.budget_status,
+            since_base=gated if step.changed is None and gated.rebuild_units is not None else None,
         )
 
     def against(self, prefix: str | None) -> Assessment:
@@ -85,7 +106,16 @@ class LoadedCommit:
             return self.assessment
         changed, renames = changes_between(self.store, base, self.stored, _LOOK_BACK) or (None, {})
         baseline = Baseline(_load(self.store, base), Base(base.commit.id, base.commit.id, 0))
-        return replace(self.assessment, baseline=baseline, changed=changed, known_renames=renames)
+        compared = replace(self.assessment, baseline=baseline, changed=changed, known_renames=renames)
+        if compared.budget is None or self._is_one_change_from(base):
+            return compared
+        return replace(compared, budget=None, warnings=(_NOT_ONE_CHANGE,))
+
+    def _is_one_change_from(self, base: Stored) -> bool:
+        if base.commit.id == self.stored.commit.parent:
+            return True
+        branches = self.store.branches(self.stored.project, self.stored.variant)
+        return branches.is_one_change(base.commit.id, self.stored.commit.id)
 
     def estimate(self, changed: Sequence[str] | None) -> Assessment:
         """A change not yet made, on top of the commit."""

@@ -16,7 +16,9 @@ from buildimpact.repo_config import parse_config
 from buildimpact.settings import Limits
 from buildimpact.sources.combined import open_uploads
 from buildimpact.sources.source import bytes_member
+from buildimpact.workflows.assessment import Assessment
 from buildimpact.workflows.stored.catalog import Catalog
+from buildimpact.workflows.stored.lineage import accepted_override
 from buildimpact.workflows.stored.loaded_commit import LoadedCommit
 
 
@@ -32,28 +34,44 @@ class Upload:
     build_dir: str | None = None
     include_dirs: Sequence[str] = ()
     replace: bool = False
+    # As CI names it.
+    default_branch: str | None = None
 
 
-def record(catalog: Catalog, upload: Upload, limits: Limits) -> tuple[LoadedCommit, bool]:
-    """Read, then store in one transaction. Also says whether the commit is new."""
+def record(catalog: Catalog, upload: Upload, limits: Limits) -> tuple[Assessment, bool]:
+    """Read, then store in one transaction. Also says whether the commit is new.
+
+    The assessment is of the change as this upload describes it. The stored one may be a pull request's.
+    """
     commit, snapshot = _read(upload, limits)
-    store, created = catalog.store, False
+    store, project, variant, created = catalog.store, upload.project, upload.variant, False
+    if commit.override is None:
+        commit = msgspec.structs.replace(commit, override=accepted_override(store, project, variant, commit))
 
-    def put() -> LoadedCommit:
+    def put() -> Assessment:
         nonlocal created
-        stored, new = store.put(upload.project, upload.variant, commit, snapshot, replace=upload.replace)
+        stored, new = store.put(
+            project,
+            variant,
+            commit,
+            snapshot,
+            replace=upload.replace,
+            ci_default_branch=upload.default_branch,
+        )
         created |= new
-        seen = store.revision(upload.project, upload.variant)
-        view = LoadedCommit(store, stored)
-        # From here on the view holds both snapshots, whatever happens to them in the store.
-        assessment = view.assessment
+        seen = store.revision(project, variant)
+        # Its predecessor may have arrived since it was written.
+        current = store.find(project, variant, commit.id)
+        loaded = LoadedCommit(store, current if current.revision == stored.revision else stored)
+        # From here on the assessment holds both snapshots, whatever happens to them in the store.
+        assessment = loaded.assessment if stored.commit == commit else loaded.assess_as(commit)
         if stored.figures is None and seen is not None:
             # The upload is stored, and its figures can be computed again.
             with suppress(UnavailableError):
-                store.save_figures(stored, assessment.figures(), seen=seen)
-        return view
+                store.save_figures(stored, loaded.figures(), seen=seen)
+        return assessment
 
-    return catalog.despite_deletions(upload.project, upload.variant, put), created
+    return catalog.despite_deletions(project, variant, put), created
 
 
 def _read(upload: Upload, limits: Limits) -> tuple[Commit, Snapshot]:

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Annotated
 
 import msgspec
 from flask import Blueprint, Response
 
 from buildimpact.analysis.rebuild.hotspots import select_hotspots
+from buildimpact.errors import NotFoundError
+from buildimpact.model.names import checked_commit
 from buildimpact.render.formats import as_csv
 from buildimpact.render.hotspots import render_hotspots
-from buildimpact.schemas.history import CommitPage, CommitRow, HotspotReport
+from buildimpact.schemas.history import Branch, CommitPage, CommitRow, HotspotReport
 from buildimpact.schemas.report import Notice
 from buildimpact.web.access import require_read
 from buildimpact.web.api.answers import json_answer, rendered
@@ -21,6 +24,10 @@ from buildimpact.workflows.stored import history
 from buildimpact.workflows.stored.catalog import Catalog, Value
 
 routes = Blueprint("history", __name__)
+
+
+class HeadChange(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    head: Annotated[str, msgspec.Meta(description="The full id of a recorded commit.")]
 
 
 @operation(routes, "GET", f"{PROJECT}/commits", "read", {200: CommitPage})
@@ -38,6 +45,25 @@ def rank_hotspots(project: str, query: HotspotsQuery) -> Response:
         notice = Notice("history_empty", f"Variant {query.variant_name} has no commit to count. {advice}")
         report = msgspec.structs.replace(report, warnings=(notice,))
     return rendered(render_hotspots(select_hotspots(report, query.page), query.format), query.format)
+
+
+@operation(routes, "GET", f"{PROJECT}/branches/<path:branch>", "read", {200: Branch})
+def get_branch(project: str, branch: str, query: VariantQuery) -> Response:
+    """The commit that a branch is at."""
+    if (tip := _ask(project, query, partial(history.branch_tip, branch=branch))) is None:
+        raise NotFoundError(
+            f"variant {query.variant_name} has no commit on the branch {branch[:200]!r}",
+            hint="Check the branch and the variant.",
+        )
+    return json_answer(Branch(branch, tip.commit.id))
+
+
+@operation(routes, "PUT", f"{PROJECT}/branches/<path:branch>", "write", {200: Branch})
+def move_branch(project: str, branch: str, query: VariantQuery, body: HeadChange) -> Response:
+    """Say that a branch is now at a recorded commit, as after a force-push that CI did not report."""
+    head = checked_commit(body.head, "head")
+    current_catalog().store.move_head(project, query.variant_name, branch, head)
+    return json_answer(Branch(branch, head))
 
 
 def _ask(project: str, query: VariantQuery, workflow: Callable[[Catalog, str, str], Value]) -> Value:
