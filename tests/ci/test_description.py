@@ -234,7 +234,7 @@ def test_a_merge_queues_entry_is_compared_with_the_one_before_it(repo, clone, tm
 
     commit, _ = described(clone(repo.m3), environ)
 
-    assert (commit.base, commit.changed, commit.pull_request) == (repo.m1, ("m2.h", "m3.h"), None)
+    assert (commit.base, commit.changed, commit.pull_request) == (repo.m1, ("m2.h", "m3.h"), "7")
     assert commit.branch == ref.removeprefix("refs/heads/")
 
 

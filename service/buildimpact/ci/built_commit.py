@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import msgspec
 
 from buildimpact.ci.base_commit import Choice, branch_base, pull_request_base
-from buildimpact.ci.job import Job, PullRequest
+from buildimpact.ci.job import Job
 from buildimpact.errors import InputError
-from buildimpact.model.commit import Commit
+from buildimpact.model.commit import BranchPush, Commit
 from buildimpact.model.names import COMMIT_PATTERN, checked_commit
 from buildimpact.schemas.report import Notice, examples
 from buildimpact.sources.git import changes
@@ -64,12 +64,15 @@ def describe(checkout: Repository | None, job: Job, given: Given, *, recognised:
         parent=parent if base else None,
         base=None if base == parent else base,
         branch=given.branch or _branch(repository, commit, head, job),
-        pull_request=job.pull.number if job.pull else None,
+        pull_request=job.pull.number if job.pull else job.queued,
         subject=subject,
         committed_at=logged.committed_at if logged else None,
     )
     if repository:
-        described = _with_history(described, repository, choice, job.pull, is_root=not parents)
+        described = _with_history(described, repository, choice, job, is_root=not parents)
+        described = _with_parent_step(described, repository)
+    if job.pull is None and job.branch and (commit, described.branch) == (job.commit, job.branch):
+        described = msgspec.structs.replace(described, pushes=_pushes(repository, commit, job))
     if given.changed is not None:
         described = msgspec.structs.replace(described, changed=tuple(given.changed))
     warnings = [*_gaps(repository, described, job)]
@@ -96,8 +99,14 @@ def _commit_id(
     on_target = pull and (commit == pull.target_commit or (pull.runs_on_target and commit == job.commit))
     if pull and on_target and commit != pull.head:
         raise InputError(
-            f"{commit[:8]} is the target's own commit, and holds nothing of pull request {pull.number}",
-            hint="Check out the pull request. On GitHub, run on `pull_request`, not `pull_request_target`.",
+            f"{commit[:8]} is the target's own commit, and holds nothing of {pull.name}",
+            hint="Check out the pull request. On GitHub, run on `pull_request`, not `pull_request_target`; "
+            "under `workflow_run`, check out `github.event.workflow_run.head_sha`.",
+        )
+    if commit == job.unrelated_checkout:
+        raise InputError(
+            f"{commit[:8]} is the default branch's commit, but the triggering run built {job.branch}",
+            hint="Check out `github.event.workflow_run.head_sha`, or pass --commit.",
         )
     return commit
 
@@ -132,9 +141,10 @@ def _branch(repository: Repository | None, commit: str, head: str | None, job: J
     if pull := job.pull:
         # Work that is not merged must never pass for the history of one of the project's own lines.
         clashes = pull.from_fork or job.is_trunk(job.branch) or job.branch == pull.target
-        if job.branch is None or job.branch == f"pull/{pull.number}":
-            return f"pull/{pull.number}"
-        return f"pull/{pull.number}/{job.branch}" if clashes else job.branch
+        own = f"pull/{pull.number or 'unnumbered'}"
+        if job.branch in (None, own):
+            return own
+        return f"{own}/{job.branch}" if clashes else job.branch
     if job.service and (job.commit == commit or (job.commit is None and job.branch)):
         return job.branch
     if repository is None or head is None or not changes.is_ancestor(repository, commit, head):
@@ -143,9 +153,9 @@ def _branch(repository: Repository | None, commit: str, head: str | None, job: J
 
 
 def _with_history(
-    commit: Commit, repository: Repository, choice: Choice, pull: PullRequest | None, *, is_root: bool
+    commit: Commit, repository: Repository, choice: Choice, job: Job, *, is_root: bool
 ) -> Commit:
-    base, tip = choice.base, commit.id
+    base, tip, pull = choice.base, commit.id, job.pull
     held = base is not None and repository.resolve(base) is not None
     ancestors = changes.first_parent_ids(repository, base, _ANCESTORS) if base and held else []
     change = changes.diff(repository, base, tip) if held or (is_root and base is None) else None
@@ -160,6 +170,7 @@ def _with_history(
         tip,
         landed=[each for each in landed if each],
         most=pull.commits if pull and tip == pull.head and changes.is_shallow(repository) else None,
+        squashed=job.queued is not None,
     )
     return msgspec.structs.replace(
         commit,
@@ -168,6 +179,38 @@ def _with_history(
         renames=change.renames if change else {},
         override=override,
     )
+
+
+def _with_parent_step(commit: Commit, repository: Repository) -> Commit:
+    """History shows what each commit did by itself, however much its gate judges."""
+    if not (commit.has_other_base and commit.parent and repository.resolve(commit.parent)):
+        return commit
+    change = changes.diff(repository, commit.parent, commit.id)
+    return msgspec.structs.replace(
+        commit,
+        parent_ancestors=commit.before_base(changes.first_parent_ids(repository, commit.parent, _ANCESTORS)),
+        parent_changed=tuple(change.paths),
+        parent_renames=change.renames,
+    )
+
+
+def _pushes(repository: Repository | None, commit: str, job: Job) -> tuple[BranchPush, ...]:
+    discarded = _discarded(repository, commit, job)
+    push = BranchPush(branch=job.branch, pushed_at=job.pushed_at, discarded=discarded)
+    return (push,) if job.pushed_at or discarded else ()
+
+
+def _discarded(repository: Repository | None, commit: str, job: Job) -> tuple[str, ...]:
+    """What the branch held before this push and may hold no longer. The service checks it against its own."""
+    if job.descends or job.previous is None or job.previous == commit:
+        return ()
+    if repository is None or not repository.resolve(job.previous):
+        return (job.previous,)
+    remote = repository.resolve(f"refs/remotes/origin/{job.branch}")
+    # Jenkins names the commit of its last build, which is a newer one when an old build is replayed.
+    still_held = (commit,) if job.forced or remote is None else (commit, remote)
+    lost = repository.ask("rev-list", "--first-parent", f"-{_ANCESTORS}", job.previous, "--not", *still_held)
+    return tuple((lost or "").split())
 
 
 def _gaps(repository: Repository | None, commit: Commit, job: Job) -> Iterator[Notice]:
@@ -182,7 +225,7 @@ def _gaps(repository: Repository | None, commit: Commit, job: Job) -> Iterator[N
     if base is None and job.pull:
         fetch = f"{changes.DEEPEN} Fetch" if shallow else "Fetch"
         message = (
-            f"Where pull request {job.pull.number} left {job.pull.target or 'its target'} is not known, so "
+            f"Where {job.pull.name} left {job.pull.target or 'its target'} is not known, so "
             f"nothing is compared. {fetch} the target branch, or pass --base."
         )
         yield Notice("base_unknown", message)

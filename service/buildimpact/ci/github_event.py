@@ -1,5 +1,6 @@
 """The parts of GitHub's event file that place a commit."""
 
+from datetime import datetime
 from pathlib import Path
 
 import msgspec
@@ -8,8 +9,11 @@ from buildimpact.errors import InputError
 
 
 class Repository(msgspec.Struct):
+    id: int | None = None
     full_name: str | None = None
     default_branch: str | None = None
+    # Seconds since 1970 in a push's event, and text in any other.
+    pushed_at: int | str | None = None
 
 
 class Side(msgspec.Struct):
@@ -32,11 +36,24 @@ class MergeGroup(msgspec.Struct):
     base_sha: str | None = None
 
 
+class WorkflowRun(msgspec.Struct):
+    """The run whose start or end set this one off."""
+
+    event: str | None = None
+    head_sha: str | None = None
+    head_branch: str | None = None
+    head_repository: Repository | None = None
+    created_at: datetime | None = None
+    # Those that are open from `head_branch`, into any repository. Empty for a fork's run.
+    pull_requests: list[Pull | None] | None = None
+
+
 class Event(msgspec.Struct):
     before: str | None = None
     forced: bool | None = None
     pull_request: Pull | None = None
     merge_group: MergeGroup | None = None
+    workflow_run: WorkflowRun | None = None
     repository: Repository | None = None
 
 

@@ -1,8 +1,11 @@
 """Requests to one origin, with its token, retried until a deadline."""
 
+import threading
 import time
 import urllib.request
 from collections.abc import Callable, Mapping
+from concurrent.futures import Future
+from functools import partial
 from urllib.parse import unquote, urljoin
 
 import urllib3
@@ -87,11 +90,10 @@ class Endpoint:
         while True:
             left = max(deadline - time.monotonic(), 0.001)
             timeout = Timeout(connect=min(left, _CONNECT_SECONDS), total=left)
+            send = partial(self._pool.request, method, url, body, headers=headers, timeout=timeout)
             try:
-                response = self._pool.request(
-                    method, url, body=body, headers=headers, retries=False, redirect=False, timeout=timeout
-                )
-            except HTTPError as error:
+                response = _within(left, partial(send, retries=False, redirect=False))
+            except (HTTPError, TimeoutError) as error:
                 cause, pause = self.quoted(str(error.__cause__ or error)), 0.0
                 repeatable = method != "POST"
             else:
@@ -111,6 +113,25 @@ class Endpoint:
                     hint="Check the URL, or try again later.",
                 )
             time.sleep(pause)
+
+
+def _within(seconds: float, exchange: Callable[[], BaseHTTPResponse]) -> BaseHTTPResponse:
+    """A socket's timeout starts anew with each byte, and does not cover looking a name up."""
+    outcome: Future[BaseHTTPResponse] = Future()
+
+    def run() -> None:
+        try:
+            outcome.set_result(exchange())
+        except Exception as error:
+            outcome.set_exception(error)
+
+    # An executor's thread would keep the process alive until the other side has finished.
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    thread.join(seconds)
+    if not outcome.done():
+        raise TimeoutError("the exchange timed out")
+    return outcome.result()
 
 
 def retry_after(response: BaseHTTPResponse) -> float | None:

@@ -1,6 +1,7 @@
 """What a CI service says about the job that is running. It is weighed against git before it is believed."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 from buildimpact.ci.forges import Thread
 from buildimpact.model.names import USUAL_TRUNKS
@@ -8,7 +9,8 @@ from buildimpact.model.names import USUAL_TRUNKS
 
 @dataclass(frozen=True, kw_only=True)
 class PullRequest:
-    number: str
+    # None for a fork's under GitHub's `workflow_run`, whose event does not name it.
+    number: str | None
     # The branch that it is to be merged into, and that branch's commit when the event was raised.
     target: str | None = None
     target_commit: str | None = None
@@ -24,6 +26,10 @@ class PullRequest:
     runs_on_target: bool = False
     thread: Thread | None = None
 
+    @property
+    def name(self) -> str:
+        return f"pull request {self.number}" if self.number else "the pull request"
+
 
 @dataclass(frozen=True, kw_only=True)
 class Job:
@@ -35,7 +41,15 @@ class Job:
     # The branch's previous tip, and whether `commit` is known to descend from it.
     previous: str | None = None
     descends: bool = False
+    # Whether CI says that the push rewrote the branch. None: it does not say.
+    forced: bool | None = None
+    # When `commit` was pushed to the branch. A rerun gives the same time.
+    pushed_at: datetime | None = None
     pull: PullRequest | None = None
+    # The number of the pull request that a merge queue or train is about to land.
+    queued: str | None = None
+    # What is checked out unless the workflow asks for `commit`, where that is another branch's work.
+    unrelated_checkout: str | None = None
 
     def is_trunk(self, branch: str | None) -> bool:
         """Whether the dashboard may take `branch` for the project's main line."""

@@ -13,7 +13,6 @@ from buildimpact.ci.remote_service import RefusedError, Service
 from buildimpact.errors import InputError, UnavailableError
 from buildimpact.inputs.pipeline import InputRequest, LocalInput, load_input_settings
 from buildimpact.inputs.source_tree import from_root
-from buildimpact.model.codec.whole_snapshot import encode_snapshot
 from buildimpact.model.commit import Commit
 from buildimpact.render.numbers import size
 from buildimpact.schemas.report import Notice, Report
@@ -86,15 +85,19 @@ def _from_service(
     push: Push, service: Service, commit: Commit, opened: LocalInput, say: Callable[[str], None]
 ) -> Report:
     query: dict[str, object] = {"limit": push.limit, "jobs": push.jobs}
+    service.start_exchange()
     # A tag, or a new branch, builds a commit of the main line again. It must stay in that line's history.
     if trunk := _recorded_trunk(push, service, commit):
         if push.job.service and push.job.pull is None and push.given == Given() and not push.replace:
             say(f"It is already recorded on {trunk}, and is left as it is.")
             return service.report(commit.id, query)
-        commit = msgspec.structs.replace(commit, branch=trunk)
-    encoded = encode_snapshot(opened.snapshot)
-    report = service.upload(commit, encoded, query | ({"replace": "true"} if push.replace else {}))
-    say(f"Uploaded {size(len(encoded))}.")
+        commit = msgspec.structs.replace(commit, branch=trunk, pushes=())
+    if push.job.queued and commit.override is None:
+        # The commit that held the trailer may have been squashed away.
+        commit = msgspec.structs.replace(commit, override=service.recorded_override(push.job.queued))
+    query |= {"replace": "true"} if push.replace else {}
+    report = service.upload_snapshot(commit, opened.snapshot, query, default_branch=push.job.default_branch)
+    say(f"Uploaded {size(service.uploaded_bytes)}.")
     return report
 
 

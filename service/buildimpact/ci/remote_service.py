@@ -2,16 +2,23 @@
 
 import time
 from collections.abc import Mapping
+from functools import partial
 from typing import TypeVar
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
 
 import msgspec
 from urllib3 import BaseHTTPResponse, encode_multipart_formdata
 
+from buildimpact.ci import older_service
+from buildimpact.ci.environments import QUEUE_BRANCH
 from buildimpact.ci.http import TRANSIENT, Endpoint, retry_after
+from buildimpact.ci.upload_parts import upload_parts
 from buildimpact.errors import BuildImpactError, ConflictError, InputError, NotFoundError, UnavailableError
+from buildimpact.model.codec.whole_snapshot import encode_snapshot
 from buildimpact.model.commit import Commit
 from buildimpact.model.names import checked_name
+from buildimpact.model.snapshot import Snapshot
+from buildimpact.schemas.history import Branch, Project
 from buildimpact.schemas.report import Report
 
 Answer = TypeVar("Answer")
@@ -35,6 +42,8 @@ class _Problem(msgspec.Struct):
 class _Row(msgspec.Struct):
     commit: str
     branch: str | None = None
+    pull_request: str | None = None
+    override: str | None = None
 
 
 class _Rows(msgspec.Struct):
@@ -55,20 +64,56 @@ class Service:
     ) -> None:
         self._endpoint = Endpoint("the service", url, token, "Authorization", _pause)
         self._project = checked_name(project, "project")
+        self._project_url = f"{self._endpoint.url}/api/v1/projects/{self._project}"
         self._variant = checked_name(variant, "variant")
         self._timeout_seconds = timeout_seconds
+        self._shared_deadline: float | None = None
+        # Known once it has refused something that its release does not understand.
+        self.is_older = False
+        self.uploaded_bytes = 0
+
+    def start_exchange(self) -> None:
+        """From now on, all calls share one timeout."""
+        self._shared_deadline = time.monotonic() + self._timeout_seconds
 
     def link(self, commit: str) -> str:
         query = urlencode({"variant": self._variant})
         return f"{self._endpoint.url}/projects/{self._project}/commits/{commit}?{query}"
 
-    def upload(
-        self, commit: Commit, snapshot: bytes, query: Mapping[str, object], *, in_background: bool = True
+    def upload_snapshot(
+        self,
+        commit: Commit,
+        snapshot: Snapshot,
+        query: Mapping[str, object],
+        *,
+        default_branch: str | None = None,
+        in_background: bool = True,
     ) -> Report:
-        """Send an encoded snapshot. Repeating it is harmless, so it is retried."""
-        deadline = time.monotonic() + self._timeout_seconds
+        """As `upload`. A service that refuses what its release does not know is sent what it does know."""
+        send = partial(self.upload, query=query, in_background=in_background)
+        if not self.is_older:
+            try:
+                return send(commit, encode_snapshot(snapshot), default_branch=default_branch)
+            except InputError as error:
+                if not older_service.is_its_refusal(error.message):
+                    raise
+            self.is_older = True
+        report = send(*older_service.in_its_terms(commit, snapshot))
+        return msgspec.structs.replace(report, warnings=(older_service.NOTICE, *report.warnings))
+
+    def upload(
+        self,
+        commit: Commit,
+        content: bytes,
+        query: Mapping[str, object],
+        *,
+        default_branch: str | None = None,
+        in_background: bool = True,
+    ) -> Report:
+        """Send an encoded snapshot or an input file. Repeating it is harmless, so it is retried."""
+        deadline, self.uploaded_bytes = self._deadline(), len(content)
         url = self._url(f"commits/{commit.id}/snapshot", query)
-        body, content_type = encode_multipart_formdata(_parts(commit, snapshot))
+        body, content_type = encode_multipart_formdata(upload_parts(commit, content, default_branch))
         headers = {"Content-Type": content_type} | ({"Prefer": "respond-async"} if in_background else {})
         response = self._endpoint.request("PUT", url, deadline, body, headers)
         while response.status == 202:
@@ -100,6 +145,36 @@ class Service:
         rows = self._rows({"q": commit}).commits
         return next((row.branch for row in rows if row.commit == commit), None)
 
+    def recorded_override(self, pull_request: str) -> str | None:
+        """The override of a pull request as it was last built, before it entered a merge queue."""
+        rows = self._rows({"q": f"#{pull_request}"}).commits
+        own = (row for row in rows if row.pull_request == pull_request)
+        return next((row.override for row in own if not QUEUE_BRANCH.fullmatch(row.branch or "")), None)
+
+    def trunk(self) -> str | None:
+        """The default branch that the project or its CI names."""
+        try:
+            return self._decoded(
+                self._endpoint.request("GET", self._project_url, self._deadline()), Project
+            ).trunk
+        except NotFoundError:
+            return None
+
+    def head(self, branch: str) -> str | None:
+        try:
+            return self._get(f"branches/{quote(branch)}", {}, Branch).head
+        except NotFoundError:
+            return None
+
+    def move_head(self, branch: str, commit: str) -> None:
+        """An older service keeps no heads, and is left as it is."""
+        url, body = self._url(f"branches/{quote(branch)}", {}), msgspec.json.encode({"head": commit})
+        response = self._endpoint.request(
+            "PUT", url, self._deadline(), body, {"Content-Type": "application/json"}
+        )
+        if response.status != 404:
+            self._decoded(response, Branch)
+
     def is_scan_without_changes(self, commit: str) -> bool:
         report = self.report(commit, {"limit": 1})
         return report.basis == "scan" and report.changed is None
@@ -112,12 +187,14 @@ class Service:
             return _Rows(0, [])
 
     def _get(self, path: str, query: Mapping[str, object], kind: type[Answer]) -> Answer:
-        deadline = time.monotonic() + self._timeout_seconds
-        return self._decoded(self._endpoint.request("GET", self._url(path, query), deadline), kind)
+        return self._decoded(self._endpoint.request("GET", self._url(path, query), self._deadline()), kind)
+
+    def _deadline(self) -> float:
+        return self._shared_deadline or time.monotonic() + self._timeout_seconds
 
     def _url(self, path: str, query: Mapping[str, object]) -> str:
         parameters = urlencode({"variant": self._variant, **query})
-        return f"{self._endpoint.url}/api/v1/projects/{self._project}/{path}?{parameters}"
+        return f"{self._project_url}/{path}?{parameters}"
 
     def _decoded(self, response: BaseHTTPResponse, kind: type[Answer]) -> Answer:
         if response.status not in (200, 201):
@@ -154,32 +231,3 @@ class Service:
 
 def _pause(response: BaseHTTPResponse) -> float | None:
     return min(retry_after(response) or 0, _LONGEST_PAUSE_SECONDS) if response.status in TRANSIENT else None
-
-
-def _parts(commit: Commit, snapshot: bytes) -> list[tuple[str, bytes | tuple[str, bytes]]]:
-    values = {
-        "parent": commit.parent,
-        "base": commit.base,
-        "branch": commit.branch,
-        "pull_request": commit.pull_request,
-        "subject": commit.subject,
-        "committed_at": commit.committed_at.isoformat() if commit.committed_at else None,
-        "override": commit.override,
-    }
-    # What may be long goes as a file, since servers hold plain values in memory and cap them.
-    files = {
-        "ancestors": "\n".join(commit.ancestors) or None,
-        "changed": None if commit.changed is None else "".join(f"{path}\0" for path in commit.changed),
-        "renames": msgspec.json.encode(commit.renames).decode() if commit.renames else None,
-        "config": commit.config,
-    }
-    return [
-        *((name, _utf8(value)) for name, value in values.items() if value),
-        *((name, (name, _utf8(content))) for name, content in files.items() if content is not None),
-        ("file", ("snapshot", snapshot)),
-    ]
-
-
-def _utf8(text: str) -> bytes:
-    """Flags and variables may hold bytes that are not UTF-8."""
-    return text.encode(errors="replace")

@@ -1,7 +1,7 @@
 """A checkout's first-parent history, scanned from git objects."""
 
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from buildimpact.model.commit import Commit, Figures
 from buildimpact.model.names import USUAL_TRUNKS
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.report import Base
+from buildimpact.sources.git.changes import is_ancestor
 from buildimpact.sources.git.repository import Repository
 from buildimpact.workflows.assessment import Assessment, Baseline
 from buildimpact.workflows.hotspots import BranchHistory
@@ -33,6 +34,39 @@ class History:
     branch: str | None
     # Oldest first.
     ids: Sequence[str]
+    # The default branch, where that is not `branch`, and those of `ids` that its own history holds.
+    trunk: str | None = None
+    shared: frozenset[str] = frozenset()
+
+    def branch_of(self, commit: str) -> str | None:
+        return self.trunk if commit in self.shared else self.branch
+
+    def sharing_with(self, trunk: str | None) -> "History":
+        """A feature branch's first-parent history is the trunk's, up to where it forked."""
+        if trunk is None or trunk == self.branch:
+            return self
+        lines = (
+            self.repository.run("rev-list", "--first-parent", tip, "--")
+            for tip in _tips(self.repository, trunk)
+        )
+        on_trunk = {commit for line in lines for commit in line.decode().split()}
+        return replace(self, trunk=trunk, shared=frozenset(on_trunk.intersection(self.ids)))
+
+    def heads_to_move(self, recorded_head: Callable[[str], str | None]) -> Iterator[tuple[str, str]]:
+        """Each branch whose recorded head this clone shows to be out of date, with its true head."""
+        for branch, newest in {self.branch_of(commit): commit for commit in self.ids}.items():
+            if branch is None or (head := recorded_head(branch)) == newest:
+                continue
+            tips = _tips(self.repository, branch)
+            # A head that this clone lacks may be newer than the clone, so that is no evidence.
+            discarded = (
+                head is not None
+                and newest in tips
+                and self.repository.resolve(head) is not None
+                and not any(is_ancestor(self.repository, head, tip) for tip in tips)
+            )
+            if head is None or discarded or is_ancestor(self.repository, head, newest):
+                yield branch, newest
 
     def finished(self, stored: set[str], lacks_changes: Callable[[str], bool]) -> set[str]:
         """`stored`, less a commit that was the oldest of a shallow clone and now has its parent."""
@@ -46,7 +80,7 @@ class History:
             self.repository, self.options, self.listed, ref=self.ids[-1], max_commits=len(self.ids), skip=skip
         )
         for commit, snapshot in walked:
-            yield msgspec.structs.replace(commit, branch=self.branch), snapshot
+            yield msgspec.structs.replace(commit, branch=self.branch_of(commit.id)), snapshot
 
 
 def open_history(
@@ -78,9 +112,27 @@ def default_ref(folder: Path) -> str:
     repository = Repository(folder)
     if repository.ask("symbolic-ref", "--quiet", "HEAD") is None:
         return "HEAD"
-    remote = repository.ask("symbolic-ref", "--quiet", "--short", "refs/remotes/origin/HEAD")
-    names = (remote.removeprefix("origin/"), remote) if remote else USUAL_TRUNKS
+    default = clones_default_branch(repository)
+    names = (default, f"origin/{default}") if default else USUAL_TRUNKS
     return next(filter(repository.resolve, names), "HEAD")
+
+
+def clones_default_branch(repository: Repository) -> str | None:
+    """The forge's default branch when the clone was made."""
+    remote = repository.ask("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD")
+    return remote.removeprefix("refs/remotes/origin/") if remote else None
+
+
+def usual_trunk(history: History) -> str | None:
+    if history.branch in USUAL_TRUNKS:
+        return history.branch
+    return next((name for name in USUAL_TRUNKS if _tips(history.repository, name)), None)
+
+
+def _tips(repository: Repository, branch: str) -> list[str]:
+    """Where the clone has a branch. Its own copy and the remote's may each be ahead of the other."""
+    refs = f"refs/heads/{branch}", f"refs/remotes/origin/{branch}"
+    return list(dict.fromkeys(filter(None, map(repository.resolve, refs))))
 
 
 def _branch(repository: Repository, ref: str) -> str | None:

@@ -1,6 +1,7 @@
 """`buildimpact backfill`"""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 
 import click
@@ -8,13 +9,21 @@ import click
 from buildimpact.cli.commands.db import configured_store
 from buildimpact.cli.options import checkout_flags, say, show
 from buildimpact.cli.progress import with_progress
+from buildimpact.errors import NotFoundError
 from buildimpact.inputs.pipeline import InputRequest
 from buildimpact.model.commit import Commit
 from buildimpact.model.names import checked_name
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.render.numbers import counted
 from buildimpact.schemas.report import Notice
-from buildimpact.workflows.backfill import SCAN_VARIANT, History, open_history, with_figures
+from buildimpact.workflows.backfill import (
+    SCAN_VARIANT,
+    History,
+    clones_default_branch,
+    open_history,
+    usual_trunk,
+    with_figures,
+)
 
 
 @click.command(short_help="Scan and record a checkout's history.")
@@ -31,7 +40,7 @@ from buildimpact.workflows.backfill import SCAN_VARIANT, History, open_history, 
 @click.option("--max-commits", type=click.IntRange(0), default=0, metavar="N", help="Only the newest N.")
 @click.option("--ref", default="HEAD", show_default=True, metavar="REF", help="The newest commit to record.")
 @click.option(
-    "--branch", metavar="NAME", help="The branch to record the commits under. Normally that of --ref."
+    "--branch", metavar="NAME", help="Record every commit under this branch. Normally that of --ref."
 )
 def backfill(
     request: InputRequest,
@@ -44,20 +53,22 @@ def backfill(
 ) -> None:
     """Scan and record each first-parent commit of a checkout, straight from git objects.
 
-    Commits that are already recorded are left as they are, so an interrupted run resumes.
+    Commits that are already recorded are left as they are, so an interrupted run resumes. Those that a
+    feature branch shares with the default branch are recorded under the default branch.
     """
     checked_name(project, "project")
     checked_name(variant, "variant")
     history = open_history(request, ref, max_commits or None, branch)
-    written = (
-        _into_service(history, project, variant, url) if url else _into_database(history, project, variant)
-    )
+    if url:
+        written = _into_service(history, project, variant, url, one_branch=branch is not None)
+    else:
+        written = _into_database(history, project, variant, one_branch=branch is not None)
     before = f" ({len(history.ids) - written:,} were there already)" if written < len(history.ids) else ""
     where = f", at {url}" if url else ""
     say(f"Recorded {counted(written, 'commit')} in {project}, variant {variant}{where}{before}.")
 
 
-def _into_database(history: History, project: str, variant: str) -> int:
+def _into_database(history: History, project: str, variant: str, *, one_branch: bool) -> int:
     with configured_store() as store:
         store.prepare()
 
@@ -65,20 +76,61 @@ def _into_database(history: History, project: str, variant: str) -> int:
             found = store.find(project, variant, commit)
             return found.basis == "scan" and found.commit.changed is None
 
+        try:
+            named = store.project(project).trunk
+        except NotFoundError:
+            named = None
+        default = named or _forges_default_branch(history)
+        history = history if one_branch else _with_trunk(history, default)
         stored = history.finished(store.recorded_ids(project, variant), lacks_changes)
-        return store.put_many(project, variant, with_figures(_walk(history, stored, "Recording"), stored))
+        written = store.put_many(project, variant, with_figures(_walk(history, stored, "Recording"), stored))
+        if default and not named:
+            store.note_ci_default_branch(project, default)
+        for branch, commit in history.heads_to_move(store.branches(project, variant).head):
+            store.move_head(project, variant, branch, commit)
+        return written
 
 
-def _into_service(history: History, project: str, variant: str, url: str) -> int:
+def _into_service(history: History, project: str, variant: str, url: str, *, one_branch: bool) -> int:
+    from buildimpact.ci import older_service
     from buildimpact.ci.remote_service import Service
-    from buildimpact.model.codec.whole_snapshot import encode_snapshot
+    from buildimpact.ci.variables import variables_set
 
-    service = Service(url, project, variant, os.environ.get("BUILDIMPACT_TOKEN"))
+    service = Service(url, project, variant, variables_set(os.environ).get("BUILDIMPACT_TOKEN"))
+    named = service.trunk()
+    default = named or _forges_default_branch(history)
+    history = history if one_branch else _with_trunk(history, default)
     stored = history.finished(service.recorded_ids(), service.is_scan_without_changes)
     # One at a time and oldest first, so that each is stored as a difference from its parent.
     for commit, snapshot in _walk(history, stored, "Uploading"):
-        service.upload(commit, encode_snapshot(snapshot), {"limit": 1}, in_background=False)
+        service.upload_snapshot(
+            commit, snapshot, {"limit": 1}, default_branch=None if named else default, in_background=False
+        )
+    for branch, head in history.heads_to_move(service.head):
+        service.move_head(branch, head)
+    show("", (older_service.NOTICE,) if service.is_older else ())
     return len(set(history.ids) - stored)
+
+
+def _forges_default_branch(history: History) -> str | None:
+    from buildimpact.ci.environments import detect_job
+
+    return detect_job(os.environ).default_branch or clones_default_branch(history.repository)
+
+
+def _with_trunk(history: History, default: str | None) -> History:
+    history = history.sharing_with(default or usual_trunk(history))
+    if history.shared:
+        counts = Counter(history.branch_of(commit) or "no branch" for commit in history.ids)
+        parts = [f"{counted(count, 'commit')} under {name}" for name, count in counts.items()]
+        say(f"Filing {' and '.join(parts)}.")
+    elif history.trunk:
+        say(
+            f"warning: This clone shows no history that is shared with {history.trunk}, so none is filed "
+            f"under it. Fetch {history.trunk}, or pass --branch {history.trunk} if this is its history. "
+            "[trunk_not_found]"
+        )
+    return history
 
 
 def _walk(history: History, stored: set[str], doing: str) -> Iterator[tuple[Commit, Snapshot]]:

@@ -50,7 +50,7 @@ if TYPE_CHECKING:
     default=300,
     show_default=True,
     metavar="SECONDS",
-    help="For the upload, with its retries.",
+    help="For the whole exchange with the service, retries included.",
 )
 @jobs_flag
 @output_flags
@@ -75,15 +75,17 @@ def push(
     The commit, its base, branch, pull request and changed files come from git and the CI service; flags
     override them. The token is BUILDIMPACT_TOKEN.
     """
-    from buildimpact.ci import environments, github_actions
+    from buildimpact.ci import environments, github_actions, github_job
     from buildimpact.ci.built_commit import Given
     from buildimpact.ci.push import Push, push_snapshot
     from buildimpact.ci.remote_service import Service
+    from buildimpact.ci.variables import variables_set
 
-    job = environments.detect_job(os.environ)
+    environ = variables_set(os.environ)
+    job = environments.detect_job(environ)
     if pull_request:
-        job = environments.with_pull_request(job, pull_request, os.environ)
-    token = os.environ.get("BUILDIMPACT_TOKEN", "").strip()
+        job = environments.with_pull_request(job, pull_request, environ)
+    token = environ.get("BUILDIMPACT_TOKEN")
     service = None
     if token or not (job.pull and job.pull.from_fork):
         service = Service(_needed(url, "url"), _needed(project, "project"), variant, token, timeout)
@@ -108,10 +110,10 @@ def push(
     show(text, warnings)
     if outcome.link:
         click.echo(("\n" if form == "text" else "") + f"Full report: {outcome.link}", err=form != "text")
-    if job.service == environments.GITHUB_ACTIONS:
+    if job.service == github_job.GITHUB_ACTIONS:
         _tell_runner(outcome, opened, form)
     if comment and job.pull and job.pull.thread:
-        _comment(job.pull.thread, outcome)
+        _comment(job.pull.thread, outcome, timeout)
     return EXIT_OVER_BUDGET if outcome.report.budget.blocks else 0
 
 
@@ -139,10 +141,10 @@ def _tell_runner(outcome: "Outcome", opened: LocalInput, form: Format) -> None:
         say(f"warning: Cannot write {error.filename}: {error.strerror}. [summary_failed]")
 
 
-def _comment(thread: "Thread", outcome: "Outcome") -> None:
+def _comment(thread: "Thread", outcome: "Outcome", seconds: float) -> None:
     """The verdict stands whether or not the forge takes the comment."""
-    from buildimpact.ci.environments import FORGE_TOKEN
     from buildimpact.ci.forges import BODY_LIMITS, keep_comment
+    from buildimpact.ci.variables import FORGE_TOKEN
     from buildimpact.render.comment import comment_marker, render_comment
 
     if not thread.token:
@@ -150,6 +152,7 @@ def _comment(thread: "Thread", outcome: "Outcome") -> None:
         return
     body = render_comment(outcome.report, outcome.link, BODY_LIMITS[thread.forge])
     try:
-        say(f"Comment on {thread.forge}: {keep_comment(thread, comment_marker(outcome.report), body)}.")
+        done = keep_comment(thread, comment_marker(outcome.report), body, seconds)
+        say(f"Comment on {thread.forge}: {done}.")
     except BuildImpactError as error:
         say(f"warning: No comment was left: {error} [comment_failed]")

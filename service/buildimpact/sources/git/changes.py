@@ -79,13 +79,19 @@ def override_reason(
     *,
     landed: Sequence[str] = (),
     most: int | None = None,
+    squashed: bool = False,
 ) -> str | None:
     """The reason in the newest override trailer of the commits from `base` to `head`.
 
     The `landed` commits and their ancestors are left out, and so is all beyond the newest `most`.
+    A `squashed` message joins several, so a trailer counts in any of its paragraphs.
     """
     others = (f"^{each}" for each in (base, *landed))
     commits = ("--ignore-missing", f"--max-count={most or -1}", head, *others) if base else ("-1", head)
+    if squashed:
+        messages = repository.ask("log", "--no-show-signature", "--format=%B", *commits, "--") or ""
+        found = re.search(rf"(?im)^[ \t]*{OVERRIDE_TRAILER}[ \t]*:[ \t]*(\S.*(?:\n[ \t]+\S.*)*)", messages)
+        return " ".join(found[1].split()) if found else None
     trailers = f"--format=%(trailers:key={OVERRIDE_TRAILER},valueonly,unfold)"
     reasons = (repository.ask("log", "--no-show-signature", trailers, *commits, "--") or "").split("\n")
     return next(filter(None, map(str.strip, reasons)), None)

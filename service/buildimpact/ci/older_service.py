@@ -1,0 +1,62 @@
+"""Upload to a service of the first release, which refuses whatever it does not know."""
+
+import re
+import tomllib
+
+import msgspec
+
+from buildimpact.errors import InputError
+from buildimpact.model.codec.whole_snapshot import encode_snapshot
+from buildimpact.model.commit import Commit
+from buildimpact.model.snapshot import Snapshot
+from buildimpact.repo_config import FILE_NAME
+from buildimpact.schemas.report import Notice
+
+NOTICE = Notice(
+    "service_outdated",
+    "The service runs an older release of buildimpact, so it was sent only what that understands. Counts are "
+    "whole, but it keeps no build steps, tests or force-pushes. Upgrade buildimpact on the service.",
+)
+
+# An unknown upload field, an unknown key in `config`, and a snapshot in a later format.
+_REFUSAL = re.compile(r"an upload has no field|config: Object contains unknown field|has format version \d+")
+_BUDGET_KEYS = frozenset(
+    (
+        *(
+            "max_pairs_added",
+            "max_seconds_added",
+            "max_new_cycles",
+            "max_rebuild_units",
+            "max_rebuild_seconds",
+        ),
+        *("reach", "forbid", "informational"),
+    )
+)
+
+
+def is_its_refusal(message: str) -> bool:
+    return _REFUSAL.search(message) is not None
+
+
+def in_its_terms(commit: Commit, snapshot: Snapshot) -> tuple[Commit, bytes]:
+    plain = msgspec.structs.replace(
+        commit,
+        parent_ancestors=(),
+        parent_changed=None,
+        parent_renames={},
+        pushes=(),
+        config=_budget_only(commit.config),
+    )
+    return plain, encode_snapshot(snapshot, version=1)
+
+
+def _budget_only(config: str | None) -> str | None:
+    """The other tables have already shaped the snapshot. A budget is never weakened to fit."""
+    if (budget := tomllib.loads(config or "").get("budget")) is None:
+        return None
+    if unknown := sorted(budget.keys() - _BUDGET_KEYS):
+        raise InputError(
+            f"the service runs an older release of buildimpact, which cannot judge {', '.join(unknown)}",
+            hint=f"Upgrade buildimpact on the service, or take that out of [budget] in {FILE_NAME}.",
+        )
+    return msgspec.toml.encode({"budget": budget}).decode()
