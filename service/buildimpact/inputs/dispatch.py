@@ -45,7 +45,7 @@ def read_source(source: Source, options: ReadOptions, basis: Basis | None = None
     listed = listed_units(source, options, basis)
     if basis == "scan":
         return finish(scan.read(source, options, listed), source, options, None)
-    result = builds.read(source, options) if basis == "compiler" else doxygen.read(source, options)
+    result = builds.read(source, options) if basis == "compiler" else doxygen.read(source, options, listed)
     return finish(result, source, options, listed)
 
 

@@ -1,5 +1,6 @@
 """Find the file behind a path that an input names."""
 
+import json
 import os
 import re
 from collections.abc import Iterable
@@ -22,8 +23,11 @@ def text_of(member: Member) -> str:
 
 
 def _decoded(data: bytes) -> str:
-    """With `\\n` for any line end. Build tools write paths as they got them, in no promised encoding."""
-    text = data.decode("utf-8-sig", "replace")
+    """With `\\n` for any line end. Build tools write paths as they got them, in no promised encoding.
+
+    MSBuild, and a redirection in Windows PowerShell, write UTF-16.
+    """
+    text = data.decode(json.detect_encoding(data), "replace")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 

@@ -11,12 +11,13 @@ from buildimpact.inputs.compile_database import Compilation, implied_layout
 from buildimpact.inputs.layout import Layout
 from buildimpact.inputs.options import ReadOptions
 from buildimpact.model.closure import NO_UNITS
-from buildimpact.model.paths import base_name, clean, is_absolute, suffixes
+from buildimpact.model.paths import base_name, clean, is_absolute, joined, suffixes
 from buildimpact.model.records import Unit, numbered
 from buildimpact.model.renumbering import Renumbering
 from buildimpact.model.rewriting import with_units
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.report import Notice, examples
+from buildimpact.toolchain.command_line import Flags
 
 
 def limit_units(snapshot: Snapshot, compilations: Sequence[Compilation], options: ReadOptions) -> Snapshot:
@@ -40,9 +41,9 @@ def limit_units(snapshot: Snapshot, compilations: Sequence[Compilation], options
     sources = [files.get(each.source) or layout.relative(clean(each.source)) for each in compilations]
     outputs = [layout.key(each.output) if each.output else None for each in compilations]
     if snapshot.recorded is None:
-        forced = _match({path for each in compilations for path in each.forced}, known, snapshot, layout)
+        forced = _forced_files(compilations, known, snapshot, layout)
         units = [
-            Unit(key, source, tuple(forced[path] for path in each.forced if path in forced))
+            Unit(key, source, forced[each.flags])
             for key, source, each in zip(_keys(outputs, sources, ()), sources, compilations, strict=True)
         ]
         limited = replace(snapshot, units=tuple(units))
@@ -52,6 +53,27 @@ def limit_units(snapshot: Snapshot, compilations: Sequence[Compilation], options
     else:
         limited, missing = _keep_recorded(snapshot, sources, outputs)
     return _finish(limited, compilations, missing)
+
+
+def _forced_files(
+    compilations: Sequence[Compilation], known: set[str], snapshot: Snapshot, layout: Layout
+) -> dict[Flags | None, tuple[str, ...]]:
+    """For each command, the snapshot's files that it forces in. Each is the first that the compiler finds."""
+    searches = {
+        each.flags: [
+            [joined(folder, name) for folder in (each.directory, *each.quote_dirs, *each.include_dirs, None)]
+            for name in each.forced
+        ]
+        for each in {each.flags: each for each in compilations}.values()
+    }
+    tried = {path for each in searches.values() for search in each for path in search}
+    names = {base_name(path).casefold() for path in tried}
+    namesakes = {path for path in known if base_name(path).casefold() in names}
+    files = {path: _match({path}, namesakes, snapshot, layout).get(path) for path in tried}
+    return {
+        flags: tuple(filter(None, (next(filter(None, map(files.get, search)), None) for search in each)))
+        for flags, each in searches.items()
+    }
 
 
 def _finish(snapshot: Snapshot, compilations: Sequence[Compilation], missing: list[str]) -> Snapshot:

@@ -15,19 +15,27 @@ _WINDOWS_WORD = re.compile(r'(?:[^\s"\\]++|\\[\\"]?|"(?:[^"\\]++|\\[\\"]?)*+"?)+
 _WINDOWS_QUOTING = re.compile(r'(\\++)("?)|"')
 _MSVC_DRIVER = re.compile(r"(?i)(?:.*[/\\])?(?:cl|clang-cl(?:-\d+)?|icx-cl|icl)(?:\.exe)?|--driver-mode=cl")
 _GNU_FLAG = re.compile(
-    r"-(I|iquote|isystem|idirafter|include-pch|include|imacros|-include-directory=?|-include=?|-sysroot=?)(.*)",
+    r"-(I|iquote|isystem|idirafter|include-pch|include|imacros"
+    r"|-(?:include-directory(?:-after)?|include_path|include|imacros|pre-?include|sysroot)(?:=|$))(.*)",
     re.DOTALL,
 )
 _MSVC_FLAG = re.compile(r"[-/](I|imsvc|external:I|FI|Fp|Yc|Yu):?(.*)", re.DOTALL)
 _SAME_AS = {
     "-include-directory": "I",
+    "-include_path": "I",
+    "-include-directory-after": "idirafter",
     "imsvc": "isystem",
     "external:I": "isystem",
     "-include": "include",
     "imacros": "include",
+    "-imacros": "include",
+    # Arm's, IAR's and TI's compilers, and nvcc.
+    "-preinclude": "include",
+    "-pre-include": "include",
     "FI": "include",
 }
-_PASS_THROUGH = frozenset({"-Xclang", "-Xpreprocessor", "-Xcompiler"})
+# These hand the next word, or the rest of their own, to another stage of the compiler.
+_PASS_THROUGH = re.compile(r"(?:-X(?:clang|preprocessor|compiler)(?:=|$)|-Xarch_\w+$|-Wp,|[-/]clang:)(.*)")
 # These differ between a manifest and a compile_commands.json, and never change what is compiled.
 _BOOKKEEPING = frozenset({"-c", "/c", "--", "-MP", "/showIncludes", "-showIncludes"})
 _MAX_RESPONSE_DEPTH = 8
@@ -187,8 +195,17 @@ def search_path_of(words: Sequence[str], directory: str) -> tuple[str, ...]:
     return (*flags.quote_dirs, *flags.include_dirs)
 
 
+def _unwrapped(words: Sequence[str]) -> Iterator[str]:
+    """`-Wp,-include,a.h` and `-Xclang -include -Xclang a.h` both give `-include` and `a.h`."""
+    for word in words:
+        if match := _PASS_THROUGH.match(word):
+            yield from filter(None, match[1].split(","))
+        else:
+            yield word
+
+
 def _flag_values(words: Sequence[str], msvc: bool) -> Iterator[tuple[str, str]]:
-    remaining = (word for word in words if word not in _PASS_THROUGH)
+    remaining = _unwrapped(words)
     for word in remaining:
         if match := (msvc and _MSVC_FLAG.match(word)) or _GNU_FLAG.match(word):
             name = match[1].rstrip("=")

@@ -1,7 +1,6 @@
 """Tell which members of a source are dependency records, and which build folder each belongs to."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 
 from buildimpact.inputs.builds.build_folder import LOG_NAME, MANIFEST_NAME, PROBES, BuildFolder
@@ -14,7 +13,7 @@ from buildimpact.sources.source import Source
 
 _MARKERS = (MANIFEST_NAME, "CMakeCache.txt", "config.status")
 _WHOLE_FOLDER = ("CMakeCache.txt", "CMakeFiles/rules.ninja", "meson-info/meson-info.json")
-_INTERESTING = (*_MARKERS, *(ending for each in FORMATS for ending in each.endings))
+_INTERESTING = tuple(map(str.lower, (*_MARKERS, *(ending for each in FORMATS for ending in each.endings))))
 _NEVER_RECORDS = re.compile(
     r"(?i)(?:\.(?:h|hh|hpp|hxx|o|obj|a|so|map|html|xml|png|svg|ninja|cmake|make|mk|am|in|md|py)|makefile\d?)$"
 )
@@ -25,19 +24,20 @@ _CONTENT_PEEKS = 2000
 
 def _by_name(source: Source) -> tuple[list[tuple[str, RecordFormat]], set[str]]:
     """The members that are named as records are, and the homes that build tools' own files mark."""
-    candidates: dict[RecordFormat, list[str]] = defaultdict(list)
-    homes = set()
-    for name in source:
-        if not name.endswith(_INTERESTING) or PROBES.search(name):
-            continue
-        if base_name(name) in _MARKERS:
-            homes.add(name.removesuffix(base_name(name)))
-        for format_ in FORMATS:
-            if name.endswith(format_.endings) and format_.claims(name):
-                candidates[format_].append(name)
-                break
-    confirmed = (each for each, names in candidates.items() if _holds_format(source, names, each))
-    return [(name, each) for each in confirmed for name in candidates[each]], homes
+    names = [name for name in source if name.lower().endswith(_INTERESTING) and not PROBES.search(name)]
+    homes = {name.removesuffix(base_name(name)) for name in names if base_name(name) in _MARKERS}
+    found: dict[str, RecordFormat] = {}
+    for format_ in FORMATS:
+        candidates = [name for name in _named_like(names, format_) if name not in found]
+        if _holds_format(source, candidates, format_):
+            found |= dict.fromkeys(candidates, format_)
+    return list(found.items()), homes
+
+
+def _named_like(names: list[str], format_: RecordFormat) -> list[str]:
+    """Windows tools, and copies from their disks, may put a name in capitals."""
+    endings = tuple(ending.lower() for ending in format_.endings)
+    return [name for name in names if name.lower().endswith(endings) and format_.claims(name)]
 
 
 def _holds_format(source: Source, names: list[str], format_: RecordFormat) -> bool:
@@ -58,7 +58,7 @@ def _by_content(source: Source) -> Iterator[tuple[str, RecordFormat]]:
             yield name, format_
     # Once a format is known to be there, none of its files may be left out.
     rest = shallow_first[_CONTENT_PEEKS:]
-    yield from ((name, each) for each in seen for name in rest if name.endswith(each.endings))
+    yield from ((name, each) for each in seen for name in _named_like(rest, each))
 
 
 def holds_records(source: Source, *, by_content: bool) -> bool:

@@ -5,9 +5,11 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import cast
 
 from buildimpact.errors import InputError
+from buildimpact.inputs.compile_database import Compilation
 from buildimpact.inputs.doxygen.documented_files import Findings
 from buildimpact.inputs.doxygen.file_paths import find_root, locate, name_files
 from buildimpact.inputs.doxygen.graphs.reduction import Edges, fewest_edges, reach_counts
+from buildimpact.inputs.doxygen.namesakes import possible_namesakes, settle_namesakes
 from buildimpact.inputs.doxygen.warnings import NO_UNITS, is_complete, notices_for
 from buildimpact.inputs.options import ReadOptions, ReadResult
 from buildimpact.model.closure import Includes, reached_from
@@ -20,7 +22,7 @@ from buildimpact.schemas.report import examples
 _SKIPPED_BY_DEFAULT = (".tpp", ".tcc", ".def", ".cuh")
 
 
-def assemble(runs: Sequence[Findings], options: ReadOptions) -> ReadResult:
+def assemble(runs: Sequence[Findings], options: ReadOptions, listed: Sequence[Compilation]) -> ReadResult:
     used = sum((Counter(run.used) for run in runs), Counter[str]())
     if not used:
         raise _refusal(_troubles(runs))
@@ -34,18 +36,27 @@ def assemble(runs: Sequence[Findings], options: ReadOptions) -> ReadResult:
 
     direct: dict[str, dict[str, None]] = defaultdict(dict)
     reached: dict[str, set[str]] = defaultdict(set)
+    spellings: dict[tuple[str, str], str] = {}
     for run, edges, paths, _ in named:
         if root is not None:
             paths = {key: path if path in partial else locate(root, path) for key, path in paths.items()}
         for key, path in paths.items():
             direct[path].update(dict.fromkeys(map(paths.__getitem__, run.direct.get(key, ()))))
             reached[path].update(map(paths.__getitem__, edges[key]))
+        spellings |= {(paths[key], paths[other]): each for (key, other), each in run.spellings.items()}
+    mistaken, doubtful = settle_namesakes(spellings, listed)
+    for includer, target in mistaken:
+        del direct[includer][target]
+        reached[includer].remove(target)
+    if set(used) != {"XML files"}:
+        doubtful |= possible_namesakes(reached)
     candidates = default_sources(reached, cast(Includes, reached))
     sources = [path for path in candidates if not is_system(path)]
     kind, includes = _includes(direct, reached, keep_system=options.system_files)
 
     troubles = _troubles(runs)
     troubles["doxygen_unresolved"] = _unresolved(runs, includes)
+    troubles["doxygen_namesakes"] = sorted(doubtful)
     troubles["doxygen_outside_root"] = list(filter(is_system, candidates)) if options.root is None else []
     if len(named) > 1:
         troubles["doxygen_several_runs"] = [_describe(run.used) for run, *_ in named]

@@ -30,6 +30,8 @@ class Findings:
     implied: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
     # The spellings of includes that Doxygen tied to no file.
     unresolved: set[str] = field(default_factory=set)
+    # By includer and included file, an include of a standard name, such as `<string.h>`. Only XML has it.
+    spellings: dict[tuple[str, str], str] = field(default_factory=dict)
     # Examples, by warning code.
     troubles: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 

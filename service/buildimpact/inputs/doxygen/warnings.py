@@ -51,6 +51,11 @@ _WARNINGS = {
         "They are not counted. Set INCLUDE_PATH to the compiler's -I folders, and FILE_PATTERNS=*.",
         False,
     ),
+    "doxygen_namesakes": (
+        "Project files that Doxygen may have taken for the system's header of the same name",
+        "Their counts may be too high. Supply Doxygen's XML, and a compile_commands.json with --units.",
+        False,
+    ),
     "doxygen_outside_root": (
         "Sources that are not counted as units because they lie outside the source root",
         "If they are the project's, set STRIP_FROM_PATH to the repository's top folder, or pass --root.",

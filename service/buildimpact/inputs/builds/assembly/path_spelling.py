@@ -1,13 +1,21 @@
 """Give each file one name, however compilers spelled it."""
 
 import os
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from functools import cache
 from pathlib import Path
 
 from buildimpact.inputs.layout import INSTALLED, Layout
 from buildimpact.model.paths import below, clean, is_absolute, is_system, is_windows, joined
 from buildimpact.sources.git.repository import Repository
+
+
+def _by_lower_case(paths: Iterable[str]) -> dict[str, set[str]]:
+    grouped = defaultdict(set)
+    for path in paths:
+        grouped[path.lower()].add(path)
+    return dict(grouped)
 
 
 class Speller:
@@ -26,20 +34,35 @@ class Speller:
             (self._real_folder(top), top) for top in (layout.root, layout.build_dir) if top and self.at_hand
         ]
 
-    def learn_case(self, names: Iterable[str]) -> None:
-        """Windows tools change the case of paths. Prefer git's spelling, then one that has capitals."""
-        if not self.ignore_case:
+    def learn_case(self, names: Collection[str]) -> None:
+        """Where the disk ignores letter case, records spell a file as each #include line does.
+
+        Prefer git's spelling, then one that has capitals.
+        """
+        self.ignore_case |= any("\\" in name or is_windows(name) for name in names)
+        if not self.ignore_case and len(set(map(str.lower, names))) == len(set(names)):
             return
-        for path in sorted(
-            {self.layout.relative(joined(self._directory, name)) for name in names}, reverse=True
-        ):
-            if path != path.lower() or path not in self._cases:
-                self._cases[path.lower()] = path
-        if self._local:
-            checkout = Repository(Path(self.layout.root or "") if self.at_hand else Path.cwd())
-            # Away from the machine that built, the checkout is the one that the command is run in.
-            tracked = (checkout if self.at_hand else checkout.top()).ask("ls-files", "-z") or ""
-            self._cases.update((path.lower(), path) for path in tracked.split("\0"))
+        recorded = _by_lower_case(self.layout.relative(joined(self._directory, name)) for name in names)
+        tracked = _by_lower_case(self._tracked())
+        # Nothing in the paths of a build on macOS shows it, but the checkout has one file for two spellings.
+        twins = [len(tracked[path]) for path, each in recorded.items() if len(each) > 1 and path in tracked]
+        self.ignore_case |= bool(twins) and max(twins) == 1 and not self._has_twin_files(recorded.values())
+        self._cases = {path: min(each) for path, each in (recorded | tracked).items()}
+
+    def _tracked(self) -> list[str]:
+        if not self._local:
+            return []
+        checkout = Repository(Path(self.layout.root or "") if self.at_hand else Path.cwd())
+        # Away from the machine that built, the checkout is the one that the command is run in.
+        return ((checkout if self.at_hand else checkout.top()).ask("ls-files", "-z") or "").split("\0")
+
+    def _has_twin_files(self, spellings: Iterable[set[str]]) -> bool:
+        """Whether some paths that differ only in case are two files on this disk, such as a generated one."""
+        for paths in spellings if self.at_hand else ():
+            files = [file for path in paths if os.path.exists(file := joined(self.layout.root, path))]
+            if not all(os.path.samefile(files[0], file) for file in files[1:]):
+                return True
+        return False
 
     def __call__(self, name: str) -> str:
         if (path := self._spelled.get(name)) is None:

@@ -30,7 +30,7 @@ from buildimpact.toolchain.command_line import Flags
 def snapshot_of(build: Build, units: list[BuiltUnit], layout: Layout, prefix: str) -> Snapshot:
     """`prefix` goes before every key."""
     spell = Speller(layout, build.directory, local=build.options.local)
-    spell.learn_case([*build.records.names, *(unit.source for unit in units)] if spell.ignore_case else ())
+    spell.learn_case([*build.records.names, *(unit.source for unit in units)])
     keyed = _by_key(units, build, spell, prefix)
     units = list(keyed.values())
     build.flags = {key: unit.flags for key, unit in keyed.items()}

@@ -214,7 +214,8 @@ DEPFILES = RecordFormat(
     _read_depfiles,
     _starts_like_rules,
     endings=(".d", ".dep", *_AUTOMAKE_ENDINGS),
-    claims=lambda name: not name.endswith(".ddi.d"),
+    # A .po in lower case is a translation.
+    claims=lambda name: not name.endswith((".ddi.d", ".po")),
     certain_endings=(".o.d", ".obj.d", *_AUTOMAKE_ENDINGS),
     beside_objects=True,
 )

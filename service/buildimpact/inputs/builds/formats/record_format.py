@@ -16,7 +16,7 @@ class RecordFormat:
     read: Callable[[Build, Sequence[str]], None]
     # Whether a file that starts with this text is of the format.
     starts_like: Callable[[str], bool]
-    # Members with these endings are candidates, if `claims` also accepts their names.
+    # Members with these endings in any letter case are candidates, if `claims` also accepts their names.
     endings: tuple[str, ...] = ()
     claims: Callable[[str], bool] = bool
     # Endings that no other kind of file has, so that nothing needs to be opened.

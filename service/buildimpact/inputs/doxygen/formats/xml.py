@@ -7,6 +7,7 @@ from buildimpact.inputs.doxygen import names
 from buildimpact.inputs.doxygen.documented_files import DamageError, Findings
 from buildimpact.inputs.doxygen.formats.markup import Element, parse_xml, utf8_of, words
 from buildimpact.inputs.doxygen.runs import Files
+from buildimpact.inputs.scan.resolve.standard_headers import is_standard
 from buildimpact.model.paths import base_name, is_c_family
 
 INDEX = "index.xml"
@@ -74,5 +75,7 @@ def _add(compound: Element, findings: Findings) -> None:
             includer, included = (key, other) if element.tag == "includes" else (other, key)
             findings.add_file(includer, includes=[included])
             findings.labels.setdefault(other, base_name(words(element)))
+            if element.tag == "includes" and is_standard(name := words(element)):
+                findings.spellings[key, other] = f'"{name}"' if element.get("local") == "yes" else f"<{name}>"
         elif element.tag == "includes":
             findings.unresolved.add(words(element))
