@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 from buildimpact.inputs.scan.conditions.directives import COMPUTED, QUOTED
 from buildimpact.inputs.scan.resolve.file_index import Lookup, beneath, folder_of, name_tail
-from buildimpact.inputs.scan.resolve.standard_headers import is_standard
 from buildimpact.model.closure import NO_UNITS, UnitSets
 from buildimpact.model.paths import clean, common_folder, is_absolute, is_system
 from buildimpact.sources.git.objects import Entry
+from buildimpact.toolchain.standard_headers import is_standard
 
 
 class Matcher:

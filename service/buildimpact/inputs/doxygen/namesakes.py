@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 from buildimpact.inputs.compile_database import Compilation
-from buildimpact.inputs.scan.resolve.standard_headers import is_standard
 from buildimpact.model.paths import base_name, is_system, joined, parent, suffixes
 from buildimpact.model.records import Edge
 from buildimpact.toolchain.command_line import Flags
+from buildimpact.toolchain.standard_headers import is_standard
 
 
 def settle_namesakes(

@@ -7,8 +7,8 @@ from buildimpact.inputs.doxygen import names
 from buildimpact.inputs.doxygen.documented_files import DamageError, Findings
 from buildimpact.inputs.doxygen.formats.markup import Element, parse_xml, utf8_of, words
 from buildimpact.inputs.doxygen.runs import Files
-from buildimpact.inputs.scan.resolve.standard_headers import is_standard
 from buildimpact.model.paths import base_name, is_c_family
+from buildimpact.toolchain.standard_headers import is_standard
 
 INDEX = "index.xml"
 

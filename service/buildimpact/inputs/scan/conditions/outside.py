@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection
 
 from buildimpact.inputs.scan.conditions.directives import COMPUTED
-from buildimpact.inputs.scan.resolve.standard_headers import is_standard
 from buildimpact.model.paths import base_name
+from buildimpact.toolchain.standard_headers import is_standard
 
 # The compiler's own names, and the families of names in the C library's and the system's headers.
 _PLATFORM_MACRO = re.compile(

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 from buildimpact.inputs.scan.conditions.directives import ANGLED, COMPUTED, NEXT, QUOTED
 from buildimpact.inputs.scan.resolve.file_index import Lookup, beneath, folder_of, name_tail
-from buildimpact.inputs.scan.resolve.standard_headers import is_standard
 from buildimpact.model.paths import is_absolute
+from buildimpact.toolchain.standard_headers import is_standard
 
 Problem = Literal["unresolved", "ambiguous", "computed"]
 

@@ -8,8 +8,8 @@ from buildimpact.inputs.layout import Layout
 from buildimpact.inputs.scan.conditions.directives import ANGLED, COMPUTED, NEXT, QUOTED
 from buildimpact.inputs.scan.resolve.file_index import Lookup, beneath, folder_of, name_tail
 from buildimpact.inputs.scan.resolve.nearest_file import Resolved, not_found
-from buildimpact.inputs.scan.resolve.standard_headers import is_standard
 from buildimpact.model.paths import clean, is_absolute, is_windows
+from buildimpact.toolchain.standard_headers import is_standard
 
 
 class SearchPath(NamedTuple):
