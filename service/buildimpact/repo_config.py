@@ -51,6 +51,7 @@ class Budget(_Table, frozen=True):
     reach: tuple[ReachBudget, ...] = ()
     forbid: tuple[ForbiddenInclude, ...] = ()
     informational: bool = False
+    require_verdict: bool = False
 
 
 class PathRules(_Table, frozen=True):
@@ -93,5 +94,6 @@ def parse_config(text: str | None, name: str = FILE_NAME) -> RepoConfig:
     except (ValueError, RecursionError) as error:
         raise InputError(
             f"{name}: {error}",
-            hint="docs/ci.md lists the keys of [budget], and docs/inputs.md those of [paths].",
+            hint=f"[budget] takes {', '.join(Budget.__struct_fields__)}. "
+            f"[paths] takes {', '.join(PathRules.__struct_fields__)}.",
         ) from error

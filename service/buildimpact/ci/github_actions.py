@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from buildimpact.render.comment import render_comment
 from buildimpact.render.document import printable
 from buildimpact.render.numbers import counted
+from buildimpact.render.report import verdict_sentence
 from buildimpact.schemas.report import Report
 
 # GitHub shows no more than this for one step.
@@ -32,6 +33,9 @@ def annotations(report: Report, prefix: str) -> Iterator[str]:
     level = "error" if report.budget.blocks else "warning"
     for (path, line), messages in list(faults.items())[:_ANNOTATIONS_OF_A_LEVEL]:
         yield annotation(level, "Over the build budget", " ".join(messages), path and prefix + path, line)
+    if (verdict := report.budget).status == "inconclusive" or verdict.blocks_unjudged:
+        level = "error" if verdict.blocks_unjudged else "warning"
+        yield annotation(level, "Build impact", verdict_sentence(verdict) or "")
     others = [each for each in report.regressions or () if (each.includer, each.line) not in faults]
     for each in others[:_ANNOTATIONS_OF_A_LEVEL]:
         pairs = counted(each.pairs_added, "pair") if each.pairs_added else "a shared pair"

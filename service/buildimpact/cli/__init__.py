@@ -4,11 +4,15 @@ import errno
 import importlib
 import os
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
 from buildimpact.cli.pipes import outlive_readers
 from buildimpact.errors import BuildImpactError
+
+if TYPE_CHECKING:
+    from buildimpact.schemas.report import Verdict
 
 EXIT_OVER_BUDGET = 1
 EXIT_NO_ANSWER = 2
@@ -50,6 +54,13 @@ def buildimpact() -> None:
 
     Exit status: 0 answered, 1 over budget, 2 could not answer.
     """
+
+
+def exit_status(verdict: "Verdict") -> int:
+    if verdict.blocks_unjudged:
+        click.echo("error: the budget sets require_verdict, and there is no verdict", err=True)
+        return EXIT_NO_ANSWER
+    return EXIT_OVER_BUDGET if verdict.blocks else 0
 
 
 def main() -> None:

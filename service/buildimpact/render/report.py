@@ -36,11 +36,15 @@ def render_report(report: Report, form: Format, rows: int = 0) -> str:
 
 
 def asides(report: Report, form: Format) -> tuple[Notice, ...]:
-    """What belongs on stderr: the warnings and, as CSV has no place for them, the violations."""
-    violations = report.budget.violations if form == "csv" else ()
+    """What belongs on stderr: the warnings and, as CSV has no place for them, the violations or the doubt."""
+    verdict = report.budget
+    if form != "csv":
+        return report.warnings
+    if verdict.reason:
+        return (*report.warnings, Notice(verdict.status, _unjudged_sentence(verdict)))
     return report.warnings + tuple(
         Notice(each.rule, f"{location(each.path, each.line)}: {each.message}" if each.path else each.message)
-        for each in violations
+        for each in verdict.violations
     )
 
 
@@ -86,10 +90,17 @@ def verdict_sentence(verdict: Verdict) -> str | None:
     if verdict.status == "pass":
         return "Within budget."
     if verdict.status != "fail":
-        return f"The budget was not judged. {verdict.reason}"
+        return _unjudged_sentence(verdict)
     if verdict.override:
         return f"Over budget, overridden: {verdict.override}"
     return "Over budget." if verdict.enforced else "Over budget (informational)."
+
+
+def _unjudged_sentence(verdict: Verdict) -> str:
+    consequence = ", and require_verdict fails the job" if verdict.blocks_unjudged else ""
+    excuse = verdict.override and f"Overridden: {verdict.override}"
+    parts = (f"The budget was not judged{consequence}.", verdict.reason, verdict.next_step, excuse)
+    return " ".join(dict.fromkeys(filter(None, parts)))
 
 
 def change_blocks(report: Report, rows: int) -> list[Block]:

@@ -14,7 +14,7 @@ INCLUDE_NAMES = {"includer": "from", "included": "to"}
 
 
 class Notice(Struct, frozen=True):
-    """A warning: a stable code, and a message that says what to do."""
+    """A warning: a stable code, and a message whose last sentence says what to do."""
 
     code: str
     message: str
@@ -145,10 +145,19 @@ class Verdict(Struct, frozen=True):
     override: str | None = None
     # Why the status is `inconclusive` or `no_baseline`.
     reason: str | None = None
+    # The same as a stable code, and how to get a verdict.
+    cause: str | None = None
+    next_step: str | None = None
+    # The budget's `require_verdict`: if enforced, those two statuses exit 2.
+    required: bool = False
 
     @property
     def blocks(self) -> bool:
         return self.status == "fail" and self.enforced
+
+    @property
+    def blocks_unjudged(self) -> bool:
+        return self.required and self.enforced
 
 
 class Report(Struct, frozen=True, kw_only=True):

@@ -8,7 +8,10 @@ from operator import mul
 import msgspec
 
 from buildimpact.analysis.compare.blame import blame
-from buildimpact.analysis.compare.budget import Comparison, Obstacle, judge
+from buildimpact.analysis.compare.budget import judge
+from buildimpact.analysis.compare.budget_globs import check_without_checkout
+from buildimpact.analysis.compare.comparison import Comparison
+from buildimpact.analysis.compare.evidence import Doubt, Evidence, obstacle
 from buildimpact.analysis.compare.renames import infer_renames
 from buildimpact.analysis.cost.unit_seconds import DEFAULT_JOBS, Prices
 from buildimpact.analysis.paging import Page
@@ -21,8 +24,6 @@ from buildimpact.model.paths import is_system
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.repo_config import Budget
 from buildimpact.schemas.report import DEFAULT_VARIANT, Base, HeaderRow, Notice, Report, Verdict
-
-_BLIND_STAND_IN: Obstacle = ("inconclusive", "The base is an older stand-in, and no changed files are named.")
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class Assessment:
             improvements=blamed.improvements if blamed else None,
             new_cycles=blamed.new_cycles if blamed else None,
             budget=self._verdict,
-            warnings=self._warnings(),
+            warnings=self._warnings,
         )
 
     def figures(self) -> Figures:
@@ -98,21 +99,12 @@ class Assessment:
         )
 
     @cached_property
-    def _obstacle(self) -> Obstacle | None:
+    def _obstacle(self) -> Doubt | None:
         """Why the head cannot be compared with a base."""
-        if not self.head.complete:
-            return "inconclusive", "This snapshot is not of the whole build."
-        if self.baseline is None:
-            return "no_baseline", "There is no snapshot of the base to compare with."
-        base = self.baseline.snapshot
-        if not base.complete:
-            return "inconclusive", "The base's snapshot is not of the whole build."
-        if base.basis != self.head.basis:
-            return (
-                "inconclusive",
-                f"The base's basis is {base.basis}, and this snapshot's is {self.head.basis}.",
-            )
-        return None
+        base, estimated = (
+            (self.baseline.snapshot, self.baseline.estimated) if self.baseline else (None, False)
+        )
+        return obstacle(self.head, base, estimated=estimated, warnings=self.warnings)
 
     @property
     def _comparable(self) -> Baseline | None:
@@ -163,26 +155,29 @@ class Assessment:
     def _verdict(self) -> Verdict:
         if self.budget is None:
             return Verdict()
-        rebuild = self._impact.rebuild(self.prices, 1) if self._impact else None
-        comparison: Comparison | Obstacle = self._obstacle or _BLIND_STAND_IN
-        if self._comparison and (self._adjacent or rebuild):
-            comparison = self._comparison
-        return judge(
-            self.budget,
-            rebuild,
-            comparison,
-            complete=self.head.complete,
+        compared = self._comparison or self._obstacle
+        assert compared
+        evidence = Evidence(
+            head=self.head,
+            compared=compared,
+            changed=self.changed,
+            rebuild=self._impact.rebuild(self.prices, 1) if self._impact else None,
             cached_timings=self.prices is not None and self.prices.look_cached,
-            override=self.override,
+            warnings=self._warnings,
         )
+        return judge(self.budget, evidence, self.override)
 
+    @cached_property
     def _warnings(self) -> tuple[Notice, ...]:
         found = [*self.head.warnings, *self.warnings]
         found += self._impact.warnings if self._impact else ()
         found += self.prices.warnings() if self.prices else ()
-        if self.baseline and self._obstacle:
-            advice = "Deltas and regressions need two complete snapshots of one basis."
-            found.append(Notice("base_not_comparable", f"{self._obstacle[1]} {advice}"))
+        if self.budget and self.head.complete:
+            earlier = self.baseline.snapshot if self.baseline else None
+            found += check_without_checkout(self.budget, self.head, earlier)
+        if self.baseline and (doubt := self._obstacle):
+            message = f"There are no deltas or regressions. {doubt.reason} {doubt.next_step}"
+            found.append(Notice("base_not_comparable", message))
         if self.baseline and (base := self.baseline.found).distance:
             message = (
                 f"The base {base.requested[:8]} has no snapshot, so deltas are against {base.commit[:8]}, "

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from buildimpact.cli import EXIT_OVER_BUDGET
+from buildimpact.cli import exit_status
 from buildimpact.cli.options import (
     changed_flags,
     input_flags,
@@ -114,7 +114,7 @@ def push(
         _tell_runner(outcome, opened, form)
     if comment and job.pull and job.pull.thread:
         _comment(job.pull.thread, outcome, timeout)
-    return EXIT_OVER_BUDGET if outcome.report.budget.blocks else 0
+    return exit_status(outcome.report.budget)
 
 
 def _needed(value: str | None, name: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import click
 
 from buildimpact.analysis.paging import Page
-from buildimpact.cli import EXIT_OVER_BUDGET
+from buildimpact.cli import exit_status
 from buildimpact.cli.options import changed_flags, input_flags, jobs_flag, open_and_say, output_flags, show
 from buildimpact.inputs.pipeline import InputRequest
 from buildimpact.render.formats import Format
@@ -37,4 +37,4 @@ def report(
         LocalSubject(open_and_say(request)), Page(limit), base=base, changed=changed, jobs=jobs
     )
     show(render_report(answer, form, limit), asides(answer, form))
-    return EXIT_OVER_BUDGET if answer.budget.blocks else 0
+    return exit_status(answer.budget)
