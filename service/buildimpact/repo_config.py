@@ -55,11 +55,12 @@ class Budget(_Table, frozen=True):
 
 
 class PathRules(_Table, frozen=True):
-    """`exclude` and `third_party` hold globs; `include_dirs` guides a scan."""
+    """`exclude` and `third_party` hold globs; `include_dirs` and `platform` guide a scan."""
 
     exclude: tuple[str, ...] = ()
     third_party: tuple[str, ...] = ()
     include_dirs: tuple[str, ...] = ()
+    platform: Platform = "linux"
 
 
 class DataRule(_Table, frozen=True):

@@ -19,6 +19,7 @@ from buildimpact.inputs.pipeline import InputRequest, LocalInput, open_input
 from buildimpact.render.document import printable
 from buildimpact.render.formats import Format
 from buildimpact.render.numbers import counted
+from buildimpact.repo_config import Platform
 from buildimpact.schemas.report import Basis, Notice
 from buildimpact.settings import load_settings
 from buildimpact.sources.source import Member, file_member
@@ -41,6 +42,11 @@ _scan_flags = _stacked(
     click.option("--units", type=_FILE, help="What is built: a compile_commands.json, or one source a line."),
     click.option(
         "--include-dir", "include_dirs", multiple=True, metavar="DIR", help="Guide a scan. Repeatable."
+    ),
+    click.option(
+        "--platform",
+        type=click.Choice(get_args(Platform), case_sensitive=False),
+        help="The platform whose #if branches a scan follows. The default is linux.",
     ),
     click.option("--root", metavar="DIR", help="The source root, as the input spells it. Normally inferred."),
     click.option("--build-dir", metavar="DIR", help="The build folder, likewise."),

@@ -25,7 +25,7 @@ from buildimpact.inputs.source_tree import (
     tracking_repository,
 )
 from buildimpact.model.snapshot import Snapshot
-from buildimpact.repo_config import FILE_NAME, RepoConfig, parse_config
+from buildimpact.repo_config import FILE_NAME, Platform, RepoConfig, parse_config
 from buildimpact.schemas.report import Basis
 from buildimpact.settings import Limits
 from buildimpact.sources.combined import open_paths
@@ -42,6 +42,7 @@ class InputRequest:
     root: str | None = None
     build_dir: str | None = None
     include_dirs: Sequence[str] = ()
+    platform: Platform | None = None
     units: Path | None = None
     config: Path | None = None
     basis: Basis | None = None
@@ -116,7 +117,9 @@ def load_input_settings(
     text = member.text() if member else None
     config = parse_config(text, member.label if member else FILE_NAME)
     include_dirs = (*(from_root(each, tree) for each in request.include_dirs), *config.paths.include_dirs)
-    rules = msgspec.structs.replace(config.paths, include_dirs=include_dirs)
+    rules = msgspec.structs.replace(
+        config.paths, include_dirs=include_dirs, platform=request.platform or config.paths.platform
+    )
     return InputSettings(replace(_flag_options(request), rules=rules), config, text)
 
 

@@ -81,6 +81,7 @@ def with_paths(snapshot: Snapshot, moves: Mapping[str, str]) -> Snapshot:
         lines=by_path(snapshot.lines),
         skipped=by_line(snapshot.skipped),
         undecided=by_line(snapshot.undecided),
+        inactive={move(path): move_all(targets) for path, targets in snapshot.inactive.items()},
         size_bytes=by_path(snapshot.size_bytes),
         system_names=by_path(snapshot.system_names),
         seconds=by_key(snapshot.seconds),
@@ -118,3 +119,16 @@ def without_unfollowed_includes(snapshot: Snapshot) -> Snapshot:
             includes[path], lines[path] = zip(*kept, strict=True)
     skipped = {at: units for at, units in snapshot.skipped.items() if at[:2] not in dropped}
     return replace(snapshot, includes=includes, lines=lines, skipped=skipped)
+
+
+def with_every_branch(snapshot: Snapshot) -> Snapshot:
+    """A scan as if every condition held for every unit: never too few readers, if one was judged wrongly."""
+    if snapshot.basis != "scan":
+        return snapshot
+    includes = {
+        path: snapshot.includes.get(path, ()) + snapshot.inactive.get(path, ())
+        for path in snapshot.includes.keys() | snapshot.inactive.keys()
+    }
+    return replace(
+        snapshot, includes=includes, recorded=None, lines={}, skipped={}, undecided={}, inactive={}
+    )

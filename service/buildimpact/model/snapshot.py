@@ -54,6 +54,8 @@ class Snapshot:
     skipped: Mapping[IncludeLine, FrozenBitMap] = field(default_factory=dict)
     # Likewise, those for which the condition could not be decided. They are taken to follow the line.
     undecided: Mapping[IncludeLine, FrozenBitMap] = field(default_factory=dict)
+    # A scan's includes that only another configuration would follow, and those of the files behind them.
+    inactive: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     size_bytes: Mapping[str, int] = field(default_factory=dict)
     # For a system file, its name as an include writes it, such as `<regex>`.
     system_names: Mapping[str, str] = field(default_factory=dict)
@@ -81,6 +83,8 @@ class Snapshot:
     root_guessed: bool = False
     # Windows records lose letter case.
     ignore_case: bool = False
+    # How a scan decided conditions: see `scan_method.py`.
+    scan_method: str = ""
     complete: bool = True
     warnings: tuple[Notice, ...] = ()
     # Spares working `reach` out again. It is ignored unless it is of this very graph.

@@ -5,6 +5,8 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Se
 from functools import cache
 from typing import NamedTuple
 
+from buildimpact.inputs.scan.conditions.directives import Directives, hidden_places
+from buildimpact.inputs.scan.conditions.predefined import platform_macros
 from buildimpact.inputs.scan.lexing import Lexed
 from buildimpact.inputs.scan.parallel_lexing import Loader
 from buildimpact.inputs.scan.resolve.file_index import Lookup, folded_name, folder_of
@@ -24,24 +26,31 @@ class Node(NamedTuple):
     """One file's includes."""
 
     targets: tuple[str, ...]
-    # The targets that only some search paths lead to, with those search paths.
-    searches: tuple[tuple[str, frozenset[int]], ...]
     lines: Lines
+    # Further targets, named only under conditions that are false on the assumed platform.
+    inactive: tuple[str, ...]
+    # With compiler commands, each unit is walked through these, and finds what each spelling means.
+    directives: Directives | None
+    meanings: tuple[Resolved, ...]
     unfollowed: tuple[Unfollowed, ...]
     size_bytes: int
 
 
 class FileGraph:
-    """Every target of a node has a node. A file is lexed once for each content, and resolved again only when
-    a name that it includes comes or goes."""
+    """Every target of a node, inactive or not, has a node.
+
+    A file is lexed once for each content, and resolved again only when a name that it includes comes or goes.
+    """
 
     def __init__(self, setup: ScanSetup, excluded: Callable[[str], bool]) -> None:
         self.lookup = Lookup(relative=setup.layout.relative)
         self.nodes: dict[str, Node] = {}
         self.includers: dict[str, set[str]] = defaultdict(set)
+        self.with_inactive: set[str] = set()
         self._setup = setup
+        self._platform_macros = {} if setup.searches else platform_macros(setup.platform)
         self._excluded = excluded
-        self._lexed: dict[str, Lexed] = {}
+        self.lexed: dict[str, Lexed] = {}
         # For every spelling met so far, what it means in each folder.
         self._meanings: dict[str, dict[str, Resolved]] = {}
         self._spellings_by_name: dict[str, list[str]] = defaultdict(list)
@@ -52,7 +61,7 @@ class FileGraph:
         """Apply `changes`. Return the nodes that went, which the caller must `read` again, and the names
         that `Lookup.update` gives."""
         names = self.lookup.update(changes)
-        stale = {path for path in changes if self._lexed.pop(path, None)}
+        stale = {path for path in changes if self.lexed.pop(path, None)}
         if names is None or names:
             self._resolver = self._new_resolver()
             self._linked = set(map(self.lookup.find, self.lookup.links))
@@ -64,11 +73,12 @@ class FileGraph:
                 self._meanings[spelling].clear()
             if affected:
                 stale.update(
-                    path for path, each in self._lexed.items() if not affected.isdisjoint(each.spellings)
+                    path for path, each in self.lexed.items() if not affected.isdisjoint(each.spellings)
                 )
         gone = {path: self.nodes.pop(path) for path in stale}
         for path, node in gone.items():
-            for target in node.targets:
+            self.with_inactive.discard(path)
+            for target in node.targets + node.inactive:
                 self.includers[target].remove(path)
         return gone, names
 
@@ -77,14 +87,20 @@ class FileGraph:
         nodes, files = self.nodes, self.lookup.files
         while wave := sorted(path for path in paths if path not in nodes and path in files):
             for path in self._lexing(wave, load):
-                nodes[path] = node = self._node(path, self._lexed[path])
-                for target in node.targets:
+                nodes[path] = node = self._node(path, self.lexed[path])
+                if node.inactive:
+                    self.with_inactive.add(path)
+                for target in node.targets + node.inactive:
                     self.includers[target].add(path)
-            paths = set[str]().union(*[nodes[path].targets for path in wave])
+            paths = set[str]().union(*[nodes[path].targets + nodes[path].inactive for path in wave])
 
     def targets(self, path: str) -> tuple[str, ...]:
         node = self.nodes.get(path)
         return node.targets if node else ()
+
+    def following(self, path: str) -> Iterator[str]:
+        """The includers of `path`, without those whose include of it is inactive."""
+        return (each for each in self.includers.get(path, ()) if path not in self.nodes[each].inactive)
 
     def behind(self, starts: Iterable[str]) -> set[str]:
         """`starts`, and all that they lead to."""
@@ -104,10 +120,10 @@ class FileGraph:
 
     def _lexing(self, paths: Sequence[str], load: Loader) -> Iterator[str]:
         """Yield each path once it is lexed, so that it is resolved while other processes lex on."""
-        unread = {path: self.lookup.files[path] for path in paths if path not in self._lexed}
+        unread = {path: self.lookup.files[path] for path in paths if path not in self.lexed}
         yield from (path for path in paths if path not in unread)
         for path, lexed in zip(unread, load(unread) if unread else (), strict=True):
-            self._lexed[path] = lexed
+            self.lexed[path] = lexed
             for spelling in lexed.spellings:
                 if spelling not in self._meanings:
                     self._meanings[spelling] = {}
@@ -121,33 +137,35 @@ class FileGraph:
 
     def _node(self, path: str, lexed: Lexed) -> Node:
         resolve = self._resolver.resolve
-        lines: dict[str, tuple[int, ...]] = {}
-        limited: dict[str, frozenset[int]] = {}
-        unfollowed = []
         folder = folder_of(path)
         # A file is never its own target, so its names may mean something else to it than to its neighbours.
         own_names = (
             lexed.spellings if path in self._linked else self._spellings_by_name.get(folded_name(path), ())
         )
-        for spelling, line in zip(lexed.spellings, lexed.lines, strict=True):
-            meanings = {} if spelling in own_names else self._meanings[spelling]
-            if (meaning := meanings.get(folder)) is None:
-                meaning = meanings[folder] = resolve(path, spelling)
-            targets, searches, problem = meaning
-            if problem and not self._excluded(path):
-                unfollowed.append(Unfollowed(problem, line, spelling))
-            for place, target in enumerate(targets):
-                if target not in lines:
-                    if target != path:
-                        lines[target] = _one_line(line)
-                        if searches:
-                            limited[target] = searches[place]
-                    continue
-                lines[target] += (line,)
-                if not searches:
-                    limited.pop(target, None)
-                elif target in limited:
-                    limited[target] |= searches[place]
+        known = self._platform_macros
+        hidden = hidden_places(lexed.directives.block, known) if lexed.directives and known else ()
+        lines: dict[str, tuple[int, ...]] = {}
+        meanings, unfollowed = [], []
+        for place, (spelling, line) in enumerate(zip(lexed.spellings, lexed.lines, strict=True)):
+            by_folder = {} if spelling in own_names else self._meanings[spelling]
+            if (meaning := by_folder.get(folder)) is None:
+                meaning = by_folder[folder] = resolve(path, spelling)
+            meanings.append(meaning)
+            if place in hidden:
+                continue
+            if meaning.problem and not self._excluded(path):
+                unfollowed.append(Unfollowed(meaning.problem, line, spelling))
+            for target in meaning.targets:
+                if target in lines:
+                    lines[target] += (line,)
+                elif target != path:
+                    lines[target] = _one_line(line)
+        inactive = (
+            sorted({each for place in hidden for each in meanings[place].targets} - {path, *lines})
+            if hidden
+            else ()
+        )
+        walked = (lexed.directives, tuple(meanings)) if self._setup.searches else (None, ())
         return Node(
-            tuple(lines), tuple(limited.items()), tuple(lines.values()), tuple(unfollowed), lexed.size_bytes
+            tuple(lines), tuple(lines.values()), tuple(inactive), *walked, tuple(unfollowed), lexed.size_bytes
         )

@@ -4,6 +4,7 @@ import codecs
 import re
 import sys
 from bisect import bisect_right
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
@@ -31,6 +32,8 @@ class Lexed(NamedTuple):
     # From `lex`, these end at the last include, and are None unless some include has a condition.
     directives: Directives | None = None
 
+
+Lexer = Callable[[bytes], Lexed]
 
 # Finds every include line and a few others, at the speed of a search for one character.
 _MAYBE_INCLUDE = rb"[ \t\f\v]*+(?:include|import|/[*\\]|\\|i[nm]?+c?+[lp]?+[uo]?+[dr]?+\\)"

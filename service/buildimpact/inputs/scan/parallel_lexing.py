@@ -9,11 +9,10 @@ from functools import partial
 from typing import TypeVar
 
 from buildimpact.errors import InputError
-from buildimpact.inputs.scan.lexing import Lexed, lex
+from buildimpact.inputs.scan.lexing import Lexed, Lexer, lex
 from buildimpact.sources.git.objects import Entry, read_blobs
 from buildimpact.sources.git.repository import Repository
 
-Lexer = Callable[[bytes], Lexed]
 # Lexes the entries, which are given by path, and answers in their order.
 Loader = Callable[[Mapping[str, Entry]], Iterable[Lexed]]
 

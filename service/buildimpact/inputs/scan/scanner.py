@@ -8,11 +8,11 @@ from pathlib import Path
 from buildimpact.inputs.compile_database import DATABASE_NAME, Compilation
 from buildimpact.inputs.layout import OUTSIDE_BUILD, PROJECT_PART
 from buildimpact.inputs.options import ReadOptions, ReadResult
-from buildimpact.inputs.scan.lexing import lex
 from buildimpact.inputs.scan.parallel_lexing import load, load_checked_out
 from buildimpact.inputs.scan.setup import ScanSetup, set_up_scan
 from buildimpact.inputs.scan.snapshots import Scan
 from buildimpact.model.paths import clean, contains, is_c_family, is_source
+from buildimpact.model.scan_method import described
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.sources.git.log import resolve_commit
 from buildimpact.sources.git.objects import Entry, Tree, commit_tree
@@ -35,8 +35,8 @@ class Scanner:
         setup = set_up_scan(options, compilations, self._tree, folder)
         self._borrowed = _borrowed(folder, self._tree, setup, in_git=repository is not None)
         self._tree |= self._borrowed
-        self._scan = Scan(options, setup)
-        snapshot = self._scan.advance(self._tree, partial(load_checked_out, repository))
+        self._scan, self._lexer = Scan(options, setup), setup.lexer
+        snapshot = self._scan.advance(self._tree, partial(load_checked_out, repository, lexer=self._lexer))
         self.reading = _reading(snapshot, setup)
 
     def commit(self, commit: str) -> Snapshot:
@@ -44,7 +44,7 @@ class Scanner:
         repository = self._repository
         tree = self._borrowed | commit_tree(repository, resolve_commit(repository, commit))
         changes, self._tree = differences(self._tree, tree), tree
-        return self._scan.advance(changes, partial(load, repository), past=True)
+        return self._scan.advance(changes, partial(load, repository, lexer=self._lexer), past=True)
 
 
 def recognises(source: Source) -> bool:
@@ -58,7 +58,7 @@ def read(source: Source, options: ReadOptions, compilations: Sequence[Compilatio
     tree = {name.removeprefix(top): Entry("file", name) for name in source if name.startswith(top)}
     setup = set_up_scan(options, compilations, tree, None)
     snapshot = Scan(options, setup).advance(
-        tree, lambda entries: [lex(source[entry.content].read()) for entry in entries.values()]
+        tree, lambda entries: [setup.lexer(source[entry.content].read()) for entry in entries.values()]
     )
     return _reading(snapshot, setup)
 
@@ -72,9 +72,7 @@ def differences(before: Tree, after: Tree) -> Mapping[str, Entry | None]:
 def _reading(snapshot: Snapshot, setup: ScanSetup) -> ReadResult:
     count = len(snapshot.size_bytes)
     found = f"{count:,} C and C++ file{'' if count == 1 else 's'} to scan"
-    return ReadResult(
-        snapshot, found + (", with their search paths" if setup.searches else ""), setup.layout.root
-    )
+    return ReadResult(snapshot, f"{found}, {described(setup.method)}", setup.layout.root)
 
 
 def _borrowed(folder: Path, tree: Tree, setup: ScanSetup, *, in_git: bool) -> Tree:

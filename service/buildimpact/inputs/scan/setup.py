@@ -10,8 +10,12 @@ from typing import NamedTuple
 from buildimpact.inputs.compile_database import Compilation, implied_layout, working_folder
 from buildimpact.inputs.layout import Layout, given_folder
 from buildimpact.inputs.options import ReadOptions
+from buildimpact.inputs.scan.conditions.predefined import Predefined, unit_macros
+from buildimpact.inputs.scan.lexing import Lexer, lex, lex_whole
 from buildimpact.inputs.scan.resolve.search_paths import SearchPath
 from buildimpact.model.paths import clean, is_absolute, is_system, joined, suffixes
+from buildimpact.model.scan_method import WITH_COMMANDS
+from buildimpact.repo_config import Platform
 
 
 class ListedUnit(NamedTuple):
@@ -22,6 +26,8 @@ class ListedUnit(NamedTuple):
     search: int
     # For each forced include, the paths that the compiler tries.
     forced: tuple[tuple[str, ...], ...]
+    # None without its whole command.
+    macros: Predefined | None
 
 
 @dataclass(frozen=True)
@@ -32,10 +38,21 @@ class ScanSetup:
     include_dirs: tuple[str, ...]
     # The given include folders that cannot lead to any file.
     absent_dirs: tuple[str, ...]
+    # What the code is taken to be compiled for, where no command says.
+    platform: Platform
     # None without a list of units.
     units: tuple[ListedUnit, ...] | None = None
     # Empty without compiler commands.
     searches: tuple[SearchPath, ...] = ()
+
+    @property
+    def lexer(self) -> Lexer:
+        return lex_whole if self.searches else lex
+
+    @property
+    def method(self) -> str:
+        """For `Snapshot.scan_method`."""
+        return WITH_COMMANDS if self.searches else self.platform
 
 
 def set_up_scan(
@@ -60,8 +77,9 @@ def set_up_scan(
         for each in options.rules.include_dirs
         if not any(_holds_any(inner, files) for inner in inside([each]))
     )
+    platform = options.rules.platform
     if compilations is None:
-        return ScanSetup(layout, include_dirs, absent)
+        return ScanSetup(layout, include_dirs, absent, platform)
     searches: dict[SearchPath, int] = {}
 
     @cache
@@ -78,6 +96,7 @@ def set_up_scan(
             layout.key(each.output) if each.output else None,
             layout.relative(each.source),
             *place(each.directory, each.quote_dirs, each.include_dirs, each.forced),
+            unit_macros(each.flags, each.source, platform),
         )
         for each in compilations
     )
@@ -85,7 +104,7 @@ def set_up_scan(
     has_commands = all(
         each.flags.text if each.flags else each.include_dirs or each.quote_dirs for each in compilations
     )
-    return ScanSetup(layout, include_dirs, absent, units, tuple(searches) if has_commands else ())
+    return ScanSetup(layout, include_dirs, absent, platform, units, tuple(searches) if has_commands else ())
 
 
 def _holds_any(folder: str, files: Collection[str]) -> bool:

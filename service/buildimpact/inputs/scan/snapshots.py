@@ -1,6 +1,5 @@
 """Snapshots of a changing tree. Each shares with the one before it whatever did not change."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
@@ -9,14 +8,14 @@ from pyroaring import FrozenBitMap
 
 from buildimpact.inputs.options import ReadOptions
 from buildimpact.inputs.path_rules import apply_rules
+from buildimpact.inputs.scan.by_command import CommandWalks
 from buildimpact.inputs.scan.file_graph import FileGraph, Node
-from buildimpact.inputs.scan.gated import followed, gated_readers
 from buildimpact.inputs.scan.history.incremental_closure import reread
 from buildimpact.inputs.scan.parallel_lexing import Loader
 from buildimpact.inputs.scan.setup import ScanSetup
 from buildimpact.inputs.scan.units import DefaultUnits, Found, ListedUnits
 from buildimpact.inputs.scan.warnings import Unfollowed, include_notices, tree_notices
-from buildimpact.model.closure import UnitSets, iter_readers, union
+from buildimpact.model.closure import UnitSets, reached_from
 from buildimpact.model.paths import glob_matcher
 from buildimpact.model.reach import Reach
 from buildimpact.model.records import Unit
@@ -25,6 +24,7 @@ from buildimpact.schemas.report import Notice
 from buildimpact.sources.git.objects import Entry
 
 _GRAPH_FIELDS = ("units", "includes", "recorded")
+_OTHER_FIELDS = ("lines", "size_bytes", "inactive")
 # Past this many changed files or units, a full closure is faster than following each change.
 _FEW_CHANGES = 100
 
@@ -45,10 +45,13 @@ class Scan:
             else ListedUnits(self._graph, self._excluded, setup.units)
         )
         self._found = Found()
+        self._walks: CommandWalks | None = None
         self._unfollowed: dict[str, tuple[Unfollowed, ...]] = {}
         self._include_notices: tuple[Notice, ...] = ()
         self._alone = cache(lambda position: FrozenBitMap((position,)))
-        self._empty = Snapshot("scan", (), include_kind="direct", third_party=options.rules.third_party)
+        self._empty = Snapshot(
+            "scan", (), include_kind="direct", third_party=options.rules.third_party, scan_method=setup.method
+        )
         self._last = self._shown = self._empty
 
     def advance(self, changes: Mapping[str, Entry | None], load: Loader, *, past: bool = False) -> Snapshot:
@@ -62,16 +65,18 @@ class Scan:
         if former or names is None or names or last is self._empty or not last.complete:
             self._found = self._finder.find(changes, names, load, past)
         units = last.units if self._found.units == last.units else self._found.units
-        former = {path: targets for path, targets in former.items() if path in last.units_by_file}
-
-        if len(self._setup.searches) > 1:
-            redo = bool(former) or units is not last.units
-        else:
-            new_units = () if units is last.units else set(units) ^ set(last.units)
-            redo = max(len(former), len(new_units)) > _FEW_CHANGES
         # A missing source has no node to go stale when it comes back.
-        redo = redo or last is self._empty or not last.complete or bool(self._found.missing)
-        self._last = self._finished(self._whole(units) if redo else self._edited(units, stale, former))
+        is_new = last is self._empty or not last.complete or bool(self._found.missing)
+        if self._setup.searches:
+            snapshot = self._by_command(units, walk=is_new or bool(former) or units is not last.units)
+        else:
+            former = {path: targets for path, targets in former.items() if path in last.units_by_file}
+            new_units = () if units is last.units else set(units) ^ set(last.units)
+            redo = is_new or max(len(former), len(new_units)) > _FEW_CHANGES
+            snapshot = self._closure(units) if redo else self._edited(units, stale, former)
+        self._last = self._finished(
+            replace(snapshot, inactive=self._inactive(snapshot), known_reach=snapshot.reach)
+        )
         return self._without_excluded(last) if self._rules.exclude else self._last
 
     def _without_excluded(self, before: Snapshot) -> Snapshot:
@@ -83,22 +88,50 @@ class Scan:
         return self._shown
 
     def _whole(self, units: tuple[Unit, ...]) -> Snapshot:
+        """With every include of the graph that leads on from the units."""
         graph = self._graph
         reached = graph.behind(path for unit in units for path in (unit.source, *unit.forced))
         nodes = {path: graph.nodes[path] for path in sorted(reached) if path in graph.nodes}
-        snapshot = replace(
+        return replace(
             self._empty,
             units=units,
             includes={path: node.targets for path, node in nodes.items() if node.targets},
             lines={path: node.lines for path, node in nodes.items() if node.targets},
+            size_bytes={path: node.size_bytes for path, node in nodes.items()},
         )
-        if len(self._setup.searches) > 1:
-            snapshot = self._by_search_path(snapshot, nodes)
-            nodes = {path: node for path, node in nodes.items() if path in snapshot.units_by_file}
-        self._note({path: node.unfollowed for path, node in nodes.items() if node.unfollowed})
-        snapshot = replace(snapshot, size_bytes={path: node.size_bytes for path, node in nodes.items()})
+
+    def _closure(self, units: tuple[Unit, ...]) -> Snapshot:
+        snapshot, nodes = self._whole(units), self._graph.nodes
         snapshot.enforce(self._limits)
+        self._note({path: nodes[path].unfollowed for path in snapshot.size_bytes if nodes[path].unfollowed})
         return snapshot
+
+    def _by_command(self, units: tuple[Unit, ...], *, walk: bool) -> Snapshot:
+        wide = self._whole(units)
+        if walk or self._walks is None:
+            # The walks cost as much as the pairs, so those are limited first.
+            wide.enforce(self._limits)
+            self._walks = CommandWalks(self._graph, self._setup, wide, self._found.listed)
+        snapshot = self._walks.narrowed(wide)
+        size_bytes = {path: size for path, size in wide.size_bytes.items() if path in snapshot.units_by_file}
+        self._note({path: problems for path in size_bytes if (problems := self._walks.unfollowed(path))})
+        return replace(snapshot, size_bytes=size_bytes, known_reach=snapshot.reach)
+
+    def _inactive(self, snapshot: Snapshot) -> dict[str, tuple[str, ...]]:
+        """The includes that no unit follows, of the files that some unit would read if all were followed."""
+        nodes, read = self._graph.nodes, snapshot.size_bytes
+        inactive = {}
+
+        def unread_targets(path: str) -> list[str]:
+            kept = snapshot.includes.get(path, ())
+            if left_out := [each for each in nodes[path].targets + nodes[path].inactive if each not in kept]:
+                inactive[path] = tuple(left_out)
+            return [each for each in left_out if each not in read]
+
+        reached_from(
+            read if self._setup.searches else self._graph.with_inactive & read.keys(), unread_targets
+        )
+        return inactive
 
     def _edited(
         self, units: tuple[Unit, ...], stale: Iterable[str], former: Mapping[str, tuple[str, ...]]
@@ -116,12 +149,7 @@ class Scan:
                 field.pop(path, None)
             if path in readers and (node := nodes.get(path)):
                 size_bytes[path] = node.size_bytes
-                if node.searches:
-                    # Which of these includes units follow has not changed, or this would be no edit.
-                    if taken := last.includes.get(path):
-                        includes[path] = taken
-                        lines[path] = tuple(node.lines[node.targets.index(each)] for each in taken)
-                elif node.targets:
+                if node.targets:
                     includes[path], lines[path] = node.targets, node.lines
                 if node.unfollowed:
                     unfollowed[path] = node.unfollowed
@@ -135,19 +163,6 @@ class Scan:
         if self._setup.units is None:
             return {unit.source: self._alone(position) for position, unit in enumerate(units)}
         return Reach(units, {}).entries
-
-    def _by_search_path(self, snapshot: Snapshot, nodes: Mapping[str, Node]) -> Snapshot:
-        """Let each unit follow only the includes that its own search path resolves."""
-        positions = defaultdict(list)
-        for position, search in enumerate(self._found.searches):
-            positions[search].append(position)
-        users = {search: FrozenBitMap(each) for search, each in positions.items()}
-        gate = cache(lambda searches: union([users[each] for each in searches if each in users]))
-        gates = {(path, target): gate(each) for path, node in nodes.items() for target, each in node.searches}
-        readers = gated_readers(snapshot.includes, snapshot.entries, gates)
-        includes, lines = followed(snapshot.includes, snapshot.lines, gates, readers)
-        is_closure = all(readers[path] == units for path, units in iter_readers(includes, snapshot.entries))
-        return replace(snapshot, includes=includes, lines=lines, recorded=None if is_closure else readers)
 
     def _note(self, unfollowed: dict[str, tuple[Unfollowed, ...]]) -> None:
         if unfollowed != self._unfollowed:
@@ -166,16 +181,24 @@ class Scan:
         )
         same = {
             name: old
-            for name in (*_GRAPH_FIELDS, "lines", "size_bytes")
+            for name in (*_GRAPH_FIELDS, *_OTHER_FIELDS)
             if (old := getattr(last, name)) is (new := getattr(snapshot, name)) or old == new
         }
         graph = {name: same.get(name, getattr(snapshot, name)) for name in _GRAPH_FIELDS}
         reach = last.reach
-        if not same.keys() >= graph.keys():
-            reach = Reach(**graph, units_by_file=snapshot.units_by_file, entries=snapshot.entries)
+        if not same.keys() >= graph.keys() or snapshot.reach.not_following != reach.not_following:
+            reach = Reach(
+                **graph,
+                not_following=snapshot.reach.not_following,
+                units_by_file=snapshot.units_by_file,
+                entries=snapshot.entries,
+            )
         warnings = (*notices, *self._include_notices)
         return replace(snapshot, complete=not found.missing, warnings=warnings, known_reach=reach, **same)
 
 
 def _same_edges(before: Node, after: Node | None) -> bool:
-    return after is not None and before.targets == after.targets and before.searches == after.searches
+    return after is not None and all(
+        getattr(before, name) == getattr(after, name)
+        for name in ("targets", "inactive", "directives", "meanings")
+    )

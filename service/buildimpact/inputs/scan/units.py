@@ -16,8 +16,8 @@ from buildimpact.model.records import Unit, numbered
 
 class Found(NamedTuple):
     units: tuple[Unit, ...] = ()
-    # Each unit's place in `ScanSetup.searches`.
-    searches: tuple[int, ...] = ()
+    # Parallel to `units`, if they were listed.
+    listed: tuple[ListedUnit, ...] = ()
     missing: tuple[str, ...] = ()
     unforced: frozenset[str] = frozenset()
 
@@ -92,7 +92,7 @@ class ListedUnits:
             units.append(Unit(numbered(each.key or source, seen), source, tuple(dict.fromkeys(forced))))
         return Found(
             tuple(units),
-            tuple(each.search for each, _ in placed),
+            tuple(each for each, _ in placed),
             tuple(source for _, source in placed if source not in lookup.files),
             frozenset(tried[0] for each, _ in placed for tried in each.forced if not first(tried)),
         )

@@ -176,6 +176,7 @@ _SIZES = Values(lambda sizes, _: (pack_numbers(sizes, "Q"), b""), lambda data, *
 COLUMNS = {
     "includes": _LISTS,
     "lines": Values(_pack_lines, _unpack_lines),
+    "inactive": _LISTS,
     "size_bytes": _SIZES,
     "system_names": _TEXTS,
     "command_hashes": _TEXTS,

@@ -78,6 +78,8 @@ class Difference(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown
     # Since format 2.
     skipped: Changes | None = None
     undecided: Changes | None = None
+    inactive: Changes | None = None
+    scan_method: Annotated[str, msgspec.Meta(pattern=r"^[a-z]{0,20}\Z")] | None = None
     system_names: Changes | None = None
     steps: Changes | None = None
     targets: Changes | None = None
@@ -126,6 +128,7 @@ def difference(old: Snapshot, new: Snapshot) -> Difference:
         facts=facts if facts != facts_of(old) else None,
         third_party=new.third_party if new.third_party != old.third_party else None,
         warnings=tuple((w.code, w.message) for w in new.warnings) if new.warnings != old.warnings else None,
+        scan_method=new.scan_method if new.scan_method != old.scan_method else None,
         units=units,
         bitmaps=b"".join(bitmaps),
         bitmap_sizes=pack_numbers(map(len, bitmaps)),

@@ -67,6 +67,7 @@ class _Draft:
     def __init__(self, graph: Snapshot) -> None:
         self.facts = facts_of(graph)
         self.third_party = graph.third_party
+        self.scan_method = graph.scan_method
         self.warnings = graph.warnings
         self.partial_paths = graph.partial_paths
         self.units = graph.units
@@ -80,6 +81,8 @@ class _Draft:
         self.facts = step.facts or self.facts
         if step.third_party is not None:
             self.third_party = step.third_party
+        if step.scan_method is not None:
+            self.scan_method = step.scan_method
         if step.warnings is not None:
             self.warnings = tuple(Notice(*warning) for warning in step.warnings)
         if step.units:
@@ -154,6 +157,7 @@ class _Draft:
             partial_paths=self.partial_paths,
             root_guessed=self.facts.root_guessed,
             ignore_case=self.facts.ignore_case,
+            scan_method=self.scan_method,
             complete=self.facts.complete,
             warnings=self.warnings,
             **columns,

@@ -67,6 +67,8 @@ def _in_format_1(snapshot: Snapshot) -> Snapshot:
         seconds={key: seconds for key, seconds in snapshot.seconds.items() if key not in snapshot.steps},
         skipped={},
         undecided={},
+        inactive={},
+        scan_method="",
         system_names={},
         steps={},
         targets={},
@@ -113,7 +115,7 @@ def _check_counts(whole: _Whole, limits: Limits, name: str) -> None:
     keyed = [getattr(graph, name) for name in (*COLUMNS, "recorded", "partial_paths")]
     names = graph.names.count(0)
     steps = len(graph.steps.keys) // 4 if graph.steps else 0
-    lists = [graph.includes, graph.lines, graph.steps, graph.tests, graph.probes]
+    lists = [graph.includes, graph.inactive, graph.lines, graph.steps, graph.tests, graph.probes]
     lists += [graph.skipped, graph.undecided]
     for count, limit, what, setting in (
         (len(graph.units.keys) // 4 if graph.units else 0, limits.units, "units", "units"),

@@ -1,9 +1,9 @@
 """A file's directives as a tree."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from buildimpact.inputs.scan.conditions.expressions import Macro
+from buildimpact.inputs.scan.conditions.expressions import UNKNOWN, Macro, evaluate
 
 # A spelling is an include's name behind one of these marks: `"mesh.h`, `<vector`.
 QUOTED, ANGLED, NEXT, COMPUTED = '"', "<", "+", "?"
@@ -54,3 +54,24 @@ def with_conditions(block: Block) -> Iterator[tuple[Inclusion | Definition, tupl
                 yield from ((item, tested + further) for item, further in with_conditions(inner))
         else:
             yield each, ()
+
+
+def hidden_places(block: Block, known: Mapping[str, Macro | None]) -> set[int]:
+    """The includes that are skipped whatever the macros outside `known` are, and whoever reads the file."""
+    redefined = {each.name for each, _ in with_conditions(block) if isinstance(each, Definition)}
+
+    def macro(name: str) -> Macro | None:
+        return UNKNOWN if name in redefined else known.get(name, UNKNOWN)
+
+    def hidden(block: Block, live: bool) -> Iterator[int]:
+        for each in block:
+            if isinstance(each, Choice):
+                possible = live
+                for condition, inner in each.branches:
+                    value = possible and evaluate(condition, macro)
+                    yield from hidden(inner, value is not False)
+                    possible = possible and value is not True
+            elif isinstance(each, Inclusion) and not live:
+                yield each.place
+
+    return set(hidden(block, live=True))

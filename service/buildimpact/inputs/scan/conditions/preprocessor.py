@@ -14,6 +14,8 @@ from buildimpact.inputs.scan.conditions.program import Program
 
 # An includer, and the place of an include among its includes.
 Place = tuple[str, int]
+# Gives the project's file that an includer's spelling names in one unit, if there is one.
+Finder = Callable[[str, str], str | None]
 
 # A file with no guard is read again only if a macro has changed since, and at most this often.
 _MOST_READINGS = 64
@@ -29,16 +31,13 @@ class _OpenBlock(NamedTuple):
 
 
 class Preprocessor:
-    """`target` gives the project's file that an includer's spelling names in this unit, if there is one.
-
-    `is_unread` says that it names a file which the unit is recorded not to read.
-    """
+    """`is_unread` says that an includer's spelling names a file which the unit is recorded not to read."""
 
     def __init__(
         self,
         program: Program,
         predefined: Predefined,
-        target: Callable[[str, str], str | None],
+        target: Finder,
         is_unread: Callable[[str, str], bool] = lambda _includer, _spelling: False,
     ) -> None:
         # The includes under a condition that may be followed, each with whether it is known to hold.

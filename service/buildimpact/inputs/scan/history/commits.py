@@ -6,11 +6,11 @@ from functools import partial
 from buildimpact.errors import InputError
 from buildimpact.inputs.compile_database import Compilation
 from buildimpact.inputs.options import ReadOptions
-from buildimpact.inputs.scan.lexing import Lexed
+from buildimpact.inputs.scan.lexing import Lexed, Lexer
 from buildimpact.inputs.scan.parallel_lexing import in_processes, lex_entries, load
 from buildimpact.inputs.scan.resolve.file_index import Lookup
 from buildimpact.inputs.scan.scanner import differences
-from buildimpact.inputs.scan.setup import set_up_scan
+from buildimpact.inputs.scan.setup import ScanSetup, set_up_scan
 from buildimpact.inputs.scan.snapshots import Scan
 from buildimpact.model.commit import Commit
 from buildimpact.model.paths import is_c_family
@@ -44,15 +44,16 @@ def walk_history(
 ) -> Iterator[tuple[Commit, Snapshot]]:
     """The newest `max_commits` first-parent commits of `ref` that are not in `skip`, oldest first."""
     log = [each for each in first_parents(repository, ref, max_commits) if each.id not in skip]
-    scan = _new_scan(repository, ref, options, compilations)
+    setup = _set_up(repository, ref, options, compilations)
+    scan = Scan(options, setup)
     batches = [log[start : start + _BATCH_COMMITS] for start in range(0, len(log), _BATCH_COMMITS)]
-    prepare = partial(_prepare, repository)
+    prepare = partial(_prepare, repository, setup.lexer)
     # One process keeps ahead of this one, which resolves, and of its caller, which stores.
     prepared = in_processes(prepare, batches, at_most=1) if len(batches) > 2 else map(prepare, batches)
     tree: Tree = {}
     previous = None
     for batch, (all_changes, lexed) in zip(batches, prepared, strict=True):
-        loader = partial(_load, repository, lexed)
+        loader = partial(_load, repository, setup.lexer, lexed)
         for logged, changes in zip(batch, all_changes, strict=True):
             if logged.parent == previous:
                 edits = _edits(repository, changes)
@@ -67,9 +68,9 @@ def walk_history(
             yield _commit(logged, changes), scan.advance(edits, loader, past=True)
 
 
-def _new_scan(
+def _set_up(
     repository: Repository, ref: str, options: ReadOptions, compilations: Sequence[Compilation] | None
-) -> Scan:
+) -> ScanSetup:
     needs_placing = compilations or options.rules.include_dirs
     newest = commit_tree(repository, resolve_commit(repository, ref)) if needs_placing else {}
     setup = set_up_scan(options, compilations, newest, repository.folder)
@@ -81,10 +82,10 @@ def _new_scan(
             f"{repository.folder}: {ref} holds none of the listed sources, such as {setup.units[0].source}",
             hint="Give this project's list of units, with paths that start at its root.",
         )
-    return Scan(options, setup)
+    return setup
 
 
-def _prepare(repository: Repository, batch: Sequence[Logged]) -> _Batch:
+def _prepare(repository: Repository, lexer: Lexer, batch: Sequence[Logged]) -> _Batch:
     changes = commit_changes(repository, batch)
     blobs = [
         Entry("blob", change.blob)
@@ -92,12 +93,14 @@ def _prepare(repository: Repository, batch: Sequence[Logged]) -> _Batch:
         for change in each
         if change.mode.startswith("100") and is_c_family(change.path)
     ]
-    return changes, dict(zip(blobs, lex_entries(repository, blobs), strict=True))
+    return changes, dict(zip(blobs, lex_entries(repository, blobs, lexer), strict=True))
 
 
-def _load(repository: Repository, lexed: dict[Entry, Lexed], entries: Mapping[str, Entry]) -> list[Lexed]:
+def _load(
+    repository: Repository, lexer: Lexer, lexed: dict[Entry, Lexed], entries: Mapping[str, Entry]
+) -> list[Lexed]:
     if unread := {path: entry for path, entry in entries.items() if entry not in lexed}:
-        lexed.update(zip(unread.values(), load(repository, unread), strict=True))
+        lexed.update(zip(unread.values(), load(repository, unread, lexer), strict=True))
     return [lexed[entry] for entry in entries.values()]
 
 

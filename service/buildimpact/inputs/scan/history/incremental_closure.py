@@ -59,7 +59,7 @@ def _recount(
         readers.pop(path, None)
     inflow = {}
     for path in doubtful:
-        sets = [readers[each] for each in graph.includers.get(path, ()) if each in readers]
+        sets = [readers[each] for each in graph.following(path) if each in readers]
         if units := union([*sets, entries.get(path, NO_UNITS)]):
             inflow[path] = units
     among = {path: [each for each in graph.targets(path) if each in doubtful] for path in doubtful}
