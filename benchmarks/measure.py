@@ -17,6 +17,8 @@ class Run:
     seconds: float
     # Of the largest single process.
     peak_mb: float
+    # Of the process and those that it waited for.
+    cpu_seconds: float
 
 
 def run(command: Sequence[str], cwd: Path | None = None) -> Run:
@@ -25,14 +27,18 @@ def run(command: Sequence[str], cwd: Path | None = None) -> Run:
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"failed: {' '.join(command)}")
-    return Run(time.perf_counter() - started, usage.ru_maxrss / 1024)
+    return Run(time.perf_counter() - started, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
 
 
 def side_by_side(*commands: Sequence[str], rounds: int = 5, cwd: Path | None = None) -> list[Run]:
     """Each command's median over alternating rounds, after one round to warm the caches."""
     measured = [[run(command, cwd) for command in commands] for _ in range(rounds + 1)][1:]
     return [
-        Run(statistics.median(each.seconds for each in runs), max(each.peak_mb for each in runs))
+        Run(
+            statistics.median(each.seconds for each in runs),
+            max(each.peak_mb for each in runs),
+            statistics.median(each.cpu_seconds for each in runs),
+        )
         for runs in zip(*measured, strict=True)
     ]
 
