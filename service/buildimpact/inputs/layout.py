@@ -38,7 +38,10 @@ _SHARED_FOLDER = re.compile(
     r"(?i)(?:[a-z]:)?(?:/(?:(?:home|users)(?:/[^/]+)?|tmp|opt|usr(?:/src)?|var|mnt))?/?"
 )
 INSTALLED = re.compile(
-    r"(?i)/(?:usr/(?!src/)|lib|nix/|gnu/|applications/|system/)|[a-z]:/(?:program files|msys|mingw|cygwin)"
+    r"(?i)/(?:usr/(?!src/)|usr/src/(?:linux-headers-|kernels/)|lib|nix/|gnu/|applications/|system/)"
+    r"|[a-z]:/(?:program files|windows(?: kits)?/|msys|mingw|cygwin)"
+    # Where Bazel puts the other repositories of a workspace.
+    r"|/.*/execroot/[^/]+/external/"
 )
 # Folders that are one part of a project, and so are never its root.
 PROJECT_PART = re.compile(r"(?i)src|sources?|libs?|inc|includes?|headers")

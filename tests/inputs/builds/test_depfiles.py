@@ -74,17 +74,6 @@ def test_automake_starts_from_the_owning_makefile_and_counts_placeholders(read):
     )
 
 
-def test_kbuild_gives_source_headers_and_command(read):
-    text = (
-        "savedcmd_fs/a.o := gcc -Wp,-MMD,fs/.a.o.d -include ./k.h -c -o fs/a.o fs/a.c ; objtool fs/a.o\n\n"
-        "source_fs/a.o := fs/a.c\n\ndeps_fs/a.o := \\\n  k.h \\\n    $(wildcard include/config/X) \\\n\n"
-        "fs/a.o: $(deps_fs/a.o)\n"
-    )
-    found = read({"fs/.a.o.cmd": text, ".all.o.cmd": "cmd_all.o := ld -r fs/a.o\n"})
-
-    assert (found.keys, found.counts, found.snapshot.units[0].forced) == (["fs/a.o"], {"k.h": 1}, ("k.h",))
-
-
 def test_merged_lists_serve_only_without_depfiles_and_warn(read):
     merged = {"CMakeFiles/t.dir/compiler_depend.make": "# x\nCMakeFiles/t.dir/a.c.o: /p/a.c \\\n  /p/old.h\n"}
     depfile = {"CMakeFiles/t.dir/a.c.o.d": "CMakeFiles/t.dir/a.c.o: /p/a.c /p/new.h\n"}

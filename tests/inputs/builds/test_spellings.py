@@ -109,3 +109,30 @@ def test_forced_include_is_looked_for_as_the_compiler_does(flags):
     documented = Snapshot("doxygen", units_of(["a.c"]), includes=includes)
 
     assert limit_units(documented, listed(f"cc {flags}"), ReadOptions(root="/p")).headers == ["b/f.h"]
+
+
+@pytest.mark.parametrize("content", [b"\0" * 40, b"\x1f\x8b\x08 packed", "cc: out of memory".encode("cp037")])
+def test_unreadable_depfile_makes_the_answer_incomplete(read, content):
+    found = read({"one.d": content, "two.d": TWO})
+
+    assert (found.codes, found.snapshot.complete) == (["records_damaged"], False)
+
+
+def test_other_files_that_end_as_depfiles_do_are_passed_over(read):
+    others = {"probes.d": "provider p {\n};\n", "table.h.d": "table.h: table.txt\n", "de.po": 'msgid "a"\n'}
+
+    assert read({"two.d": TWO, **others}).codes == []
+
+
+def test_short_object_folders_of_cmake(read):
+    """As CMake 4.2 and later write them. The target in .o/0000000b was removed."""
+    files = {
+        "CMakeCache.txt": "\nCMAKE_HOME_DIRECTORY:INTERNAL=/p\nCMAKE_CACHEFILE_DIR:INTERNAL=/p/b\n",
+        "CMakeFiles/Makefile2": "all: sub/.o/0000000a/all\nsub/.o/0000000a/all:\nq: sub/.o/0000000a/rule\n",
+        "sub/.o/0000000a/1a.o.d": "sub/.o/0000000a/1a.o: /p/sub/q.c ../../x.h\n",
+        ".o/0000000b/2b.o.d": ".o/0000000b/2b.o: /p/old.c /p/x.h\n",
+    }
+    makefile = {"sub/.o/0000000a/build.make": "sub/.o/0000000a/1a.o: /p/sub/q.c\n"}
+
+    assert read(files).counts == read(files | makefile).counts == {"x.h": 1}
+    assert read(files | makefile).snapshot.targets == {"sub/.o/0000000a/1a.o": "q"}

@@ -8,6 +8,7 @@ from itertools import islice
 
 from buildimpact.inputs.builds.build_folder import LOG_NAME, BuildFolder
 from buildimpact.inputs.builds.build_graph import Build
+from buildimpact.inputs.builds.cmake_folders import target_folder
 from buildimpact.inputs.builds.ninja.manifest import REGENERATING_RULES, Manifest
 from buildimpact.inputs.builds.records import Records
 from buildimpact.inputs.compile_database import Compilation, working_folder
@@ -143,10 +144,10 @@ def _root_by_both_spellings(names: list[str]) -> str | None:
 def _by_known_files(folder: BuildFolder, records: Records, names: list[str]) -> str | None:
     """The build folder, from an absolute path that leads into a CMake target's folder or to a member."""
     outputs = (joined(record.output_directory, record.output or "") for record in records.entries)
-    targets = {output.partition(".dir/")[0] for output in outputs if ".dir/" in output}
+    targets = set(filter(None, map(target_folder, outputs)))
     for name in filter(is_absolute, names) if targets else ():
-        path, cmake, _ = name.partition(".dir/")
-        if cmake and (target := next((each for each in suffixes(path)[1:] if each in targets), None)):
+        path = target_folder(name)
+        if path and (target := next((each for each in suffixes(path)[1:] if each in targets), None)):
             return clean(path.removesuffix(target))
     if folder.marked:
         written = {name.removeprefix(folder.home) for name in folder.source if name.startswith(folder.home)}
@@ -170,4 +171,5 @@ def working_directory(build: Build, stated: str | None, database: Callable[[], l
         outputs = (joined(each.output_directory, each.output or "") for each in records.entries)
         if all(output.startswith(f"{inside}/") for output in outputs):
             return root or parent(given)
-    return stated or given or _folder_of_database(database(), records) or _guessed_folder(build)
+    known = build.directory if build.directory != UNKNOWN_BUILD else None
+    return stated or given or known or _folder_of_database(database(), records) or _guessed_folder(build)

@@ -9,6 +9,7 @@ from buildimpact.errors import InputError
 from buildimpact.inputs.builds import directories
 from buildimpact.inputs.builds.build_folder import LOG_NAME, BuildFolder
 from buildimpact.inputs.builds.build_graph import Build, BuildGraph
+from buildimpact.inputs.builds.cmake_folders import compiler_folder
 from buildimpact.inputs.builds.formats import FORMATS, depfiles, ninja_deps
 from buildimpact.inputs.builds.make.cmake import cmake_graph
 from buildimpact.inputs.builds.ninja.build_graph import load_manifest, ninja_graph
@@ -51,7 +52,7 @@ def _describe(build: Build) -> None:
     database = cache(lambda: _listed(folder, options))
     stated_root, stated = directories.stated_folders(folder, manifest)
     check_lengths((stated_root, stated), options.limits, where)
-    build.root = stated_root or options.root
+    build.root = stated_root or options.root or build.root
     build.directory = directories.working_directory(build, stated, database)
     graph = ninja_graph(manifest, build) if manifest else cmake_graph(build)
     if graph is None or graph.authority != "tool" or not all(each.flags for each in graph.compilations):
@@ -72,7 +73,7 @@ def _move_home(folder: BuildFolder, records: Records, build_dir: str | None) -> 
         return
     if not starts:
         names = (*folder.record_files["depfile"], *folder.record_files["cmake_lists"])
-        starts = {f"/{parent(name)}".partition("/CMakeFiles/")[0][1:] for name in names}
+        starts = {parent(name) if (own := compiler_folder(name)) is None else own for name in names}
     home = common_folder(f"/{start}" for start in sorted(starts))[1:]
     if build_dir:
         # All compilers may have run in one subfolder of the build folder that the user named.

@@ -110,10 +110,15 @@ _KINDS = {
 class Warnings:
     def __init__(self) -> None:
         self._examples: dict[str, set[str]] = {}
+        self._advice: dict[str, str] = {}
 
     def add(self, code: str, *names: str) -> None:
         if names:
             self._examples.setdefault(code, set()).update(names)
+
+    def advise(self, **advice: str) -> None:
+        """Replace the usual advice for some codes with what applies to this build tool."""
+        self._advice |= advice
 
     @property
     def complete(self) -> bool:
@@ -122,7 +127,7 @@ class Warnings:
     def notices(self) -> tuple[Notice, ...]:
         """One for each code, the gravest first."""
         return tuple(
-            Notice(code, f"{kind.what} ({len(names):,}): {examples(sorted(names))}. {kind.advice}")
+            Notice(code, f"{kind.what} ({len(names):,}): {examples(sorted(names))}. {advice}")
             for code, kind in sorted(_KINDS.items(), key=lambda item: not item[1].partial)
-            if (names := self._examples.get(code))
+            if (names := self._examples.get(code)) and (advice := self._advice.get(code, kind.advice))
         )

@@ -11,6 +11,7 @@ from pyroaring import BitMap, FrozenBitMap
 
 from buildimpact.inputs.builds.assembly.units import BuiltUnit
 from buildimpact.inputs.builds.build_graph import Build
+from buildimpact.inputs.builds.cmake_folders import TARGET_FOLDER
 from buildimpact.inputs.builds.records import Ids
 from buildimpact.inputs.compile_database import OBJECT_ENDINGS, PCH_ENDINGS
 from buildimpact.model.closure import iter_readers, reached_from
@@ -81,7 +82,7 @@ def _guess_users(units: Sequence[BuiltUnit], maker: int, build: Build) -> dict[i
     made = units[maker]
     output = made.output or ""
     target = parent(output)
-    if made.flags is None and re.search(r"\.(?:dir(?:/\w+)?|p)$", target):
+    if made.flags is None and re.search(rf"(?:{TARGET_FOLDER}(?:/\w+)?|\.p)$", target):
         for_c = base_name(output).startswith("cmake_pch.h.") if "cmake_pch" in output else None
         build.warnings.add("pch_users_guessed", output)
         return {

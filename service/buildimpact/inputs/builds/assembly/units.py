@@ -8,12 +8,13 @@ import msgspec
 import numpy as np
 
 from buildimpact.inputs.builds.build_graph import Build
+from buildimpact.inputs.builds.cmake_folders import target_folder
 from buildimpact.inputs.builds.make.cmake import CMAKE_TARGETS, cmake_targets
 from buildimpact.inputs.builds.records import Ids, Record
 from buildimpact.inputs.compile_database import PCH_ENDINGS, Compilation, is_compilation, is_program
 from buildimpact.inputs.layout import CMAKE_OBJECT
 from buildimpact.inputs.named_files import text_of
-from buildimpact.model.paths import base_name, is_absolute, is_source, is_windows, joined, parent
+from buildimpact.model.paths import base_name, is_absolute, is_source, is_windows, joined
 from buildimpact.toolchain.command_line import CommandParser, Flags
 
 # These are never preprocessed, so they have nothing to record.
@@ -207,8 +208,7 @@ def _still_built(units: list[BuiltUnit], build: Build) -> list[BuiltUnit]:
 
 
 def _target(unit: BuiltUnit) -> str | None:
-    folder, found, _ = (unit.output or "").partition(".dir/")
-    return folder + ".dir" if found and parent(folder).endswith("/CMakeFiles") else None
+    return target_folder(unit.output or "")
 
 
 def _unbuilt_configurations(units: list[BuiltUnit], waiting: list[Compilation]) -> set[str]:

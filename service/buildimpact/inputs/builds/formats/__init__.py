@@ -1,6 +1,6 @@
 """The formats in which compilers and build tools record what each unit read."""
 
-from buildimpact.inputs.builds.formats import depfiles, json_records, ninja_deps
+from buildimpact.inputs.builds.formats import depfiles, json_records, kbuild, ninja_deps
 
 # A folder is read in the first format that yields a record. Importing a format must not load numpy.
 FORMATS = (
@@ -9,7 +9,7 @@ FORMATS = (
     json_records.CLANG_SCAN,
     depfiles.RULES,
     json_records.MSVC,
-    depfiles.KBUILD,
+    kbuild.KBUILD,
     depfiles.DEPFILES,
     depfiles.CMAKE_LISTS,
 )

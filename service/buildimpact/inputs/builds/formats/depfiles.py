@@ -1,4 +1,4 @@
-"""Records written as Make rules: depfiles, automake's .Po, CMake's merged lists, Kbuild's .cmd.
+"""Records written as Make rules: depfiles, automake's .Po and CMake's merged lists.
 
 None says where its compiler ran, yet relative prerequisites start there. A depfile lies beside its object,
 so its own place and its target's spelling give that folder away.
@@ -12,17 +12,16 @@ from itertools import islice
 
 from buildimpact.inputs.builds.build_folder import BuildFolder
 from buildimpact.inputs.builds.build_graph import Build
+from buildimpact.inputs.builds.cmake_folders import compiler_folder, target_folder
 from buildimpact.inputs.builds.directories import folder_on_disk
 from buildimpact.inputs.builds.formats.record_format import RecordFormat
 from buildimpact.inputs.builds.make.automake import automake_objects
-from buildimpact.inputs.builds.make.syntax import compiled_output, rules, unfolded
+from buildimpact.inputs.builds.make.syntax import compiled_output, rules
 from buildimpact.inputs.builds.records import Record, Records
 from buildimpact.inputs.named_files import ends_within_name, text_of
 from buildimpact.model.paths import base_name, clean, is_absolute, is_source, joined, parent, suffixes
 
 _AUTOMAKE_ENDINGS = (".Po", ".Plo")
-_KBUILD_VARIABLE = re.compile(r"^(?:saved)?(cmd|source|deps)_(\S+) :=(.*)", re.MULTILINE)
-_KBUILD_OPTION = re.compile(r"\$\(wildcard [^)$]*\)")
 _DEPENDENCY_FOLDER = re.compile(r"(?:^|/)(?:\.d|\.deps?)(?=/|$)|(?:^|/)_deps$")
 
 
@@ -38,7 +37,7 @@ def _read_depfiles(build: Build, names: Sequence[str]) -> None:
         if found and _is_cut_off(text):
             build.warnings.add("records_damaged", member.label)
         for record in found:
-            _locate(record, folder, name)
+            locate(record, folder, name)
             record.origin = name if len(found) == 1 else None
         records.entries += found
         if found:
@@ -47,18 +46,26 @@ def _read_depfiles(build: Build, names: Sequence[str]) -> None:
             records.entries += (_unbuilt(output, place, records) for output in automake.unbuilt(place))
         elif name.endswith((".o.d", ".obj.d")):
             records.entries.append(_unbuilt(place.removesuffix(".d"), name, records))
-        elif not text.strip() and any(name[:-1] + ending in folder.source for ending in ("o", "obj")):
+        elif _is_unreadable(text, name, folder):
             build.warnings.add("records_damaged", member.label)
     _read_cmake_lists(build, folder.record_files.get(CMAKE_LISTS.name, ()))
+
+
+def _is_unreadable(text: str, name: str, folder: BuildFolder) -> bool:
+    """For a file with no compiler's rule. It may be a generator's depfile, or a program in D or DTrace."""
+    if "\0" not in text and (any(rules(text)) or re.search(r"[;{]\s*$", text, re.MULTILINE)):
+        return False
+    stem = name.rpartition(".")[0]
+    return bool(text.strip()) or any(stem + ending in folder.source for ending in (".o", ".obj"))
 
 
 def _read_cmake_lists(build: Build, names: Sequence[str]) -> None:
     """CMake's lists for each target, for the units that have no depfile. Paths start at the top folder."""
     folder, records = build.folder, build.records
     known = {joined(each.output_directory, each.output or "") for each in records.entries if len(each.inputs)}
-    covered = {output.partition(".dir/")[0] for output in known}
+    covered = set(map(target_folder, known)) - {None}
     for name in names:
-        if name.removeprefix(folder.home).partition(".dir/")[0] not in covered:
+        if target_folder(name.removeprefix(folder.home)) not in covered:
             found = list(_compilations(text_of(folder.source[name]), records, merged=True))
             records.entries += (record for record in found if record.output not in known)
             if found and name.endswith("compiler_depend.make"):
@@ -78,19 +85,6 @@ def _is_cut_off(text: str) -> bool:
     return text[-80:].rstrip(" ").endswith(("\\", "\\\n")) or ends_within_name(text)
 
 
-def _read_kbuild(build: Build, names: Sequence[str]) -> None:
-    for name in names:
-        found = _KBUILD_VARIABLE.findall(unfolded(text_of(build.folder.source[name])))
-        values = {variable: value.strip() for variable, _target, value in found}
-        if source := values.get("source"):
-            inputs = [source, *_KBUILD_OPTION.sub("", values.get("deps", "")).split()]
-            # Further commands, such as objtool, follow the compiler's.
-            command = re.sub(r"-Wp,-M+D,\S+ ", "", values.get("cmd", "").partition(" ; ")[0])
-            record = Record(found[0][1], build.records.ids(inputs), source, command=command or None)
-            _locate(record, build.folder, name)
-            build.records.entries.append(record)
-
-
 def _compilations(text: str, records: Records, *, merged: bool) -> Iterator[Record]:
     """A later rule for the same target adds to it, unless it starts with a source: a second compilation."""
     output, inputs = None, list[str]()
@@ -108,7 +102,7 @@ def _compilations(text: str, records: Records, *, merged: bool) -> Iterator[Reco
         yield Record(output, records.ids(inputs), merged=merged)
 
 
-def _locate(record: Record, folder: BuildFolder, name: str) -> None:
+def locate(record: Record, folder: BuildFolder, name: str) -> None:
     """Set the record's folders from where its file, the member `name`, lies."""
     output = joined(None, record.output or "")
     beside = _without_dependency_folder(parent(name.removeprefix(folder.home)))
@@ -125,9 +119,8 @@ def _locate(record: Record, folder: BuildFolder, name: str) -> None:
         start = start or _start_by_object(output, folder)
         record.output_directory = record.directory = start
     # Under Make, CMake spells targets from the top folder but runs compilers in each subfolder.
-    subfolder, cmake, _ = f"/{output}".rpartition("/CMakeFiles/")
-    if cmake and not is_absolute(output):
-        record.directory = posixpath.normpath(posixpath.join(record.directory or "", subfolder[1:]))
+    if (subfolder := compiler_folder(output)) is not None and not is_absolute(output):
+        record.directory = posixpath.normpath(posixpath.join(record.directory or "", subfolder))
 
 
 def _start_by_object(output: str, folder: BuildFolder) -> str | None:
@@ -200,14 +193,6 @@ def _starts_like_rules(head: str) -> bool:
 
 
 RULES = RecordFormat("rules", "Make rules", _read_rules, _starts_like_rules)
-KBUILD = RecordFormat(
-    "kbuild",
-    "Kbuild's .cmd files",
-    _read_kbuild,
-    lambda head: head.startswith(("cmd_", "savedcmd_")) and "\nsource_" in head,
-    endings=(".o.cmd",),
-    beside_objects=True,
-)
 DEPFILES = RecordFormat(
     "depfile",
     "depfiles",

@@ -5,6 +5,7 @@ from collections import defaultdict
 from functools import partial
 
 from buildimpact.inputs.builds.build_graph import Build, BuildGraph, BuildStep, BuildStepKind, kind_of_command
+from buildimpact.inputs.builds.cmake_folders import TARGET_FOLDER, compiler_folder
 from buildimpact.inputs.builds.make.syntax import Variables, recipes, rules
 from buildimpact.inputs.compile_database import PCH_ENDINGS, Compilation, compilation_of, is_compilation
 from buildimpact.inputs.named_files import text_of
@@ -14,7 +15,7 @@ from buildimpact.toolchain.command_line import CommandParser, Flags
 
 CMAKE_TARGETS = "CMakeFiles/Makefile2"
 
-_TARGET = re.compile(r"^(.+\.dir)/all:", re.MULTILINE)
+_TARGET = re.compile(rf"^(.*{TARGET_FOLDER})/all:", re.MULTILINE)
 _COMPILE = re.compile(r"^(?:cd .*? && )?+(.*\$\(\w+_FLAGS\).* -c ).*", re.MULTILINE)
 _BOOKKEEPING = ("/flags.make", "/build.make", "/link.txt", "/compiler_depend.ts", ".rsp", "cmake_force")
 _PROGRESS = " -E cmake_echo_color "
@@ -35,6 +36,8 @@ def cmake_graph(build: Build) -> BuildGraph | None:
     needs: dict[str, list[str]] = defaultdict(list)
     for names, prerequisites in rules(text):
         needs[names[0]] += prerequisites
+    # A short folder does not spell its target's name.
+    named = {each[0].removesuffix("/rule"): name for name, each in needs.items() if name != ".PHONY"}
     default = reached_from(["all"], needs.__getitem__)
     parser = CommandParser(build.files.text)
     compilations: list[Compilation] = []
@@ -42,7 +45,8 @@ def cmake_graph(build: Build) -> BuildGraph | None:
     steps: dict[str, BuildStep] = {}
     wanted: set[str] = set()
     for target in targets:
-        own = _Target(build, target, parser, needs[f"{target}/all"])
+        name = named.get(target) or base_name(target).removesuffix(".dir")
+        own = _Target(build, name, target, parser, needs[f"{target}/all"])
         compilations += own.compilations
         for step in own.steps:
             steps.setdefault(step.outputs[0], step)
@@ -70,12 +74,12 @@ def _configure_step(build: Build) -> list[BuildStep]:
 class _Target:
     """One target's makefile. `after` are the goals of the targets that it waits for."""
 
-    def __init__(self, build: Build, folder: str, parser: CommandParser, after: list[str]) -> None:
+    def __init__(self, build: Build, name: str, folder: str, parser: CommandParser, after: list[str]) -> None:
         self._build, self._parser = build, parser
         self._absolute = partial(joined, build.directory)
         self._folder = self._absolute(folder)
-        self._name = base_name(folder).removesuffix(".dir")
-        self._directory = self._folder.rpartition("/CMakeFiles/")[0]
+        self._name = name
+        self._directory = compiler_folder(self._folder) or build.directory
         self._flags = _text(build, f"{folder}/flags.make")
         self._link = _text(build, f"{folder}/link.txt")
         text = _text(build, f"{folder}/build.make")
@@ -84,7 +88,7 @@ class _Target:
         self.compilations: list[Compilation] = []
         self.steps = self._read(text)
         depfiles = _CUSTOM_DEPFILE.findall(_text(build, f"{folder}/DependInfo.cmake"))
-        by_output = {self._absolute(output): self._absolute(name) for output, name in depfiles}
+        by_output = {self._absolute(output): self._absolute(path) for output, path in depfiles}
         for step in self.steps:
             step.depfile = by_output.get(step.outputs[0])
         goal = BuildStep("alias", [f"{self._folder}/all"], [f"{self._folder}/build"], self._after, self._name)
