@@ -20,8 +20,9 @@ from buildimpact.model.renumbering import Renumbering
 from buildimpact.model.rewriting import with_paths, with_units
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.sources.git.changes import Change
-from buildimpact.sources.git.objects import Entry, commit_tree
+from buildimpact.sources.git.objects import Entry
 from buildimpact.sources.git.repository import Repository
+from buildimpact.sources.git.submodules import tree_with_submodules
 
 
 def rewind(
@@ -31,7 +32,8 @@ def rewind(
 
     Macros are unknown, so a change to a condition or a definition is not seen.
     """
-    base = Lookup(commit_tree(repository, base_commit))
+    repository, tree = tree_with_submodules(repository, base_commit)
+    base = Lookup(tree)
     touched = snapshot.units_by_file.keys() & change.paths
     renames = {
         new: old

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from buildimpact.errors import InputError
+from buildimpact.sources.git.objects import SUBMODULE_MODE
 from buildimpact.sources.git.repository import Repository, fields_of
 
 OVERRIDE_TRAILER = "Buildimpact-Override"
 DEEPEN = "Fetch more history: `git fetch --deepen=50`, or `fetch-depth: 0` with actions/checkout."
 
 # Whatever the user's git settings say.
-_DIFF_OPTIONS = ("-z", "--name-status", "--find-renames", "--relative", "--no-ext-diff", "--no-color")
+_DIFF_OPTIONS = ("-z", "--raw", "--no-abbrev", "--find-renames", "--relative", "--no-ext-diff", "--no-color")
 
 
 @dataclass(frozen=True)
@@ -22,17 +23,35 @@ class Change:
 
 
 def diff(repository: Repository, base: str | None, head: str | None = None) -> Change:
-    """From `base` (None: from nothing) to `head` (None: the tracked files of the working tree)."""
+    """From `base` (None: from nothing) to `head` (None: the tracked files of the working tree).
+
+    A submodule stands for the files that changed in it. If this clone cannot tell, its folder is listed.
+    """
     base = base or repository.run("hash-object", "-t", "tree", "--stdin").decode().strip()
     run, ends = (repository.run, (base, head)) if head else (repository.run_on_work_tree, (base,))
-    fields = iter(fields_of(run("diff", *_DIFF_OPTIONS, "--ignore-submodules=dirty", *ends, "--")))
+    fields = iter(fields_of(run("diff", *_DIFF_OPTIONS, "--ignore-submodules=untracked", *ends, "--")))
     change = Change()
-    for status in fields:
-        change.paths.append(next(fields))
+    for facts in fields:
+        old_mode, new_mode, old, new, status = facts.removeprefix(":").split()
+        path = next(fields)
         if status.startswith("R"):
-            change.paths.append(next(fields))
-            change.renames[change.paths[-2]] = change.paths[-1]
+            change.paths.extend((path, moved := next(fields)))
+            change.renames[path] = moved
+        elif old_mode == new_mode == SUBMODULE_MODE and (
+            inner := _holding(repository, path, old, head and new)
+        ):
+            inside = diff(inner, old, head and new)
+            change.paths.extend(f"{path}/{name}" for name in inside.paths)
+            change.renames.update((f"{path}/{was}", f"{path}/{now}") for was, now in inside.renames.items())
+        else:
+            change.paths.append(path)
     return change
+
+
+def _holding(repository: Repository, path: str, *commits: str | None) -> Repository | None:
+    """The submodule at `path`, if it has these commits. CI often fetches only the one that is checked out."""
+    inner = repository.submodule(path)
+    return inner if inner and all(inner.resolve(commit) for commit in commits if commit) else None
 
 
 def untracked(repository: Repository) -> list[str]:

@@ -1,5 +1,6 @@
 """Trees and blobs, straight from git's object store."""
 
+import os
 import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -68,7 +69,11 @@ def answers(
         asked.write("".join(f"{question}\n" for question in questions).encode())
         asked.seek(0)
         command = repository.command(*arguments)
-        with subprocess.Popen(command, stdin=asked, stdout=subprocess.PIPE, stderr=complaints) as git:
+        borrowed = os.pathsep.join(repository.borrowed_objects)
+        env = {**os.environ, "GIT_ALTERNATE_OBJECT_DIRECTORIES": borrowed} if borrowed else None
+        with subprocess.Popen(
+            command, stdin=asked, stdout=subprocess.PIPE, stderr=complaints, env=env
+        ) as git:
             assert git.stdout is not None
             yield git.stdout
             git.stdout.read()

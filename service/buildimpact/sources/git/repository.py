@@ -16,6 +16,8 @@ class Repository:
     """`folder` is the source root: the checkout's top, or a folder in it. Paths are relative to it."""
 
     folder: Path
+    # The object folders of other repositories, such as its submodules, whose blobs `answers` reads too.
+    borrowed_objects: tuple[str, ...] = ()
 
     @classmethod
     def at(cls, folder: Path) -> "Repository | None":
@@ -28,6 +30,10 @@ class Repository:
 
     def top(self) -> "Repository":
         return Repository(Path(self.ask("rev-parse", "--show-toplevel") or self.folder))
+
+    def submodule(self, path: str) -> "Repository | None":
+        """None unless it is checked out."""
+        return Repository(self.folder / path) if (self.folder / path / ".git").exists() else None
 
     def command(self, *arguments: str) -> list[str]:
         return ["git", "--no-optional-locks", "-C", os.fspath(self.folder), *arguments]
