@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from buildimpact.analysis.cost.unit_seconds import price_units
 from buildimpact.analysis.rebuild.impact import measure_impact
+from buildimpact.model.records import Step
 from tests.support.graphs import include_graphs, reached, recorded_snapshot, snapshot_of
 
 
@@ -92,3 +93,53 @@ def test_a_changed_build_script_warns_when_commands_are_unknown():
 
 def test_a_share_of_no_units_is_unknown():
     assert impact_of(snapshot_of({"a.h": []}), ["a.h"]).rebuild(None, 1).share is None
+
+
+READS = {"a.c": ["build/config.h"], "b.c": ["build/api.h"], "c.c": ["vendor/z.h"]}
+STEPS = {
+    "config.h": Step("configure", ("config.h.in", "VERSION"), ("build/config.h",)),
+    "api.h": Step("copy", ("src/api.h",), ("build/api.h",)),
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "units", "warned"),
+    [
+        ("src/api.h", [1], []),
+        ("config.h.in", [0], ["rebuild_upper_bound"]),
+        ("./VERSION", [0], ["rebuild_upper_bound"]),
+        ("vendor", [2], ["changed_not_a_file"]),
+        ("src", [1], ["changed_not_a_file"]),
+        ("api.txt", [], []),
+    ],
+)
+def test_a_change_reaches_what_steps_make_of_it(path, units, warned):
+    head = recorded_snapshot(READS | {"d.c": ["src/other.h"]}, steps=STEPS)
+
+    impact = impact_of(head, [path])
+
+    assert ([each for each in impact.rebuilt if each < 3], codes(impact)) == (units, warned)
+
+
+def test_a_steps_input_is_matched_from_above_a_guessed_root():
+    impact = impact_of(recorded_snapshot(READS, steps=STEPS, root_guessed=True), ["engine/src/api.h"])
+
+    assert (list(impact.rebuilt), codes(impact)) == ([1], ["changed_by_suffix"])
+
+
+@pytest.mark.parametrize(("content", "units"), [("v1", 0), ("v2", 1)])
+def test_the_bases_build_tells_whether_a_template_changed_its_output(content, units):
+    base, head = (
+        recorded_snapshot(
+            READS, steps=STEPS, command_hashes=dict.fromkeys(READS, "1"), generated={"build/config.h": each}
+        )
+        for each in ("v1", content)
+    )
+
+    impact = impact_of(head, ["config.h.in"], base)
+
+    assert (len(impact.rebuilt), impact.rebuild(None, 1).causes.generated, codes(impact)) == (
+        units,
+        units,
+        [],
+    )

@@ -18,6 +18,8 @@ class Matches:
     # By the path as given. A path that stands for no known file is left out.
     files: dict[str, str]
     warnings: list[Notice]
+    # The paths that are folders of known files, as git lists a submodule that moved.
+    folders: Sequence[str] = ()
 
 
 Matcher = Callable[[Snapshot, Sequence[str]], Matches]
@@ -78,7 +80,9 @@ def match_changed(snapshot: Snapshot, changed: Sequence[str]) -> Matches:
         elif similar := sorted(each for each in candidates.values() if _resembles(snapshot, path, each)):
             near.append(f"{path} (is it {' or '.join(similar[:3])}?)")
     groups = _groups(snapshot, [path for path in rest if path not in files])
-    return Matches(files, _warnings(snapshot, files, assumed, near, groups))
+    return Matches(
+        files, _warnings(snapshot, files, assumed, near, groups), [each for each in groups if "*" not in each]
+    )
 
 
 def _groups(snapshot: Snapshot, paths: Sequence[str]) -> list[str]:
@@ -134,8 +138,9 @@ def _warnings(
         (
             "changed_not_a_file",
             groups,
-            "These changed paths count as 0 because each is a folder, a submodule or a pattern: {}. "
-            "List the files that changed in them.",
+            "These changed paths are not files: {}. A folder or a submodule counts as if every file in it "
+            "had changed, which is an upper bound, and a pattern counts as 0. List the files that changed "
+            "in them, or fetch the submodule's earlier commit.",
         ),
     )
     return [Notice(code, message.format(examples(found))) for code, found, message in kinds if found]

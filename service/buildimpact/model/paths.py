@@ -11,6 +11,11 @@ _C_FAMILY = SOURCE_EXTENSIONS | {
     *(".h", ".hh", ".hp", ".hpp", ".hxx", ".h++", ".cuh", ".pch"),
     *(".inl", ".inc", ".ipp", ".tpp", ".tcc", ".txx", ".icc", ".ii", ".def"),
 }
+_BUILD_SCRIPT = re.compile(
+    r"(?:^|/)(?:CMakeLists\.txt|CMake\w*Presets\.json|(?:GNU)?[Mm]akefile|Kbuild|Kconfig|SCons(?:truct|cript)"
+    r"|meson\.build|meson(?:\.options|_options\.txt)|configure(?:\.ac)?|BUILD(?:\.bazel)?|Android\.bp)$"
+    r"|\.(?:cmake|mk|am|in|gni?|bzl|vcxproj|props|pr[io])$"
+)
 
 
 def clean(path: str) -> str:
@@ -35,6 +40,11 @@ def is_source(path: str) -> bool:
 def is_c_family(path: str) -> bool:
     """Whether a name ends as a source's or a header's usually does."""
     return path[path.rfind(".") :].lower() in _C_FAMILY
+
+
+def is_build_script(path: str) -> bool:
+    """Whether a file, going by its name, describes the build or is a template that the build fills in."""
+    return _BUILD_SCRIPT.search(path) is not None
 
 
 def base_name(path: str) -> str:

@@ -10,8 +10,9 @@ from pyroaring import FrozenBitMap
 # An includer, and the file that it includes.
 Edge = tuple[str, str]
 
-# "configure" writes the build tool's own files again. "symbols" lists what a shared library exports, so that
-# its users are linked again only when that list changes.
+# "configure" runs before the build: it writes the build tool's own files or fills in a template, and leaves
+# an unchanged output untouched. "symbols" lists what a shared library exports, so that its users are linked
+# again only when that list changes.
 StepKind = Literal["generate", "copy", "link", "configure", "symbols"]
 
 
@@ -52,6 +53,7 @@ class Step(msgspec.Struct, frozen=True):
     kind: StepKind
     # Units, by their keys; and files, other steps' outputs among them, by their paths in the snapshot.
     inputs: tuple[str, ...]
+    # Files. A "configure" step also lists, by their keys, the units whose commands it may change.
     outputs: tuple[str, ...]
 
 

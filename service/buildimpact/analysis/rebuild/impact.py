@@ -1,25 +1,19 @@
 """What one change rebuilds, and each changed file's part in it."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from pyroaring import FrozenBitMap
 
-from buildimpact.analysis.compare.alignment import successors
 from buildimpact.analysis.cost.unit_seconds import Prices, share
-from buildimpact.analysis.path_matching import Matcher, knows, match_changed
+from buildimpact.analysis.path_matching import Matcher, match_changed
+from buildimpact.analysis.rebuild.changed_files import follow_changed
 from buildimpact.lazy import cached_property
 from buildimpact.model.closure import NO_UNITS, union
 from buildimpact.model.commit import Edit
+from buildimpact.model.paths import is_build_script
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.report import Causes, ChangedFile, Notice, Rebuild, examples
-
-_BUILD_SCRIPT = re.compile(
-    r"(?:^|/)(?:CMakeLists\.txt|CMake\w*Presets\.json|(?:GNU)?[Mm]akefile|Kbuild|Kconfig|SCons(?:truct|cript)"
-    r"|meson\.build|meson(?:\.options|_options\.txt)|configure(?:\.ac)?|BUILD(?:\.bazel)?|Android\.bp)$"
-    r"|\.(?:cmake|mk|am|in|gni?|bzl|vcxproj|props|pr[io])$"
-)
 
 
 @dataclass(frozen=True)
@@ -33,6 +27,8 @@ class Impact:
     by_generated: FrozenBitMap | None
     changed_generated: tuple[str, ...]
     warnings: list[Notice]
+    # Those that read no changed file themselves, but what a step makes of one.
+    only_by_steps: FrozenBitMap = NO_UNITS
 
     @cached_property
     def _by_file(self) -> dict[str, FrozenBitMap]:
@@ -48,15 +44,16 @@ class Impact:
         return union([self.by_files, self.by_command or NO_UNITS, self.by_generated or NO_UNITS])
 
     def rebuild(self, prices: Prices | None, jobs: int) -> Rebuild:
-        command, generated = (
-            None if each is None else len(each) for each in (self.by_command, self.by_generated)
-        )
+        by_generated = self.by_generated
+        if self.only_by_steps:
+            by_generated = self.only_by_steps | (by_generated or NO_UNITS)
+        command, generated = (None if each is None else len(each) for each in (self.by_command, by_generated))
         return Rebuild(
             units=len(self.rebuilt),
             share=share(len(self.rebuilt), len(self.head.units)),
             compile_seconds=prices.total(self.rebuilt) if prices else None,
             wall_seconds=prices.wall(self.rebuilt, jobs) if prices else None,
-            causes=Causes(len(self.by_files), command, generated),
+            causes=Causes(len(self.by_files - self.only_by_steps), command, generated),
             measured_share=prices.measured_share(self.rebuilt) if prices else None,
             changed_generated=self.changed_generated,
         )
@@ -108,32 +105,41 @@ def measure_impact(
 ) -> Impact:
     """`adjacent`: `base` is the commit that `changed` is against, and comparable with `head`."""
     changed = list(dict.fromkeys(changed))
-    matches = match(head, changed)
-    files = {path: file for path, file in matches.files.items() if file in head.units_by_file}
-    units = {path: head.units_by_file[files[path]] if path in files else NO_UNITS for path in changed}
-    if base is not None:
-        gone = match(base, [path for path in changed if path not in matches.files]).files
-        deleted = {
-            path: file for path, file in gone.items() if file in base.units_by_file and not knows(head, file)
-        }
-        survivors = successors(base, head) if deleted else []
-        for path, file in deleted.items():
-            if readers := FrozenBitMap(each for unit in base.units_by_file[file] for each in survivors[unit]):
-                files[path], units[path] = file, readers
+    built_base = base if adjacent and head.basis == "compiler" else None
+    unchanged = _left_unchanged(built_base, head) if built_base is not None else None
+    found = follow_changed(head, changed, base, match, unchanged)
     by_command = by_generated = None
     generated: tuple[str, ...] = ()
-    if base is not None and adjacent and head.basis == "compiler":
-        by_command = _changed_commands(base, head, union(list(units.values())))
-        generated, by_generated = _changed_generated(base, head)
-    warnings = matches.warnings
-    scripts = [path for path in changed if _BUILD_SCRIPT.search(path)]
+    if built_base is not None:
+        by_command = _changed_commands(built_base, head, union(list(found.units.values())))
+        generated, by_generated = _changed_generated(built_base, head)
+    warnings = found.warnings
+    # A template that is followed to its readers is no blind spot.
+    scripts = [
+        path
+        for path in changed
+        if is_build_script(path) and not (path.endswith(".in") and path in found.files)
+    ]
     if scripts and (by_command is None or by_generated is None):
         message = (
             f"Build scripts changed ({examples(scripts)}), and units whose flags or generated headers "
             "changed with them are not counted. That takes uploads of this commit's and its base's builds."
         )
         warnings = [*warnings, Notice("build_scripts_changed", message)]
-    return Impact(head, files, units, by_command, by_generated, generated, warnings)
+    return Impact(
+        head, found.files, found.units, by_command, by_generated, generated, warnings, found.only_by_steps
+    )
+
+
+def _left_unchanged(base: Snapshot, head: Snapshot) -> frozenset[str]:
+    """What configuring wrote as it was before: files with the same content, units with the same command."""
+    outputs = (name for step in head.steps.values() if step.kind == "configure" for name in step.outputs)
+    return frozenset(
+        name
+        for name in outputs
+        if (before := base.generated.get(name) or base.command_hashes.get(name))
+        and before == (head.generated.get(name) or head.command_hashes.get(name))
+    )
 
 
 def _changed_commands(base: Snapshot, head: Snapshot, by_files: FrozenBitMap) -> FrozenBitMap | None:
