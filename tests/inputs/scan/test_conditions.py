@@ -85,6 +85,14 @@ def test_every_branch_can_be_had_back(tmp_path, with_commands):
     assert reads_of(with_every_branch(snapshot)) == [set(PORTABLE)]
 
 
+def test_a_header_that_a_command_names_in_a_macro_is_read_by_that_unit_alone(tmp_path):
+    text = "#ifdef CUSTOM\n#include CUSTOM\n#endif\n"
+    files = {"a.c": text, "b.c": text, "custom.h": ""}
+    snapshot = scanned(tmp_path, Project(files, {"a.c": ['-DCUSTOM="custom.h"'], "b.c": []}))
+
+    assert (reads_of(snapshot), snapshot.warnings) == ([{"a.c", "custom.h"}, {"b.c"}], ())
+
+
 @pytest.mark.parametrize(
     ("before", "macro", "followed"),
     [

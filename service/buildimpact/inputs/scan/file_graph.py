@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Se
 from functools import cache
 from typing import NamedTuple
 
-from buildimpact.inputs.scan.conditions.directives import Directives, hidden_places
+from buildimpact.inputs.scan.conditions.directives import COMPUTED, Directives, hidden_places
 from buildimpact.inputs.scan.conditions.predefined import platform_macros
 from buildimpact.inputs.scan.lexing import Lexed
 from buildimpact.inputs.scan.parallel_lexing import Loader
@@ -20,6 +20,8 @@ from buildimpact.sources.git.objects import Entry
 
 # Includes on the same line number share a tuple, which saves 20 MB on Linux.
 _one_line = cache(lambda line: (line,))
+# Stands for the name in an include whose file a macro gives.
+_ANY_NAME = "/"
 
 
 class Node(NamedTuple):
@@ -67,7 +69,9 @@ class FileGraph:
             self._linked = set(map(self.lookup.find, self.lookup.links))
             by_name = self._spellings_by_name
             affected = {
-                each for name in (by_name if names is None else names) for each in by_name.get(name, ())
+                each
+                for name in (by_name if names is None else (*names, _ANY_NAME))
+                for each in by_name.get(name, ())
             }
             for spelling in affected:
                 self._meanings[spelling].clear()
@@ -127,7 +131,8 @@ class FileGraph:
             for spelling in lexed.spellings:
                 if spelling not in self._meanings:
                     self._meanings[spelling] = {}
-                    self._spellings_by_name[folded_name(spelling[1:])].append(spelling)
+                    name = _ANY_NAME if spelling[0] == COMPUTED else folded_name(spelling[1:])
+                    self._spellings_by_name[name].append(spelling)
             yield path
 
     def _new_resolver(self) -> Guesser | Searcher:

@@ -10,12 +10,13 @@ from typing import NamedTuple
 from buildimpact.inputs.compile_database import Compilation, implied_layout, working_folder
 from buildimpact.inputs.layout import Layout, given_folder
 from buildimpact.inputs.options import ReadOptions
-from buildimpact.inputs.scan.conditions.predefined import Predefined, unit_macros
+from buildimpact.inputs.scan.conditions.predefined import Predefined, header_macros, unit_macros
 from buildimpact.inputs.scan.lexing import Lexer, lex, lex_whole
 from buildimpact.inputs.scan.resolve.search_paths import SearchPath
 from buildimpact.model.paths import clean, is_absolute, is_system, joined, suffixes
 from buildimpact.model.scan_method import WITH_COMMANDS
 from buildimpact.repo_config import Platform
+from buildimpact.toolchain.command_line import Flags
 
 
 class ListedUnit(NamedTuple):
@@ -84,9 +85,15 @@ def set_up_scan(
 
     @cache
     def place(
-        directory: str | None, quote_dirs: tuple[str, ...], folders: tuple[str, ...], forced: tuple[str, ...]
+        directory: str | None,
+        quote_dirs: tuple[str, ...],
+        folders: tuple[str, ...],
+        forced: tuple[str, ...],
+        flags: Flags | None,
     ) -> tuple[int, tuple[tuple[str, ...], ...]]:
-        search = SearchPath(inside(quote_dirs), inside((*folders, *options.rules.include_dirs)))
+        search = SearchPath(
+            inside(quote_dirs), inside((*folders, *options.rules.include_dirs)), header_macros(flags)
+        )
         starts = (directory, *quote_dirs, *folders)
         tried = (inside([joined(start, name) for start in starts]) for name in forced)
         return searches.setdefault(search, len(searches)), tuple(filter(None, tried))
@@ -95,7 +102,7 @@ def set_up_scan(
         ListedUnit(
             layout.key(each.output) if each.output else None,
             layout.relative(each.source),
-            *place(each.directory, each.quote_dirs, each.include_dirs, each.forced),
+            *place(each.directory, each.quote_dirs, each.include_dirs, each.forced, each.flags),
             unit_macros(each.flags, each.source, platform),
         )
         for each in compilations

@@ -51,6 +51,7 @@ _STANDARD_VERSIONS = {
 # A compiler for the machine that it runs on, or for a platform that its name gives.
 _NATIVE = re.compile(r"(?:cc|c\+\+|gcc|g\+\+|clang|clang\+\+)(?:-[\d.]+)?")
 _LAUNCHERS = ("ccache", "sccache", "distcc", "icecc")
+_HEADER_NAME = re.compile(r'["<].+\.(?:h|hh|hpp|hxx|inc|def)[">]')
 _DEFINITION = re.compile(r"(\w+)(?:\(([^)]*)\))?(?:[=#](.*))?", re.DOTALL)
 
 
@@ -69,6 +70,14 @@ def platform_macros(platform: Platform) -> Predefined:
 def unit_macros(flags: Flags | None, source: str, usual: Platform | None = None) -> Predefined | None:
     """None without the whole command. `usual` is what a plain `cc` builds for, unless its path tells."""
     return _command_macros(flags, splitext(source)[1], usual) if flags and flags.text else None
+
+
+def header_macros(flags: Flags | None) -> tuple[tuple[str, str], ...]:
+    """The macros that a command defines as a header's name, each with that name as a spelling."""
+    macros = unit_macros(flags, "") or {}
+    return tuple(
+        (name, each.body[:-1]) for name, each in macros.items() if each and _HEADER_NAME.fullmatch(each.body)
+    )
 
 
 def this_platform() -> Platform:

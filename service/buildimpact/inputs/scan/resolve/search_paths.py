@@ -17,6 +17,8 @@ class SearchPath(NamedTuple):
 
     quote_dirs: tuple[str, ...]
     include_dirs: tuple[str, ...]
+    # The command's macros that name a header, for `#include NAME`, each with the spelling that it gives.
+    header_macros: tuple[tuple[str, str], ...] = ()
 
 
 class Searcher:
@@ -28,7 +30,7 @@ class Searcher:
         self._relative = layout.relative
         # Elsewhere, "zlib.h" passes the project's Zlib.h by, and finds the system's.
         self._folds = (False, True) if is_windows(layout.root or layout.build_dir) else (False,)
-        self._folders = {folder for search in searches for folders in search for folder in folders}
+        self._folders = {folder for search in searches for folder in search.quote_dirs + search.include_dirs}
         self._holders: dict[tuple[str, bool], dict[str, str]] = {}
         self._answers: dict[tuple[str, bool, str], Resolved | None] = {}
         self._winners: dict[tuple[frozenset[str], bool, frozenset[str]], dict[str, frozenset[int]]] = {}
@@ -36,7 +38,7 @@ class Searcher:
     def resolve(self, includer: str, spelling: str) -> Resolved:
         mark, name = spelling[0], spelling[1:]
         if mark == COMPUTED:
-            return not_found(spelling)
+            return self._through_macro(includer, name) or not_found(spelling)
         for fold in self._folds:
             find = self._lookup.find_folded if fold else self._lookup.find
             if is_absolute(name):
@@ -54,6 +56,19 @@ class Searcher:
         if mark == ANGLED and not is_standard(name) and self._lookup.ending_in(name_tail(name)):
             return Resolved(problem="unresolved")
         return not_found(spelling)
+
+    def _through_macro(self, includer: str, name: str) -> Resolved | None:
+        """None unless some command defines `name` as a header's name."""
+        defining = defaultdict(set)
+        for number, search in enumerate(self._searches):
+            if spelling := dict(search.header_macros).get(name):
+                defining[spelling].add(number)
+        leading: dict[str, frozenset[int]] = defaultdict(frozenset)
+        for spelling, numbers in defining.items():
+            targets, searches, _ = self.resolve(includer, spelling)
+            for place, target in enumerate(targets):
+                leading[target] |= numbers & searches[place] if searches else numbers
+        return Resolved(tuple(leading), tuple(leading.values())) if defining else None
 
     def _search(self, spelling: str, fold: bool, after: str) -> Resolved | None:
         holders = self._holding(spelling[1:], fold)
