@@ -117,7 +117,11 @@ EVERY_FIELD = replace(
     system_names={"/usr/include/regex.h": "<regex.h>"},
     steps={"app": Step("link", ("z.o", "a.o"), ("build/app",))},
     targets={"z.o": "app", "app": "app"},
-    tests={"smoke": RegisteredTest(("build/app", "data/in.txt"), ("app",), "outputs", "discovered")},
+    tests={
+        "smoke": RegisteredTest(
+            ("build/app", "data/in.txt"), ("app",), "outputs", "discovered", ("a",), ("b",)
+        )
+    },
     doubts={"z.o": "units_without_records"},
     probes={"src/a.c": ("extra.h",)},
 )

@@ -11,6 +11,7 @@ from buildimpact.ci.built_commit import Description, Given, describe
 from buildimpact.ci.job import Job
 from buildimpact.ci.remote_service import RefusedError, Service
 from buildimpact.errors import InputError, UnavailableError
+from buildimpact.inputs.checkout.blind_spots import with_probes
 from buildimpact.inputs.pipeline import InputRequest, LocalInput, load_input_settings
 from buildimpact.inputs.source_tree import from_root
 from buildimpact.model.commit import Commit
@@ -18,7 +19,8 @@ from buildimpact.render.numbers import size
 from buildimpact.schemas.report import Notice, Report
 from buildimpact.sources.git import changes
 from buildimpact.sources.git.repository import Repository
-from buildimpact.workflows.local import CommitRange, LocalSubject
+from buildimpact.workflows.commit_range import CommitRange
+from buildimpact.workflows.local import LocalSubject
 
 NOT_UPLOADED = "not_uploaded"
 
@@ -96,7 +98,8 @@ def _from_service(
         # The commit that held the trailer may have been squashed away.
         commit = msgspec.structs.replace(commit, override=service.recorded_override(push.job.queued))
     query |= {"replace": "true"} if push.replace else {}
-    report = service.upload_snapshot(commit, opened.snapshot, query, default_branch=push.job.default_branch)
+    snapshot = with_probes(opened.snapshot, opened.tree, opened.build_dir) if opened.tree else opened.snapshot
+    report = service.upload_snapshot(commit, snapshot, query, default_branch=push.job.default_branch)
     say(f"Uploaded {size(service.uploaded_bytes)}.")
     return report
 

@@ -19,6 +19,7 @@ EXIT_NO_ANSWER = 2
 
 _COMMANDS = (
     "report",
+    "affected",
     "why",
     "cuts",
     "what-if",

@@ -47,6 +47,8 @@ class InputRequest:
     config: Path | None = None
     basis: Basis | None = None
     system_files: bool = False
+    # Keep what [paths] excludes, and give a scan its build's steps: a list of what is affected needs both.
+    whole_build: bool = False
     preprocess: Preprocessor | None = None
     limits: Limits = field(default_factory=Limits)
 
@@ -75,6 +77,9 @@ class LocalInput:
     scanner: scan.Scanner | None = None
     # A build's or Doxygen's snapshot as it was before [paths] excluded anything.
     with_excluded: Snapshot | None = None
+    # These are as in ReadResult.
+    root: str | None = None
+    build_dir: str | None = None
 
 
 def open_input(request: InputRequest) -> LocalInput:
@@ -105,7 +110,9 @@ def open_input(request: InputRequest) -> LocalInput:
     # Attach the checkout, which knows the includes, and apply its [paths].
     local = _attach_checkout(result, tree, request)
     snapshot = apply_rules(local.snapshot, local.settings.options.rules)
-    return replace(local, snapshot=snapshot, with_excluded=local.snapshot)
+    return replace(
+        local, snapshot=snapshot, with_excluded=local.snapshot, root=result.root, build_dir=result.build_dir
+    )
 
 
 def load_input_settings(
@@ -118,7 +125,10 @@ def load_input_settings(
     config = parse_config(text, member.label if member else FILE_NAME)
     include_dirs = (*(from_root(each, tree) for each in request.include_dirs), *config.paths.include_dirs)
     rules = msgspec.structs.replace(
-        config.paths, include_dirs=include_dirs, platform=request.platform or config.paths.platform
+        config.paths,
+        exclude=() if request.whole_build else config.paths.exclude,
+        include_dirs=include_dirs,
+        platform=request.platform or config.paths.platform,
     )
     return InputSettings(replace(_flag_options(request), rules=rules), config, text)
 
@@ -161,7 +171,11 @@ def _scan_tree(
     snapshot = result.snapshot
     if unbuilt:
         snapshot = replace(snapshot, warnings=(unbuilt.notice, *snapshot.warnings))
-    return LocalInput(snapshot, found, settings, tree, tracking_repository(tree), scanner)
+        snapshot = unbuilt.with_plan(snapshot, result.root) if request.whole_build else snapshot
+    repository = tracking_repository(tree)
+    return LocalInput(
+        snapshot, found, settings, tree, repository, scanner, root=result.root, build_dir=result.build_dir
+    )
 
 
 def _attach_checkout(result: ReadResult, given: Path | None, request: InputRequest) -> LocalInput:

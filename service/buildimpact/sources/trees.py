@@ -48,7 +48,7 @@ def working_tree(repository: Repository) -> Tree:
         )
     records = (record.partition("\t") for record in fields_of(staged))
     tree = entries_of(repository, [(path, facts[:6], facts[7:-2]) for facts, _, path in records])
-    for name in (*_names(edited), *_outside_builds(repository.folder, _names(untracked))):
+    for name in (*_names(edited), *outside_builds(repository.folder, _names(untracked))):
         path, location = _readable(name), os.path.join(repository.folder, name)
         if name.endswith("/") or tree.get(path) == SUBMODULE:
             continue
@@ -71,7 +71,7 @@ def checkout_tree(folder: Path) -> tuple[Repository | None, Tree]:
     return None, folder_tree(folder)
 
 
-def _outside_builds(folder: Path, names: Iterable[str]) -> list[str]:
+def outside_builds(folder: Path, names: Iterable[str]) -> list[str]:
     """The disk is asked, because a .gitignore often hides a build folder's markers but not all its files."""
 
     @cache

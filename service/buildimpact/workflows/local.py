@@ -1,8 +1,8 @@
 """A local input as the subject of a question: git says what changed, and the checkout supplies the base."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
+from buildimpact.analysis.affected.change import ChangeToBuild
 from buildimpact.analysis.cost.unit_seconds import Prices, price_units
 from buildimpact.analysis.rebuild.hotspots import current_names
 from buildimpact.errors import InputError
@@ -17,19 +17,9 @@ from buildimpact.sources.git.changes import Change
 from buildimpact.sources.git.log import commit_changes, first_parents, renames_in
 from buildimpact.sources.git.repository import Repository
 from buildimpact.workflows.assessment import Assessment, Baseline
+from buildimpact.workflows.commit_range import CommitRange
+from buildimpact.workflows.local_change import local_change
 from buildimpact.workflows.subject import Subject
-
-
-@dataclass(frozen=True)
-class CommitRange:
-    """The two ends of the change to assess, and what git says of it."""
-
-    # None: uncommitted work, or no checkout.
-    commit: str | None = None
-    base: str | None = None
-    change: Change | None = None
-    override: str | None = None
-    warnings: list[Notice] = field(default_factory=list)
 
 
 class LocalSubject(Subject):
@@ -53,6 +43,9 @@ class LocalSubject(Subject):
             return self.assess_range(self.find_range(base))
         paths = [from_root(path, self.input.tree) for path in changed]
         return self.assess_range(CommitRange() if base is None else self.find_range(base), paths)
+
+    def change_to_build(self, base: str | None, changed: Sequence[str] | None) -> ChangeToBuild:
+        return local_change(self.input, self.find_range, base, changed)
 
     def assess_range(self, ends: CommitRange, changed: Sequence[str] | None = None) -> Assessment:
         """`changed` stands in for git's list."""

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from typing import TypeVar
 
+from buildimpact.analysis.affected.change import ChangeToBuild
 from buildimpact.analysis.cost.unit_seconds import Prices
 from buildimpact.analysis.path_matching import find_file
 from buildimpact.model.snapshot import Snapshot
@@ -29,6 +30,10 @@ class Subject(ABC):
     @abstractmethod
     def assess(self, base: str | None = None, changed: Sequence[str] | None = None) -> Assessment:
         """The snapshot with its base and its changed files. `changed` alone is a change not yet made."""
+
+    @abstractmethod
+    def change_to_build(self, base: str | None, changed: Sequence[str] | None) -> ChangeToBuild:
+        """As `assess`, but what cannot be found out is an obstacle in the result, and no error."""
 
     @abstractmethod
     def recent_edits(self, window: int) -> list[frozenset[str]] | None:

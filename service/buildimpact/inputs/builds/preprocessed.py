@@ -38,8 +38,9 @@ def preprocessed_records(build: Build, preprocess: Preprocessor) -> Records:
             continue
         awaited = _awaited(compilation, read, build)
         ids = records.ids([*read.files, *awaited])
+        doubt = "not_yet_generated" if awaited else "includes_missing" if read.missing else None
         records.entries.append(
-            Record(compilation.output, ids, compilation.source, built_at=asked_at, partial=bool(read.missing))
+            Record(compilation.output, ids, compilation.source, built_at=asked_at, doubt=doubt)
         )
     if failures and not records.entries:
         raise InputError(

@@ -9,6 +9,7 @@ import numpy as np
 from pyroaring import BitMap, FrozenBitMap
 
 from buildimpact.errors import InputError
+from buildimpact.inputs.builds.assembly.doubts import with_general_doubt
 from buildimpact.inputs.builds.assembly.snapshot import snapshot_of
 from buildimpact.inputs.builds.assembly.units import BuiltUnit, find_units
 from buildimpact.inputs.builds.build_graph import Build
@@ -29,6 +30,7 @@ from buildimpact.inputs.layout import (
 from buildimpact.inputs.options import ReadOptions, ReadResult
 from buildimpact.model.paths import base_name, common_folder, contains, is_absolute, is_system, joined, parent
 from buildimpact.model.records import Unit, numbered
+from buildimpact.model.registered_test import joined_tests
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.sources.source import Source
 
@@ -50,7 +52,11 @@ def read_builds(source: Source, options: ReadOptions) -> ReadResult:
     joint = _joined(parts)
     _check_root(joint, layout, warnings)
     snapshot = replace(
-        joint, root_guessed=layout.guessed, complete=warnings.complete, warnings=warnings.notices()
+        joint,
+        root_guessed=layout.guessed,
+        complete=warnings.complete,
+        warnings=warnings.notices(),
+        doubts=with_general_doubt(joint.doubts, warnings),
     )
     total = len(snapshot.units)
     found = f"{total:,} compilation{'s' * (total != 1)} in {first.records.description}"
@@ -125,6 +131,7 @@ def _joined(parts: list[Snapshot]) -> Snapshot:
     recorded: dict[str, BitMap] = defaultdict(BitMap)
     seconds, command_hashes = dict[str, float](), dict[str, str]()
     targets: dict[str, str] = {}
+    doubts: dict[str, str] = {}
     for part in parts:
         seconds.update((key, part.seconds[key]) for key in part.steps if key in part.seconds)
         targets.update((key, part.targets[key]) for key in part.steps if key in part.targets)
@@ -139,6 +146,8 @@ def _joined(parts: list[Snapshot]) -> Snapshot:
                 command_hashes[key] = part.command_hashes[unit.key]
             if unit.key in part.targets:
                 targets[key] = part.targets[unit.key]
+            if unit.key in part.doubts:
+                doubts[key] = part.doubts[unit.key]
     return Snapshot(
         "compiler",
         tuple(units),
@@ -148,6 +157,8 @@ def _joined(parts: list[Snapshot]) -> Snapshot:
         generated={path: hashed for part in parts for path, hashed in part.generated.items()},
         steps={key: step for part in parts for key, step in part.steps.items()},
         targets=targets,
+        tests=joined_tests(part.tests for part in parts),
+        doubts=doubts,
         ignore_case=any(part.ignore_case for part in parts),
     )
 

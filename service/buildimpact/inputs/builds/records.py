@@ -32,8 +32,8 @@ class Record(msgspec.Struct, gc=False):
     pch: str | None = None
     # From CMake's list for a whole target, whose paths start at the top folder wherever the compiler ran.
     merged: bool = False
-    # The unit reads more than this: it includes a file that does not exist yet.
-    partial: bool = False
+    # A warning's code, if the unit reads more than this: it includes a file that does not exist yet.
+    doubt: str | None = None
 
 
 class Records:

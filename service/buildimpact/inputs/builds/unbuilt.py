@@ -7,11 +7,13 @@ from pathlib import Path
 import msgspec
 
 from buildimpact.inputs.builds.build_folder import BuildFolder
+from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.builds.discovery import configured_folders, find_folders
 from buildimpact.inputs.builds.warnings import Warnings
 from buildimpact.inputs.compile_database import Compilation, hash_commands, implied_layout
-from buildimpact.inputs.layout import find_layout
+from buildimpact.inputs.layout import Layout, find_layout
 from buildimpact.inputs.options import ReadOptions
+from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.report import Notice
 from buildimpact.sources.source import Source
 
@@ -20,11 +22,22 @@ from buildimpact.sources.source import Source
 class Unbuilt:
     tree: Path
     units: list[Compilation]
+    build: Build
     notice = Notice(
         "not_built",
         "Nothing is built yet, so the sources were scanned and the counts are estimates. "
         "For exact answers, pass --preprocess or build first.",
     )
+
+    def with_plan(self, scanned: Snapshot, root: str | None) -> Snapshot:
+        """Add the steps, targets and tests, which the build tool's own files give before any build."""
+        from buildimpact.inputs.builds.assembly.snapshot import snapshot_of
+        from buildimpact.inputs.builds.assembly.units import find_units
+
+        plan = snapshot_of(self.build, find_units(self.build), Layout(root, self.build.build_dir), "")
+        if plan.positions.keys() != scanned.positions.keys():
+            return scanned
+        return replace(scanned, steps=plan.steps, targets=plan.targets, tests=plan.tests)
 
 
 def find_unbuilt(source: Source, tree: Path | None, options: ReadOptions) -> Unbuilt | None:
@@ -45,7 +58,7 @@ def find_unbuilt(source: Source, tree: Path | None, options: ReadOptions) -> Unb
         tree = Path(root)
     hashes = hash_commands((each.flags for each in listed), implied_layout(listed, options))
     return Unbuilt(
-        tree, [msgspec.structs.replace(each, command_hash=hashes.get(each.flags)) for each in listed]
+        tree, [msgspec.structs.replace(each, command_hash=hashes.get(each.flags)) for each in listed], build
     )
 
 

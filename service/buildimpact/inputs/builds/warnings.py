@@ -97,6 +97,7 @@ _KINDS = {
     "several_configurations": _Kind(
         "Other built configurations, which are not counted", "Use a build folder for each to count them."
     ),
+    "tests_unreadable": _Kind("Lists of tests that are damaged", "Configure the build again."),
     "log_unreadable": _Kind(
         "Ninja logs that are damaged, or not of versions 5 to 7", "Timings from them are missing."
     ),
@@ -122,7 +123,12 @@ class Warnings:
 
     @property
     def complete(self) -> bool:
-        return not any(_KINDS[code].partial for code in self._examples)
+        return not self.partial_codes
+
+    @property
+    def partial_codes(self) -> set[str]:
+        """Those of the warnings under which counts may be too low."""
+        return {code for code in self._examples if _KINDS[code].partial}
 
     def notices(self) -> tuple[Notice, ...]:
         """One for each code, the gravest first."""

@@ -72,7 +72,9 @@ def differences(before: Tree, after: Tree) -> Mapping[str, Entry | None]:
 def _reading(snapshot: Snapshot, setup: ScanSetup) -> ReadResult:
     count = len(snapshot.size_bytes)
     found = f"{count:,} C and C++ file{'' if count == 1 else 's'} to scan"
-    return ReadResult(snapshot, f"{found}, {described(setup.method)}", setup.layout.root)
+    return ReadResult(
+        snapshot, f"{found}, {described(setup.method)}", setup.layout.root, setup.layout.build_dir
+    )
 
 
 def _borrowed(folder: Path, tree: Tree, setup: ScanSetup, *, in_git: bool) -> Tree:

@@ -8,7 +8,7 @@ import sys
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, pairwise, takewhile
 from typing import Any, NamedTuple, TypeVar, get_args
 
 import msgspec
@@ -133,14 +133,18 @@ def _unpack_steps(values: bytes, counts: bytes, names: list[str]) -> Iterator[St
 
 
 def _pack_tests(tests: Sequence[RegisteredTest], names: Table[str]) -> tuple[bytes, bytes]:
-    return pack_lists([(test.exposure, test.naming, *test.targets, "", *test.needs) for test in tests], names)
+    rows = [
+        (each.exposure, each.naming, *each.needs, "", *each.targets, "", *each.fixtures, "", *each.after, "")
+        for each in tests
+    ]
+    return pack_lists(rows, names)
 
 
 def _unpack_tests(values: bytes, counts: bytes, names: list[str]) -> Iterator[RegisteredTest]:
     for exposure, naming, *rest in unpack_lists(values, counts, names):
-        gap = rest.index("")
-        fields = {"needs": rest[gap + 1 :], "targets": rest[:gap], "exposure": exposure, "naming": naming}
-        yield msgspec.convert(fields, RegisteredTest)
+        items = iter(rest)
+        lists = {field: tuple(takewhile(bool, items)) for field in ("needs", "targets", "fixtures", "after")}
+        yield msgspec.convert({"exposure": exposure, "naming": naming, **lists}, RegisteredTest)
 
 
 def _pack_include_lines(keys: Iterable[IncludeLine], names: Table[str]) -> bytes:

@@ -9,6 +9,7 @@ from buildimpact.analysis.paging import Page
 from buildimpact.analysis.rebuild.hotspots import DEFAULT_WINDOW, RECENT_COMMITS
 from buildimpact.model.names import NAME_PATTERN
 from buildimpact.render.formats import Format
+from buildimpact.schemas.affected import ListKind
 from buildimpact.schemas.explanation import MAX_PLAN_STEPS, MAX_REQUEST_WINDOW
 from buildimpact.schemas.report import DEFAULT_VARIANT
 
@@ -84,6 +85,15 @@ class CutsQuery(TableQuery, frozen=True, kw_only=True):
 
 class WhatIfQuery(RowsQuery, frozen=True, kw_only=True):
     window: Window = RECENT_COMMITS
+
+
+class ListQuery(VariantQuery, frozen=True, kw_only=True):
+    format: Format = "json"
+    list: Annotated[ListKind, Meta(description="Only these, as text with one name a line.")] | None = None
+
+
+class AffectedQuery(ListQuery, frozen=True, kw_only=True):
+    base: BaseCommit | None = None
 
 
 class CommitsQuery(TableQuery, frozen=True, kw_only=True):

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Hashable, Sequence
 
+from buildimpact.analysis.affected.change import ChangeToBuild
 from buildimpact.analysis.cost.unit_seconds import Prices
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.workflows.assessment import Assessment
 from buildimpact.workflows.stored import history
 from buildimpact.workflows.stored.catalog import Catalog
+from buildimpact.workflows.stored.stored_change import stored_change
 from buildimpact.workflows.subject import Subject, Value
 
 
@@ -28,6 +30,9 @@ class StoredSubject(Subject):
         return (
             self.loaded.against(base and base.lower()) if changed is None else self.loaded.estimate(changed)
         )
+
+    def change_to_build(self, base: str | None, changed: Sequence[str] | None) -> ChangeToBuild:
+        return stored_change(self.loaded, base and base.lower(), changed)
 
     def recent_edits(self, window: int) -> list[frozenset[str]] | None:
         return history.recent_edits(self._catalog, self.stored, window) if window else None

@@ -74,6 +74,10 @@ class Speller:
             self._spelled[name] = path
         return path
 
+    def written(self, path: str) -> str:
+        """An output of the build. A link that it makes is a file of its own, whether or not it exists yet."""
+        return self(path) if self.ignore_case else self.layout.relative(path)
+
     def _through_links(self, name: str) -> str | None:
         """The real file's path, unless that lies outside the project."""
         name = name.replace("\\", "/")

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pyroaring import FrozenBitMap
 
 from buildimpact.inputs.builds.assembly import freshness
+from buildimpact.inputs.builds.assembly.doubts import doubts_of
 from buildimpact.inputs.builds.assembly.generated_files import generated_files
 from buildimpact.inputs.builds.assembly.indirect_inputs import (
     check_modules,
@@ -19,6 +20,7 @@ from buildimpact.inputs.builds.assembly.units import BuiltUnit, is_unrecorded
 from buildimpact.inputs.builds.assembly.units_by_file import units_by_id
 from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.builds.ninja.split_names import FRAGMENT
+from buildimpact.inputs.builds.testing.needs import registered_tests
 from buildimpact.inputs.compile_database import hash_commands
 from buildimpact.inputs.layout import INSTALLED, UNKNOWN_BUILD, UNKNOWN_ROOT, Layout
 from buildimpact.model.paths import is_system, joined
@@ -61,6 +63,8 @@ def snapshot_of(build: Build, units: list[BuiltUnit], layout: Layout, prefix: st
         generated=generated_files(recorded, units, build, layout),
         steps=other.steps,
         targets=other.targets,
+        tests=registered_tests(build, (unit.output for unit in units), other.steps, spell),
+        doubts=doubts_of(build, keyed),
         ignore_case=spell.ignore_case,
     )
 

@@ -29,15 +29,11 @@ def stored_steps(build: Build, units: Mapping[str, BuiltUnit], spell: Speller, p
         if (maker := producers.get(output or "")) and maker.target:
             stored.targets[key] = maker.target
 
-    def written(path: str) -> str:
-        # A link that the build makes is a file of its own, whether or not it exists yet.
-        return spell(path) if spell.ignore_case else spell.layout.relative(path)
-
     def named(path: str) -> str | None:
         maker = producers.get(path)
         if maker and maker.kind == "compile":
             return unit_keys.get(maker.outputs[0])
-        spelled = written(path) if maker else unit_keys.get(path) or spell(path)
+        spelled = spell.written(path) if maker else unit_keys.get(path) or spell(path)
         return None if is_system(spelled) else spelled
 
     optional = cache(build.graph.optional)
@@ -51,7 +47,7 @@ def stored_steps(build: Build, units: Mapping[str, BuiltUnit], spell: Speller, p
             continue
         inputs = tuple(sorted(set(filter(None, map(named, _without_aliases(step.inputs, producers))))))
         key = prefix + spell.layout.key(first)
-        stored.steps[key] = Step(step.kind, inputs, tuple(map(written, step.outputs)))
+        stored.steps[key] = Step(step.kind, inputs, tuple(map(spell.written, step.outputs)))
         if step.target:
             stored.targets[key] = step.target
         if first in build.seconds:

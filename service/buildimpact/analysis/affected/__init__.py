@@ -1,0 +1,1 @@
+"""What a change affects. Every rule here errs towards a longer list."""

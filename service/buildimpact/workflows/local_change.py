@@ -1,0 +1,96 @@
+"""A change in a checkout, with all that the checkout can add to make a list of what it affects safe."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from buildimpact.analysis.affected.change import ChangeToBuild
+from buildimpact.errors import InputError
+from buildimpact.inputs.checkout.blind_spots import with_probes, with_unfollowed
+from buildimpact.inputs.pipeline import LocalInput
+from buildimpact.inputs.source_tree import from_root
+from buildimpact.model.paths import is_system
+from buildimpact.model.rewriting import with_every_branch
+from buildimpact.model.snapshot import Snapshot
+from buildimpact.schemas.report import Notice, examples
+from buildimpact.sources.git import changes
+from buildimpact.sources.git.objects import Tree, commit_tree
+from buildimpact.sources.trees import outside_builds
+from buildimpact.workflows.commit_range import CommitRange
+
+_NO_CHECKOUT = Notice(
+    "change_unknown",
+    "Nothing says which files changed. Run the command in the git checkout, or name them with --changed.",
+)
+
+
+def local_change(
+    local: LocalInput,
+    find_range: Callable[[str | None], CommitRange],
+    base: str | None,
+    changed: Sequence[str] | None,
+) -> ChangeToBuild:
+    """`changed` stands in for git's list."""
+    repository, obstacles = local.repository, []
+    if changed is not None:
+        ends, paths = CommitRange(), [from_root(path, local.tree) for path in changed]
+    else:
+        ends = _range_or_cause(find_range, base)
+        paths = list(ends.change.paths) if ends.change else []
+        if ends.change is None:
+            obstacles += ends.warnings or [_NO_CHECKOUT]
+        elif repository:
+            paths += outside_builds(repository.folder, changes.untracked(repository))
+    paths = list(dict.fromkeys(paths))
+    earlier = ends.base or (repository.resolve("HEAD") if repository and changed is not None else None)
+    before = commit_tree(repository, earlier) if repository and earlier and paths else None
+    if links := [path for path in paths if _is_link(path, local.tree, before)]:
+        message = f"Links changed, and records name only the files that links lead to: {examples(links)}."
+        obstacles.append(Notice("link_changed", message))
+    snapshot = with_every_branch(local.snapshot)
+    come_or_gone = [path for path in paths if _may_have_come_or_gone(path, local, snapshot, before)]
+    if local.tree:
+        snapshot = _with_blind_spots(snapshot, local.tree, local.build_dir, names_matter=bool(come_or_gone))
+    return ChangeToBuild(
+        snapshot=snapshot,
+        rules=local.settings.config.affected,
+        paths=paths,
+        come_or_gone=come_or_gone,
+        obstacles=obstacles,
+        commit=ends.commit,
+        base=ends.base,
+    )
+
+
+def _range_or_cause(find_range: Callable[[str | None], CommitRange], base: str | None) -> CommitRange:
+    """A pipeline must go on without its base, as on a branch's first push, where the variable is empty."""
+    if base is not None and not base.strip():
+        return CommitRange(warnings=[Notice("base_unknown", "The base is empty. Name a branch or a commit.")])
+    try:
+        return find_range(base)
+    except InputError as error:
+        cause = f"The changed files are unknown: {error.message}. {error.hint or ''}"
+        return CommitRange(warnings=[Notice("base_unknown", cause.strip())])
+
+
+def _is_link(path: str, tree: Path | None, before: Tree | None) -> bool:
+    was_link = before is not None and path in before and before[path].kind == "link"
+    return was_link or (tree is not None and os.path.islink(tree / path))
+
+
+def _may_have_come_or_gone(path: str, local: LocalInput, snapshot: Snapshot, before: Tree | None) -> bool:
+    if before is not None and path not in before:
+        return True
+    if local.tree and not os.path.exists(local.tree / path):
+        return True
+    return path not in snapshot.units_by_file
+
+
+def _with_blind_spots(
+    snapshot: Snapshot, tree: Path, build_dir: str | None, *, names_matter: bool
+) -> Snapshot:
+    if names_matter:
+        snapshot = with_probes(snapshot, tree, build_dir)
+    if snapshot.basis == "scan" or (names_matter and not any(map(is_system, snapshot.units_by_file))):
+        snapshot = with_unfollowed(snapshot, tree, build_dir)
+    return snapshot
