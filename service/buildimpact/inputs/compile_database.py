@@ -12,7 +12,7 @@ import msgspec
 
 from buildimpact.errors import InputError
 from buildimpact.inputs.layout import Layout, find_layout
-from buildimpact.inputs.named_files import NamedFiles, check_lengths
+from buildimpact.inputs.named_files import NamedFiles, check_lengths, check_unit_count
 from buildimpact.inputs.options import ReadOptions
 from buildimpact.model.paths import base_name, common_folder, is_c_family, is_source, joined
 from buildimpact.sources.source import Member, Source
@@ -27,6 +27,7 @@ OBJECT_ENDINGS = (".o", ".obj", ".lo", ".os", ".bc", ".pcm", ".ifc", *PCH_ENDING
 _FOREIGN = re.compile(
     r"(?i)\.(?:o|obj|lo|a|lib|so|rc|res|f|for|f\d\d|d|rs|swift|vala|go|zig|java|cs|ddi|json|txt)$"
 )
+_LINE_WITH_A_FILE = re.compile(rb"(?:^|[\r\n\0])[^#.\r\n\0]*+\.")
 _HINT = "Give a compile_commands.json, or a text file with one source path on each line."
 
 
@@ -128,6 +129,7 @@ def no_commands(where: str) -> InputError:
 
 def list_compilations(member: Member, source: Source, options: ReadOptions) -> list[Compilation]:
     """As `read_compilations`, without hashes, for a caller that knows the layout better."""
+    check_unit_count(_count_entries(member.read()), options.limits, member.label)
     text = member.text()
     if member.label.endswith(".json") or re.match(r"\s*(?:\[\s*(?:[{\]]|$)|\{)", text):
         listed = list(_database(member, text, CommandParser(NamedFiles(source, local=options.local).text)))
@@ -137,6 +139,11 @@ def list_compilations(member: Member, source: Source, options: ReadOptions) -> l
         raise InputError(f"{member.label}: lists no C or C++ compilation", hint=_HINT)
     check_lengths(named_paths(listed), options.limits, member.label)
     return listed
+
+
+def _count_entries(data: bytes) -> int:
+    """A database's entries, or a plain list's lines that name a file."""
+    return data.count(b'"file"') or sum(1 for _ in _LINE_WITH_A_FILE.finditer(data))
 
 
 def named_paths(compilations: Sequence[Compilation]) -> Iterator[str | None]:

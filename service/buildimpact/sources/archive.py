@@ -10,10 +10,11 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from functools import partial
-from typing import IO
+from typing import IO, cast
 
 from buildimpact.errors import InputError, LimitError
 from buildimpact.settings import Limits
+from buildimpact.sources.member_counts import count_tar_members, count_zip_members
 from buildimpact.sources.source import RESOURCE_FORK, SKIPPED_FOLDERS, Member
 
 _ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
@@ -34,6 +35,8 @@ _UTF8_NAME_FLAG = 0x800
 _MOST_HEADER_BYTES = 1 << 20
 _MOST_PADDING_BYTES = 1 << 20
 _MOST_PREFIX_HEADER_BYTES = 64 << 10
+# After each this many members of a tar, their density gives a guess at how many are to come.
+_SAMPLE_MEMBERS = 2000
 
 
 def is_archive(name: str, stream: IO[bytes]) -> bool:
@@ -62,7 +65,10 @@ class Unpacker(contextlib.AbstractContextManager["Unpacker"]):
         members: dict[str, Member] = {}
         sizes: dict[str, int] = {}
         try:
-            for stored_name, size, content in _zip_entries(stream) if zipped else _tar_entries(stream):
+            if zipped:
+                self._expect(label, count_zip_members(stream))
+            entries = _zip_entries(stream) if zipped else self._tar_entries(label, stream)
+            for stored_name, size, content in entries:
                 name = member_name(stored_name)
                 sizes[name] = sizes.get(content, 0) if isinstance(content, str) else size
                 self._charge(label, stored_name, sizes[name])
@@ -85,19 +91,43 @@ class Unpacker(contextlib.AbstractContextManager["Unpacker"]):
             ) from error
         return members
 
+    def _tar_entries(
+        self, label: str, stream: IO[bytes]
+    ) -> Iterator[tuple[str, int, IO[bytes] | str | None]]:
+        """In place of its content, a hard link has the name of the earlier member that holds it."""
+        packed_bytes, sampled_at, counted = stream.seek(0, 2), stream.seek(0), False
+        with tarfile.open(fileobj=stream, errors="replace", tarinfo=_TarEntry) as archive:
+            unpacked = cast(IO[bytes], archive.fileobj)
+            for number, entry in enumerate(archive, 1):
+                content = archive.extractfile(entry) if entry.isfile() else None
+                yield entry.name, entry.size, member_name(entry.linkname) if entry.islnk() else content
+                if counted or number % _SAMPLE_MEMBERS:
+                    continue
+                # Counting decompresses the rest once more, so it is done only if the limit seems near.
+                sample_bytes, sampled_at = stream.tell() - sampled_at, stream.tell()
+                guess = _SAMPLE_MEMBERS * (packed_bytes - sampled_at) / max(sample_bytes, 1)
+                room = self._limits.members - self._members
+                if counted := guess > room / 4 or not sample_bytes:
+                    unpacked.seek(archive.offset)
+                    self._expect(label, count_tar_members(unpacked, room, self._limits.unpacked_bytes))
+            _check_tar_end(unpacked, archive.offset)
+
+    def _expect(self, label: str, more_members: int) -> None:
+        self._enforce(label, "members", self._members + more_members, "members")
+
     def _charge(self, label: str, name: str, size: int) -> None:
         self._members += 1
         self._unpacked_bytes += size
-        for setting, used, what in (
-            ("members", self._members, "members"),
-            ("unpacked_bytes", self._unpacked_bytes, "bytes when unpacked"),
-            ("path_length", len(name), "characters in a member's name"),
-        ):
-            if used > (limit := getattr(self._limits, setting)):
-                raise LimitError(
-                    f"{label}: more than {limit:,} {what}",
-                    hint=f"Pack only the records, or raise limits.{setting} in the settings.",
-                )
+        self._enforce(label, "members", self._members, "members")
+        self._enforce(label, "unpacked_bytes", self._unpacked_bytes, "bytes when unpacked")
+        self._enforce(label, "path_length", len(name), "characters in a member's name")
+
+    def _enforce(self, label: str, setting: str, used: int, what: str) -> None:
+        if used > (limit := getattr(self._limits, setting)):
+            raise LimitError(
+                f"{label}: more than {limit:,} {what}",
+                hint=f"Pack only the records, or raise limits.{setting} in the settings.",
+            )
 
     def _keep(self, content: IO[bytes] | None) -> tuple[int, int]:
         start = self._scratch.seek(0, 2)
@@ -137,19 +167,13 @@ class _TarEntry(tarfile.TarInfo):
         return super()._proc_member(archive)  # type: ignore[misc,no-any-return]
 
 
-def _tar_entries(stream: IO[bytes]) -> Iterator[tuple[str, int, IO[bytes] | str | None]]:
-    """In place of its content, a hard link has the name of the earlier member that holds it."""
-    with tarfile.open(fileobj=stream, errors="replace", tarinfo=_TarEntry) as archive:
-        for entry in archive:
-            content = archive.extractfile(entry) if entry.isfile() else None
-            yield entry.name, entry.size, member_name(entry.linkname) if entry.islnk() else content
-        # tarfile takes a cut between two members for the end. A whole archive closes with a zero block.
-        assert archive.fileobj is not None
-        archive.fileobj.seek(archive.offset)
-        if archive.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
-            raise EOFError("it ends early")
-        # A compressed stream is checked against its checksum only at its very end, after the padding.
-        archive.fileobj.read(_MOST_PADDING_BYTES)
+def _check_tar_end(content: IO[bytes], offset: int) -> None:
+    """tarfile takes a cut between two members for the end. A whole archive closes with a zero block."""
+    content.seek(offset)
+    if content.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
+        raise EOFError("it ends early")
+    # A compressed stream is checked against its checksum only at its very end, after the padding.
+    content.read(_MOST_PADDING_BYTES)
 
 
 def _zip_entries(stream: IO[bytes]) -> Iterator[tuple[str, int, IO[bytes] | None]]:

@@ -18,7 +18,7 @@ from buildimpact.inputs.builds.ninja.split_names import mend_split_names
 from buildimpact.inputs.builds.records import Records
 from buildimpact.inputs.builds.warnings import Warnings
 from buildimpact.inputs.compile_database import DATABASE_NAME, Compilation, list_compilations, named_paths
-from buildimpact.inputs.named_files import check_lengths
+from buildimpact.inputs.named_files import check_lengths, check_unit_count
 from buildimpact.inputs.options import ReadOptions
 from buildimpact.model.paths import base_name, common_folder, is_absolute, joined, parent
 
@@ -29,6 +29,7 @@ def load_build(folder: BuildFolder, options: ReadOptions, warnings: Warnings) ->
     describe: Callable[[Build], None] = _describe
     for format_ in FORMATS:
         if not build.records.entries and (names := folder.record_files.get(format_.name)):
+            check_unit_count(format_.count(folder.source, names), options.limits, "the input")
             build.records, describe = Records(format_.description), format_.describe or _describe
             format_.read(build, names)
     describe(build)

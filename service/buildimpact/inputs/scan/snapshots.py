@@ -40,7 +40,7 @@ class Scan:
         self._excluded = cache(glob_matcher(exclude)) if exclude else frozenset[str]().__contains__
         self._graph = FileGraph(setup, self._excluded)
         self._finder = (
-            DefaultUnits(self._graph, self._excluded)
+            DefaultUnits(self._graph, self._excluded, options.limits)
             if setup.units is None
             else ListedUnits(self._graph, self._excluded, setup.units)
         )

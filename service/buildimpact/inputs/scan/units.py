@@ -6,12 +6,14 @@ from collections.abc import Callable, Collection
 from functools import cache
 from typing import NamedTuple
 
+from buildimpact.inputs.named_files import check_unit_count
 from buildimpact.inputs.scan.file_graph import FileGraph
 from buildimpact.inputs.scan.parallel_lexing import Loader
 from buildimpact.inputs.scan.resolve.file_index import folded_name
 from buildimpact.inputs.scan.setup import ListedUnit
 from buildimpact.model.paths import is_c_family, is_source
 from buildimpact.model.records import Unit, numbered
+from buildimpact.settings import Limits
 
 
 class Found(NamedTuple):
@@ -25,7 +27,8 @@ class Found(NamedTuple):
 class DefaultUnits:
     """Every C-family file is read, since even a header that no unit reaches may include a source."""
 
-    def __init__(self, graph: FileGraph, excluded: Callable[[str], bool]) -> None:
+    def __init__(self, graph: FileGraph, excluded: Callable[[str], bool], limits: Limits) -> None:
+        self._limits = limits
         self._graph = graph
         self._excluded = excluded
         self._c_family: set[str] = set()
@@ -43,6 +46,7 @@ class DefaultUnits:
             else:
                 self._c_family.discard(path)
                 self._sources.pop(path, None)
+        check_unit_count(len(self._sources), self._limits, "the input")
         graph.read(self._c_family.intersection(changed), load)
         named = self._sources.keys() & graph.includers.keys()
         included = {path for path in named if graph.is_included_from(path, self._c_family)}

@@ -8,7 +8,7 @@ import os
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import groupby, islice
 
 from buildimpact.inputs.builds.build_folder import BuildFolder
 from buildimpact.inputs.builds.build_graph import Build
@@ -22,6 +22,7 @@ from buildimpact.inputs.named_files import ends_within_name, text_of
 from buildimpact.model.paths import base_name, clean, is_absolute, is_source, joined, parent, suffixes
 
 _AUTOMAKE_ENDINGS = (".Po", ".Plo")
+_OBJECT_TARGET = re.compile(rb"^\S+\.o(?:bj)? ?:", re.MULTILINE)
 _DEPENDENCY_FOLDER = re.compile(r"(?:^|/)(?:\.d|\.deps?)(?=/|$)|(?:^|/)_deps$")
 
 
@@ -79,6 +80,11 @@ def _read_rules(build: Build, names: Sequence[str]) -> None:
         build.records.entries += _compilations(text, build.records, merged=False)
         if _is_cut_off(text):
             build.warnings.add("records_damaged", member.label)
+
+
+def _count_rules(data: bytes) -> int:
+    """Rules for one object that follow each other are one compilation."""
+    return sum(1 for _ in groupby(found[0] for found in _OBJECT_TARGET.finditer(data)))
 
 
 def _is_cut_off(text: str) -> bool:
@@ -192,7 +198,7 @@ def _starts_like_rules(head: str) -> bool:
     )
 
 
-RULES = RecordFormat("rules", "Make rules", _read_rules, _starts_like_rules)
+RULES = RecordFormat("rules", "Make rules", _read_rules, _starts_like_rules, count_records=_count_rules)
 DEPFILES = RecordFormat(
     "depfile",
     "depfiles",

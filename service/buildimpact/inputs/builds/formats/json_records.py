@@ -40,6 +40,10 @@ class _Scan(msgspec.Struct, rename="kebab"):
     modules: list[_Scanned] = []
 
 
+class _UnreadScan(msgspec.Struct, rename="kebab"):
+    translation_units: list[msgspec.Raw]
+
+
 class _HeaderUnit(msgspec.Struct, rename="pascal"):
     header: str
 
@@ -70,6 +74,14 @@ def _decode(member: Member, shape: type[_Shape], what: str) -> _Shape:
             f"{member.label}: not readable as {what} ({error})",
             hint="It may be cut off, or mixed with other output. Write it again.",
         ) from error
+
+
+def _count_scanned(data: bytes) -> int:
+    try:
+        return len(msgspec.json.decode(data, type=_UnreadScan).translation_units)
+    except (msgspec.DecodeError, RecursionError):
+        # Reading it will say what is wrong.
+        return 0
 
 
 def _read_scans(build: Build, names: Sequence[str]) -> None:
@@ -149,7 +161,9 @@ def _starts_like_msvc(head: str) -> bool:
     return head.lstrip().startswith("{") and all(key in head for key in ('"Data"', '"Source"', '"Version"'))
 
 
-CLANG_SCAN = RecordFormat("clang_scan", "clang-scan-deps", _read_scans, _starts_like_scan)
+CLANG_SCAN = RecordFormat(
+    "clang_scan", "clang-scan-deps", _read_scans, _starts_like_scan, count_records=_count_scanned
+)
 MSVC = RecordFormat(
     "msvc",
     "MSVC's /sourceDependencies",

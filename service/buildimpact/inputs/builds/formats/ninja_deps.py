@@ -12,6 +12,8 @@ The last record of an output wins. Ninja itself keeps what precedes any damage.
 import re
 from collections.abc import Sequence
 
+from pyroaring import BitMap
+
 from buildimpact.errors import InputError
 from buildimpact.inputs.builds.build_folder import MANIFEST_NAME
 from buildimpact.inputs.builds.build_graph import Build
@@ -94,6 +96,17 @@ def _walk(data: bytes, words: memoryview, mtime_words: int) -> tuple[list[str], 
     return names, spans, at
 
 
+def _count_outputs(data: bytes) -> int:
+    """As `_walk` goes, but checking and keeping nothing. An output that was built again counts once."""
+    words = memoryview(data)[: len(data) & ~3].cast("I")
+    outputs, at, last = BitMap(), _HEADER_WORDS, len(words) - 1
+    while at < last and 8 <= (size := words[at] & ~_DEPENDENCIES) < _MAX_PAYLOAD:
+        if words[at] & _DEPENDENCIES:
+            outputs.add(words[at + 1])
+        at += 1 + (size >> 2)
+    return len(outputs)
+
+
 def _read_text(build: Build, names: Sequence[str]) -> None:
     """STALE entries stay: their output is missing or newer, but the unit is still in the build."""
     for member in map(build.folder.source.__getitem__, names):
@@ -130,10 +143,12 @@ BINARY = RecordFormat(
     endings=(".ninja_deps",),
     certain_endings=(".ninja_deps",),
     find_home=_home,
+    count_records=_count_outputs,
 )
 TEXT = RecordFormat(
     "ninja_text",
     "the output of ninja -t deps",
     _read_text,
     lambda head: ": #deps " in head or ": deps not found" in head,
+    count_records=lambda data: data.count(b": #deps "),
 )

@@ -27,3 +27,9 @@ class RecordFormat:
     find_home: Callable[[Source, str, str | None], str | None] | None = None
     # Fills the build's directory, root, graph and seconds, for a tool that has its own way to state them.
     describe: Callable[[Build], None] | None = None
+    # A quick count of the records in one file's content, for a format that puts many in a file.
+    count_records: Callable[[bytes], int] | None = None
+
+    def count(self, source: Source, names: Sequence[str]) -> int:
+        count_records = self.count_records
+        return sum(count_records(source[name].read()) for name in names) if count_records else len(names)
