@@ -17,6 +17,8 @@ BENCHMARKS = {
     "cuts": ["{armnn}", "{linux}"],
     "pages": ["sqlite:///{scratch}/pages.db", "--armnn", "{armnn}", "--linux", "{linux}"],
     "serving": ["{maps}"],
+    "isolation": ["{linux}", "{armnn}"],
+    "refusals": [],
 }
 
 

@@ -82,3 +82,17 @@ def test_signing_out_closes_the_project_again(app, visitor):
     submit(visitor, ENGINE)
 
     assert visitor.get(ENGINE).status_code == 401
+
+
+def test_the_browser_stores_no_page_that_is_seen_while_signed_in(app, visitor):
+    assert not visitor.get("/projects/bare").cache_control.no_store
+    submit(visitor, "/sign-in", token=token(app, "engine"))
+
+    for address in (
+        "/",
+        ENGINE,
+        f"{ENGINE}/cuts/top",
+        f"{ENGINE}/headers?csv=headers",
+        f"{ENGINE}/commits/0",
+    ):
+        assert visitor.get(address).cache_control.no_store, address

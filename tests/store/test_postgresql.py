@@ -3,7 +3,6 @@
 import os
 import shutil
 import signal
-import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -17,16 +16,11 @@ from buildimpact.store.database.urls import parse_url
 from buildimpact.store.store import Store
 from tests.support.databases import PASSWORD
 from tests.support.graphs import recorded_snapshot
-from tests.support.server import Process
+from tests.support.server import Process, Server, free_port
 from tests.support.tools import missing
 from tests.support.uploads import commit_id
 
 SNAPSHOT = recorded_snapshot({"a.c": ["a.h"]})
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        return free.getsockname()[1]
 
 
 @pytest.fixture
@@ -117,15 +111,20 @@ def store_on_postgres(postgres_url, migrated):
 
 
 @contextmanager
-def frozen(store):
-    """Stop the server process behind the store's one connection."""
-    with store.database.reading() as connection:
-        backend = connection.exec_driver_sql("SELECT pg_backend_pid()").scalar()
-    os.kill(backend, signal.SIGSTOP)
+def stopped(*processes):
+    for pid in processes:
+        os.kill(pid, signal.SIGSTOP)
     try:
         yield
     finally:
-        os.kill(backend, signal.SIGCONT)
+        for pid in processes:
+            os.kill(pid, signal.SIGCONT)
+
+
+def frozen(store):
+    """Stop the server process behind the store's one connection."""
+    with store.database.reading() as connection:
+        return stopped(connection.exec_driver_sql("SELECT pg_backend_pid()").scalar())
 
 
 @pytest.mark.parametrize("ask", [Store.projects, lambda store: store.revision("engine", "default")])
@@ -135,6 +134,20 @@ def test_a_frozen_server_is_given_up_on(store_on_postgres, ask):
             ask(store_on_postgres)
 
         assert not ask(store_on_postgres)
+
+
+def test_on_a_frozen_server_the_probes_answer_and_readiness_comes_back(postgres_url):
+    import psycopg
+
+    env = {"BUILDIMPACT_WORKERS": 1, "BUILDIMPACT_DATABASE_WAIT_SECONDS": 1}
+    with Server(postgres_url, env=env) as server, psycopg.connect(postgres_url) as connection:
+        ours = "SELECT pid FROM pg_stat_activity WHERE application_name = 'buildimpact' AND datname = %s"
+        backends = [pid for (pid,) in connection.execute(ours, [connection.info.dbname])]
+        with stopped(*backends):
+            statuses = [server.request("GET", each, timeout=10).status for each in ("/readyz", "/healthz")]
+
+        assert statuses == [503, 200]
+        assert server.request("GET", "/readyz").status == 200
 
 
 def test_upkeep_may_take_longer_than_a_request(store_on_postgres):

@@ -64,6 +64,7 @@ def start(migrated, tmp_path_factory):
         def make(database_url=f"sqlite:///{file}", **settings):
             service = Service(database_url, **settings)
             stack.callback(service.store.close)
+            stack.callback(service.app.extensions[EXTENSION].background.close)
             return service
 
         yield make

@@ -3,7 +3,6 @@
 import os
 import re
 import signal
-import socket
 import sys
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -13,7 +12,7 @@ import urllib3
 
 from buildimpact.store.store import Store
 from tests.support.git import Checkout
-from tests.support.server import Process, Server, wait_for
+from tests.support.server import Process, Server, free_port, wait_for
 from tests.support.tools import PROGRAM, PROJECT_ROOT, answer, require
 from tests.support.uploads import API, GROWN, SOURCES, commit_id, commit_path, form
 
@@ -24,8 +23,7 @@ class Redis:
     """Keeps nothing on disk, so killing it loses every message."""
 
     def __init__(self):
-        with socket.create_server(("127.0.0.1", 0)) as free:
-            self._port = free.getsockname()[1]
+        self._port = free_port()
         self.url = f"redis://127.0.0.1:{self._port}/0"
         self.start()
 
@@ -169,7 +167,7 @@ def test_a_job_outlives_its_killed_worker(site):
     assert site.runner_of(accepted) is not killed
 
 
-def test_a_job_outlives_a_killed_broker_and_requests_do_the_work_meanwhile(site):
+def test_a_job_outlives_a_killed_broker_and_helpers_do_the_work_meanwhile(site):
     for worker in site.workers:
         worker.process.send_signal(signal.SIGSTOP)
     lost = [site.submit(label) for label in (7, 8)]
@@ -183,11 +181,11 @@ def test_a_job_outlives_a_killed_broker_and_requests_do_the_work_meanwhile(site)
     assert [site.collect(each).status for each in lost] == [201, 201]
 
 
-def test_sigterm_lets_a_worker_finish_its_job(site):
+def test_sigterm_to_its_whole_process_group_lets_a_worker_finish_its_job(site):
     with site.writes_held():
         accepted = site.submit(10)
         worker = site.runner_of(accepted)
-        worker.process.send_signal(signal.SIGTERM)
+        os.killpg(worker.process.pid, signal.SIGTERM)
         worker.wait_for_log("Warm shutdown")
 
     assert (worker.process.wait(30), site.collect(accepted).status) == (0, 201)
@@ -204,8 +202,7 @@ def test_a_worker_without_a_broker_waits_until_it_is_stopped():
 def test_the_procfile_runs_under_honcho_on_the_port_given(request, postgres_url):
     programs, redis = Path(sys.executable).parent, Redis()
     request.addfinalizer(redis.process.kill)
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     env = {
         "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}",
         "PORT": port,

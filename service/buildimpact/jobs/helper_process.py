@@ -42,6 +42,7 @@ class HelperProcess:
         assert self._process.stdin and self._process.stdout
         self._calls, self._results = self._process.stdin, self._process.stdout
         pickle.dump(settings, self._calls)
+        _log.info("helper started", extra={"fields": {"helper": self._process.pid}})
 
     @property
     def alive(self) -> bool:

@@ -62,7 +62,7 @@ def _confine(response: Response) -> Response:
         response.headers.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
         # A page's address names private paths, which a forge need not learn.
         response.headers.setdefault("Referrer-Policy", "same-origin")
-        # Otherwise the Back button would show a private page again after signing out.
-        if (viewer := g.get("viewer")) and viewer.signed_in:
-            response.headers["Cache-Control"] = "private, no-store"
+    # Otherwise the Back button would show a private page again after signing out.
+    if response.mimetype in ("text/html", "text/csv") and (viewer := g.get("viewer")) and viewer.signed_in:
+        response.headers["Cache-Control"] = "private, no-store"
     return response
