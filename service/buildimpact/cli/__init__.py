@@ -23,6 +23,7 @@ _COMMANDS = (
     "why",
     "cuts",
     "what-if",
+    "fix",
     "hotspots",
     "push",
     "backfill",

@@ -1,0 +1,1 @@
+"""Compile edited copies of the project, and compare the results with the original."""

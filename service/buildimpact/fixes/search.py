@@ -1,0 +1,181 @@
+"""Choose moves by what they save, prove them in batches, and find the move to blame when a batch fails."""
+
+import heapq
+import re
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from buildimpact.fixes.planning.graph import mask_of
+from buildimpact.fixes.planning.planner import Cut, Move, Plan, Planner, RefusedError
+from buildimpact.fixes.proof.checks import Check
+from buildimpact.fixes.proof.prover import Failure, Prover
+from buildimpact.fixes.text.tokens import is_name
+
+# A batch costs about one build whatever its size. The first is small, so that a short run has a result.
+_FIRST_BATCH = 12
+_GROWTH = 8
+# How often a move is planned anew with what a compiler's error has taught.
+_MOST_LESSONS = 4
+_QUOTED = re.compile(r"['‘\"]([^'’\"]+)['’\"]")
+_WORD = re.compile(r"\w+")
+
+
+class Search:
+    """`proved` is always a plan whose every check has passed, so the search may be stopped at any moment."""
+
+    def __init__(
+        self,
+        planner: Planner,
+        prover: Prover,
+        checks: Sequence[Check],
+        candidates: Iterable[Cut],
+        advance: Callable[[int, int], None],
+    ) -> None:
+        self._planner, self._prover, self._checks, self._advance = planner, prover, checks, advance
+        self.proved = planner.start
+        # The cuts that are not made yet and that no compiler has rejected.
+        self.open = set(candidates) - planner.kept.keys()
+        self.rejected: dict[Cut, str] = {}
+        self._lessons: Counter[Move] = Counter()
+        self._failed: set[Move] = set()
+        self.outcomes: dict[Check, frozenset[str]] = {}
+
+    def run(self) -> None:
+        size = _FIRST_BATCH
+        while moves := self._choose(size):
+            self._prove(moves)
+            size *= _GROWTH
+
+    def _with(self, plan: Plan, move: Move) -> Plan | None:
+        """The plan after the move, if that can be made and saves something."""
+        self._advance(0, 0)
+        with suppress(RefusedError):
+            longer = self._planner.with_move(plan, move)
+            if longer.steps[-1].saving.size_bytes > 0 and move not in self._failed:
+                return longer
+        return None
+
+    def _choose(self, most: int) -> list[Move]:
+        plan, remaining, moves = self.proved, set(self.open), list[Move]()
+        # One cut opens the next, so every cut is weighed again until none saves anything.
+        count = -1
+        while count < len(moves) < most:
+            count = len(moves)
+            singles = [(cut,) for cut in sorted(remaining)]
+            for plan in self._best_first(plan, [*singles, *self._joint_moves(plan, remaining)]):  # noqa: B020
+                moves.append(plan.steps[-1].cuts)
+                remaining -= set(moves[-1])
+                if len(moves) == most:
+                    break
+        return moves
+
+    def _best_first(self, plan: Plan, moves: Sequence[Move]) -> Iterator[Plan]:
+        """Ever longer plans. A saving is worked out again only when its move comes to the top."""
+        weighed = ((self._with(plan, move), move) for move in moves)
+        heap = [(-each.steps[-1].saving.size_bytes, len(move), move) for each, move in weighed if each]
+        heapq.heapify(heap)
+        made: set[Cut] = set()
+        while heap:
+            move = tuple(cut for cut in heapq.heappop(heap)[2] if cut not in made)
+            if longer := move and self._with(plan, move):
+                entry = (-longer.steps[-1].saving.size_bytes, len(move), move)
+                if heap and entry > heap[0]:
+                    heapq.heappush(heap, entry)
+                    continue
+                plan = self._without_idle_cuts(plan, longer)
+                made.update(plan.steps[-1].cuts)
+                yield plan
+
+    def _joint_moves(self, plan: Plan, remaining: set[Cut]) -> Iterator[Move]:
+        """All cuts of one header. A unit that has it in two ways loses it only if both go."""
+        by_target = defaultdict(list)
+        for cut in sorted(remaining):
+            with suppress(RefusedError):
+                self._planner.with_move(plan, (cut,))
+                by_target[self._planner.links[cut].targets].append(cut)
+        for cuts in by_target.values():
+            # Includers come first, so that a cut below does not add what is about to be cut above.
+            cuts.sort(key=lambda cut: -plan.graph.possible[cut.node].bit_count())
+            accepted, longer = [], plan
+            for cut in cuts if len(cuts) > 1 else ():
+                with suppress(RefusedError):
+                    longer = self._planner.with_move(longer, (cut,))
+                    accepted.append(cut)
+            if len(accepted) > 1:
+                yield tuple(accepted)
+
+    def _without_idle_cuts(self, plan: Plan, longer: Plan) -> Plan:
+        for cut in longer.steps[-1].cuts:
+            step = longer.steps[-1]
+            fewer = tuple(each for each in step.cuts if each != cut)
+            if (other := fewer and self._with(plan, fewer)) and other.steps[-1].saving >= step.saving:
+                longer = other
+        return longer
+
+    def _prove(self, moves: Sequence[Move]) -> None:
+        while True:
+            plans = [self.proved]
+            for move in moves:
+                plans += filter(None, [self._with(plans[-1], move)])
+            checks = self._reached(plans[-1])
+            failure = self._prover.first_failure(checks, plans[-1].edits, self._advance)
+            if failure is None:
+                break
+            self._blame(failure, plans)
+        reads = {c: self._prover.outcome(c, plans[-1].edits) for c in checks if c.unit}
+        self.outcomes, self.proved = self.outcomes | {c: o.reads for c, o in reads.items() if o}, plans[-1]
+        self.open -= {cut for step in self.proved.steps for cut in step.cuts}
+
+    def _reached(self, plan: Plan) -> list[Check]:
+        """The checks that may read a file whose edits differ from the proved ones."""
+        graph = self.proved.graph
+        paths = {path for path, edits in plan.edits.items() if edits != self.proved.edits.get(path)}
+        mask = mask_of(graph.ids[path] for path in paths)
+        return [
+            check
+            for check in self._checks
+            if (
+                not paths.isdisjoint(self.outcomes.get(check, check.unit.reads))
+                if check.unit
+                else graph.possible[graph.ids[check.path]] & mask
+            )
+        ]
+
+    def _blame(self, failure: Failure, plans: Sequence[Plan]) -> None:
+        """Halve the batch with the one check that failed, and learn from the move found, or drop it."""
+        failures = {len(plans) - 1: failure}
+
+        def fails(at: int) -> bool:
+            if found := self._prover.first_failure([failure.check], plans[at].edits):
+                failures[at] = found
+            return bool(found)
+
+        at = bisect_left(range(len(plans)), True, 1, len(plans) - 1, key=fails)
+        step = plans[at].steps[-1]
+        self._lessons[step.cuts] += 1
+        if self._lessons[step.cuts] <= _MOST_LESSONS and self._learn(failures[at], plans[at - 1], plans[at]):
+            return
+        self._failed.add(step.cuts)
+        if len(step.cuts) == 1:
+            self.open.discard(step.cuts[0])
+            self.rejected[step.cuts[0]] = failures[at].reason
+
+    def _learn(self, failure: Failure, before: Plan, after: Plan) -> bool:
+        """Whether the names in the compiler's message lead to another form of the same move."""
+        if failure.diagnostic is None:
+            return False
+        graph, step = before.graph, after.steps[-1]
+        quoted = _WORD.findall(
+            " ".join(_QUOTED.findall(failure.diagnostic.message.partition("; did you")[0]))
+        )
+        places = [failure.diagnostic.path, *reversed(failure.outcome.mentioned), failure.check.path]
+        for node in [graph.ids[path] for path in dict.fromkeys(places) if graph.ids.get(path) in graph.files]:
+            self._planner.needs.learn(node, [*filter(is_name, quoted)])
+            try:
+                if self._planner.with_move(before, step.cuts).steps[-1] != step:
+                    return True
+            except RefusedError:
+                return False
+        return False

@@ -1,0 +1,151 @@
+"""The names that a file uses, and which of those uses no given build has compiled."""
+
+import re
+from collections import defaultdict
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+from buildimpact.fixes.text.outline import UNCONDITIONAL, Macro, Outline
+from buildimpact.fixes.text.tokens import TYPE_KEYWORDS, is_name, tokens_of
+
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
+_INDIRECT_TEMPLATES = ("shared_ptr", "weak_ptr")
+# The most lines that a macro's arguments are followed over.
+_LONGEST_CALL = 40
+# C gets these from a header.
+_KEYWORD_MACROS = frozenset({"bool", "true", "false", "static_assert", "alignas", "alignof", "thread_local"})
+
+
+@dataclass
+class Uses:
+    # Every name but those after `.` or `->`, which are `members`.
+    names: set[str] = field(default_factory=set)
+    members: set[str] = field(default_factory=set)
+    # Names that stand at least once where a class would have to be complete.
+    direct: set[str] = field(default_factory=set)
+    # For each variable, function or alias, the names in the type that it is declared with.
+    types: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    called: set[str] = field(default_factory=set)
+    # As `std::vector`: a name with the one qualifier before it.
+    qualified: set[str] = field(default_factory=set)
+    # Names that follow a type, so that the file itself declares them.
+    introduced: set[str] = field(default_factory=set)
+    used_namespaces: set[str] = field(default_factory=set)
+    # The names in the operands of `delete`.
+    deleted: set[str] = field(default_factory=set)
+
+    def add(self, tokens: Sequence[str]) -> None:
+        padded = ["", "", *tokens, "", "", ""]
+        for at, name in enumerate(tokens, 2):
+            before = padded[at - 1]
+            if name == "delete":
+                self.deleted.update(takewhile(lambda each: each != ";", padded[at + 1 : at + 12]))
+            if not is_name(name) and name not in _KEYWORD_MACROS:
+                continue
+            if before in (".", "->"):
+                self.members.add(name)
+                continue
+            self.names.add(name)
+            if before == "::":
+                self.qualified.add(f"{padded[at - 2]}::{name}")
+            elif is_name(before) or before in TYPE_KEYWORDS or before in ("*", ">"):
+                self.introduced.add(name)
+            if padded[at + 1] == "(" or before in ("&", "::"):
+                self.called.add(name)
+            if padded[at + 1] == ";" and "namespace" in padded[max(at - 4, 0) : at]:
+                self.used_namespaces.add(name)
+            self._add_class_use(padded, at)
+
+    def _add_class_use(self, tokens: Sequence[str], at: int) -> None:
+        name = tokens[at]
+        after = [*(each for each in tokens[at + 1 : at + 6] if each != "const"), "", ""]
+        start = at
+        while tokens[start - 1] == "::" and start > 3:
+            start -= 2
+        start -= tokens[start - 1] == "const"
+        only_declared = tokens[at - 1] in ("class", "struct", "union") and (
+            after[0] == ";" or (tokens[at - 2] == "typedef" and is_name(after[0]))
+        )
+        held = after[0] == ">" and tokens[start - 2] in _INDIRECT_TEMPLATES
+        if not (after[0] in ("*", "&") or only_declared or held):
+            self.direct.add(name)
+        if is_name(declared := next(each for each in after if each not in ("*", "&", ">"))):
+            self.types[declared].add(name)
+        elif tokens[start - 1] == "=" and tokens[start - 3] == "using":
+            self.types[tokens[start - 2]].add(name)
+
+
+def all_uses(outline: Outline) -> Uses:
+    uses = Uses()
+    uses.add([token for line in outline.code for token in line.tokens])
+    for definitions in outline.macros.values():
+        for macro in definitions:
+            uses.add(_own_tokens(macro))
+    # A macro that the file defines or undefines may be another file's too.
+    uses.names |= outline.undefined.union(outline.macros)
+    return uses
+
+
+def compiled_branches(outline: Outline, output: Mapping[int, str]) -> set[int]:
+    """`output` holds what each line came to after preprocessing, in any unit. Empty: no unit reads it."""
+    if not output or outline.has_line_directive:
+        return set()
+    lines = [(each.line, each.branch, each.tokens) for each in outline.code]
+    lines += [(each.line, each.branch, [name]) for name, found in outline.macros.items() for each in found]
+    shown = {
+        branch
+        for line, branch, tokens in lines
+        if line in output and any(token in output[line] for token in tokens if token.isidentifier())
+    }
+    return shown | {UNCONDITIONAL}
+
+
+def uncompiled_uses(outline: Outline, output: Mapping[int, str], macros: Container[str]) -> Uses:
+    """The uses in skipped branches, and in arguments that a macro drops, as `assert` does under NDEBUG."""
+    compiled = compiled_branches(outline, output)
+    uses = Uses()
+    uses.add([token for line in outline.code if line.branch not in compiled for token in line.tokens])
+    for definitions in outline.macros.values():
+        for macro in definitions:
+            if macro.branch not in compiled and not {"__attribute__", "__declspec"} & set(macro.body):
+                uses.add(_own_tokens(macro))
+    placed = [(line.line, token) for line in outline.code if line.branch in compiled for token in line.tokens]
+    for first, last, arguments in _macro_calls(placed, macros):
+        result = " ".join(output.get(line, "") for line in range(first, last + 1))
+        kept = set(tokens_of(_STRING.sub("", result)))
+        if any(is_name(each) and each not in macros and each not in kept for each in arguments):
+            uses.add(arguments)
+    return uses
+
+
+def _own_tokens(macro: Macro) -> list[str]:
+    return ["0" if each in macro.parameters and is_name(each) else each for each in macro.body]
+
+
+def pasted_parts(outline: Outline) -> Iterator[tuple[str, str]]:
+    """The start and the end of each name that a macro pastes together, as in `HAVE_##x`. One is empty."""
+    for definitions in outline.macros.values():
+        for tokens in map(_own_tokens, definitions):
+            for left, operator, right in zip(tokens, tokens[1:], tokens[2:], strict=False):
+                if operator == "##" and is_name(left) != is_name(right):
+                    yield (left, "") if is_name(left) else ("", right)
+
+
+def _macro_calls(
+    placed: Sequence[tuple[int, str]], macros: Container[str]
+) -> Iterator[tuple[int, int, list[str]]]:
+    """The first line, the last line and the arguments of each outermost call of a macro."""
+    at = 0
+    while at < len(placed) - 1:
+        first, name = placed[at]
+        at += 1
+        if placed[at][1] != "(" or name not in macros:
+            continue
+        start, depth = at, 0
+        while at < len(placed) and placed[at][0] <= first + _LONGEST_CALL:
+            depth += (placed[at][1] == "(") - (placed[at][1] == ")")
+            at += 1
+            if not depth:
+                break
+        yield first, placed[at - 1][0], [token for _, token in placed[start:at]]
