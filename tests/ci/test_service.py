@@ -1,11 +1,15 @@
 """The client against a scripted server, for what a healthy service never does."""
 
 import socket
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from urllib3 import PoolManager
 from urllib3.util import parse_url
 
+from buildimpact.ci import remote_service
 from buildimpact.ci.http import _pool_for
 from buildimpact.ci.remote_service import RefusedError, Service
 from buildimpact.errors import BuildImpactError, ConflictError, InputError, UnavailableError
@@ -170,3 +174,32 @@ def test_recorded_commits_are_read_from_every_page():
         assert Service(server.url, "engine", "scan", None).recorded_ids() == {"a", "b", "c"}
 
     assert server.requests[1].target.endswith("offset=2")
+
+
+def test_an_answer_that_trickles_in_is_given_up_at_the_timeout():
+    given_up = threading.Event()
+
+    def trickle(listener):
+        with listener.accept()[0] as connection:
+            connection.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 1000\r\n\r\n")
+            while not given_up.wait(0.05):
+                connection.sendall(b" ")
+
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as pool:
+        pool.submit(trickle, listener)
+        try:
+            with pytest.raises(UnavailableError, match="timed out"):
+                upload(f"http://127.0.0.1:{listener.getsockname()[1]}", timeout_seconds=0.5)
+        finally:
+            given_up.set()
+
+
+def test_the_calls_of_one_exchange_share_its_timeout(monkeypatch):
+    queued = Reply(202, {}, {"Location": "/jobs/1", "Retry-After": "10"})
+    with StandIn(queued, DONE) as server:
+        service = Service(server.url, "engine", "default", None, timeout_seconds=20)
+        service.start_exchange()
+        monkeypatch.setattr(remote_service.time, "monotonic", lambda: time.monotonic() + 15)
+
+        with pytest.raises(UnavailableError, match="within 20 s"):
+            service.upload(Commit(id="a" * 40), b"graph", {})

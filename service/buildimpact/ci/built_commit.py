@@ -8,6 +8,7 @@ import msgspec
 
 from buildimpact.ci.base_commit import Choice, branch_base, pull_request_base
 from buildimpact.ci.job import Job
+from buildimpact.ci.squash import squashed_pull_request
 from buildimpact.errors import InputError
 from buildimpact.model.commit import BranchPush, Commit
 from buildimpact.model.names import COMMIT_PATTERN, checked_commit
@@ -37,6 +38,8 @@ class Description:
     # One line for the log: which commit, against which, and why.
     summary: str
     warnings: Sequence[Notice]
+    # The pull request that the commit lands, whose own commits may have been squashed away.
+    lands: str | None
 
 
 def describe(checkout: Repository | None, job: Job, given: Given, *, recognised: bool) -> Description:
@@ -68,8 +71,11 @@ def describe(checkout: Repository | None, job: Job, given: Given, *, recognised:
         subject=subject,
         committed_at=logged.committed_at if logged else None,
     )
+    lands = job.queued or (squashed_pull_request(repository, commit) if repository and not job.pull else None)
     if repository:
-        described = _with_history(described, repository, choice, job, is_root=not parents)
+        described = _with_history(
+            described, repository, choice, job, is_root=not parents, squashed=bool(lands)
+        )
         described = _with_parent_step(described, repository)
     if job.pull is None and job.branch and (commit, described.branch) == (job.commit, job.branch):
         described = msgspec.structs.replace(described, pushes=_pushes(repository, commit, job))
@@ -78,7 +84,7 @@ def describe(checkout: Repository | None, job: Job, given: Given, *, recognised:
     warnings = [*_gaps(repository, described, job)]
     if checkout and head and (repository or recognised):
         warnings += _mismatches(checkout, commit, head)
-    return Description(described, _summary(described, choice, job), warnings)
+    return Description(described, _summary(described, choice, job), warnings, lands)
 
 
 def _commit_id(
@@ -153,7 +159,7 @@ def _branch(repository: Repository | None, commit: str, head: str | None, job: J
 
 
 def _with_history(
-    commit: Commit, repository: Repository, choice: Choice, job: Job, *, is_root: bool
+    commit: Commit, repository: Repository, choice: Choice, job: Job, *, is_root: bool, squashed: bool
 ) -> Commit:
     base, tip, pull = choice.base, commit.id, job.pull
     held = base is not None and repository.resolve(base) is not None
@@ -170,7 +176,7 @@ def _with_history(
         tip,
         landed=[each for each in landed if each],
         most=pull.commits if pull and tip == pull.head and changes.is_shallow(repository) else None,
-        squashed=job.queued is not None,
+        squashed=squashed,
     )
     return msgspec.structs.replace(
         commit,

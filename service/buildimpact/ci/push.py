@@ -62,7 +62,7 @@ def push_snapshot(
     if push.service is None:
         return _locally(push, opened, described, "A fork's job has no token for the service.")
     try:
-        report = _from_service(push, push.service, commit, opened, say)
+        report = _from_service(push, push.service, commit, described.lands, opened, say)
     except RefusedError:
         if push.has_token:
             raise
@@ -84,7 +84,12 @@ def _checkout_here() -> Repository | None:
 
 
 def _from_service(
-    push: Push, service: Service, commit: Commit, opened: LocalInput, say: Callable[[str], None]
+    push: Push,
+    service: Service,
+    commit: Commit,
+    lands: str | None,
+    opened: LocalInput,
+    say: Callable[[str], None],
 ) -> Report:
     query: dict[str, object] = {"limit": push.limit, "jobs": push.jobs}
     service.start_exchange()
@@ -94,9 +99,9 @@ def _from_service(
             say(f"It is already recorded on {trunk}, and is left as it is.")
             return service.report(commit.id, query)
         commit = msgspec.structs.replace(commit, branch=trunk, pushes=())
-    if push.job.queued and commit.override is None:
+    if lands and commit.override is None:
         # The commit that held the trailer may have been squashed away.
-        commit = msgspec.structs.replace(commit, override=service.recorded_override(push.job.queued))
+        commit = msgspec.structs.replace(commit, override=service.recorded_override(lands))
     query |= {"replace": "true"} if push.replace else {}
     snapshot = with_probes(opened.snapshot, opened.tree, opened.build_dir) if opened.tree else opened.snapshot
     report = service.upload_snapshot(commit, snapshot, query, default_branch=push.job.default_branch)

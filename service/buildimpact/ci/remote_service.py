@@ -147,7 +147,8 @@ class Service:
 
     def recorded_override(self, pull_request: str) -> str | None:
         """The override of a pull request as it was last built, before it entered a merge queue."""
-        rows = self._rows({"q": f"#{pull_request}"}).commits
+        # `#7` would also find each subject that mentions #7 or #70.
+        rows = self._rows({"q": f"!{pull_request}"}).commits
         own = (row for row in rows if row.pull_request == pull_request)
         return next((row.override for row in own if not QUEUE_BRANCH.fullmatch(row.branch or "")), None)
 
