@@ -103,7 +103,9 @@ class Team:
         self._git("checkout", "-q", self.trunk)
         ancestors = self._git("rev-list", "--first-parent", "-4", "HEAD").split()
         earlier_tips = [each.commit for each in self.events if each.branch == self.trunk]
-        self._git("reset", "-q", "--hard", self._chance.choice(self._chance.choice((ancestors, earlier_tips))))
+        self._git(
+            "reset", "-q", "--hard", self._chance.choice(self._chance.choice((ancestors, earlier_tips)))
+        )
         if self._chance.random() < 0.5:
             self._edit()
         self._push(self.trunk)
@@ -113,7 +115,10 @@ def github(event, trunk, folder):
     payload = {"repository": {"default_branch": trunk, "pushed_at": event.at}}
     ref = f"refs/heads/{event.branch}"
     if event.target:
-        sides = {"head": {"sha": event.head, "ref": event.branch}, "base": {"sha": event.target, "ref": trunk}}
+        sides = {
+            "head": {"sha": event.head, "ref": event.branch},
+            "base": {"sha": event.target, "ref": trunk},
+        }
         payload["pull_request"], ref = {"number": int(event.branch[-1]), **sides}, "refs/pull/7/merge"
     else:
         payload |= {"before": event.before, "forced": event.forced}

@@ -1,6 +1,7 @@
 import pytest
 
 from buildimpact.store.store import Store
+from buildimpact.web.dashboard.trend import WEIGHTS, summarize
 from buildimpact.workflows.stored import history
 from buildimpact.workflows.stored.catalog import Catalog
 from tests.support.git import Checkout
@@ -126,3 +127,58 @@ def test_a_build_folder_has_no_history_and_the_checkout_is_named_instead(checkou
 
     assert done.returncode == 2
     assert f"Give the checkout: {checkout.folder}" in done.stderr
+
+
+@pytest.fixture
+def backfill(sqlite_url, migrated):
+    """Runs the command, and returns what it said and the branches that the database then holds."""
+
+    def run(checkout):
+        done = buildimpact("backfill", checkout.folder, "--project", "p", env={"DATABASE_URL": sqlite_url})
+        assert done.returncode == 0, done.stderr
+        with Store(sqlite_url) as store:
+            return done.stderr, store.branches("p", "scan")
+
+    return run
+
+
+def test_a_backfill_on_a_feature_branch_files_the_shared_history_under_the_trunk(
+    checkout, backfill, tmp_path
+):
+    checkout.git("branch", "-m", "develop")
+    checkout.git("clone", "-q", ".", tmp_path / "clone")
+    clone = Checkout(tmp_path / "clone")
+    clone.git("switch", "-qc", "feature")
+    unmerged = clone.commit({"inc/wide.h": "// 9\n"})
+
+    said, branches = backfill(clone)
+
+    assert "5 commits under develop and 1 commit under feature" in said
+    assert (branches.trunk, branches.head()) == ("develop", checkout.git("rev-parse", "HEAD"))
+    assert branches.commits_of("feature") == {unmerged}
+
+
+def test_a_backfill_moves_a_head_back_only_if_the_clone_shows_that_it_was_reset(checkout, backfill, tmp_path):
+    discarded = backfill(checkout)[1].head()
+    checkout.git("reset", "-q", "--hard", "HEAD^")
+    checkout.git("clone", "-q", "--no-local", ".", tmp_path / "clone")
+
+    said, branches = backfill(Checkout(tmp_path / "clone"))
+
+    assert (branches.head(), "[head_not_in_clone]" in said) == (discarded, True)
+    assert backfill(checkout)[1].head() == checkout.git("rev-parse", "HEAD")
+
+
+@pytest.mark.parametrize("first", [{}, {"README": ""}])
+def test_growth_is_measured_from_the_first_commit_that_has_code(first, backfill, sqlite_url, tmp_path):
+    checkout = Checkout.create(tmp_path / "project")
+    changes = first, {"a.c": BOTH, "inc/wide.h": "", "inc/hot.h": ""}, {"b.c": ""}
+    _, code, grown = map(checkout.commit, changes)
+    backfill(checkout)
+
+    with Store(sqlite_url) as store:
+        rows = history.trend(Catalog(store), store.find("p", "scan", grown), 10)
+    trend = summarize(rows, WEIGHTS["pairs"])
+
+    assert [row.pairs_delta for row in rows] == [1, 3, None]
+    assert (trend.oldest.commit, trend.worst.commit, trend.jumps) == (code, grown, rows[:1])

@@ -1,5 +1,5 @@
 from datetime import UTC, datetime, timedelta
-from itertools import permutations
+from itertools import pairwise, permutations
 
 import pytest
 
@@ -7,6 +7,7 @@ from buildimpact.analysis.paging import Page
 from buildimpact.model.commit import Commit
 from buildimpact.workflows.stored import history
 from buildimpact.workflows.stored.catalog import Catalog
+from buildimpact.workflows.stored.lineage import accepted_override
 from tests.support.graphs import snapshot_of
 
 SMALL = {"a.c": ["x.h"], "b.c": ["y.h"]}
@@ -112,3 +113,59 @@ def test_a_headers_history_follows_its_rename_and_crosses_a_gap(catalog, put):
     points = history.header_history(catalog, catalog.view("p", "default", sha(5)), "x.h", 10)
 
     assert [(point.units, point.units_delta) for point in points] == [(2, 1), (1, 0), (1, None), (1, None)]
+
+
+def test_a_trend_shows_growth_once_while_each_gate_judges_it(catalog, put):
+    put(1)
+    for number in (2, 3):
+        put(number, LARGE, base=sha(1), config="[budget]\nmax_pairs_added = 0", parent_changed=())
+
+    rows = history.list_commits(catalog, "p", "default", "main", Page()).commits
+
+    assert [(row.pairs_delta, row.budget_status) for row in rows[:2]] == [(0, "fail"), (1, "fail")]
+
+
+def test_commits_are_sorted_by_a_figure_before_any_was_read(catalog, put):
+    for number, includes in enumerate((SMALL, LARGE, SMALL, SMALL), 1):
+        put(number, includes)
+
+    page = history.list_commits(catalog, "p", "default", None, Page(limit=1, sort="-pairs_delta"))
+
+    assert [(row.commit, row.pairs_delta) for row in page.commits] == [(sha(2), 1)]
+
+
+def test_commits_far_apart_are_compared_without_a_verdict(catalog, put):
+    put(1)
+    put(2, LARGE)
+    put(3, LARGE, config="[budget]\nmax_pairs_added = 0")
+
+    compared = report(catalog, 3, base=1)
+
+    assert (compared.growth.pairs_delta, compared.budget.status) == (1, "not_configured")
+    assert "budget_not_applied" in {each.code for each in compared.warnings}
+
+
+@pytest.mark.parametrize("database_url", ["sqlite"], indirect=True)
+def test_a_long_history_is_compared_from_end_to_end_and_says_what_a_window_leaves_out(catalog, store):
+    ids, snapshot = [f"{number:040}" for number in range(1100)], snapshot_of(SMALL, "compiler")
+    commits = [Commit(id=ids[0]), Commit(id=ids[1], parent=ids[0], changed=("x.h",))]
+    commits += [Commit(id=child, parent=parent, changed=()) for parent, child in pairwise(ids[1:])]
+    store.put_many("p", "default", ((commit, snapshot, None) for commit in commits))
+
+    assert catalog.view("p", "default", ids[-1]).against(ids[0]).report(Page()).rebuild.units == 1
+    assert history.hotspots(catalog, "p", "default", None, 10).older_commits == 1090
+
+
+def test_a_push_has_the_override_of_a_pull_request_in_it_but_not_of_one_merged_long_ago(store, put):
+    put(1)
+    put(2, pull_request="7", override="needed")
+    put(3)
+    put(4, parent=sha(2), branch="topic")
+
+    def accepted(**fields):
+        return accepted_override(store, "p", "default", Commit(id=sha(5), **fields))
+
+    assert accepted(parent=sha(3), parent_ancestors=(sha(2),), base=sha(1)) == "needed"
+    # Main was merged into the topic, and then fast-forwarded to it.
+    merged_back = {"parent": sha(4), "parent_ancestors": (sha(2), sha(1)), "base": sha(3)}
+    assert accepted(**merged_back) is accepted(**merged_back, ancestors=(sha(2), sha(1))) is None

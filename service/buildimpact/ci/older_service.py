@@ -9,13 +9,15 @@ from buildimpact.errors import InputError
 from buildimpact.model.codec.whole_snapshot import encode_snapshot
 from buildimpact.model.commit import Commit
 from buildimpact.model.snapshot import Snapshot
+from buildimpact.model.staleness import for_history
 from buildimpact.repo_config import FILE_NAME
 from buildimpact.schemas.report import Notice
 
 NOTICE = Notice(
     "service_outdated",
-    "The service runs an older release of buildimpact, so it was sent only what that understands. Counts are "
-    "whole, but it keeps no build steps, tests or force-pushes. Upgrade buildimpact on the service.",
+    "The service runs an older release of buildimpact, so it was sent only what that understands. It keeps "
+    "no build steps, tests or force-pushes, and checks less before it passes a change. Upgrade buildimpact "
+    "on the service.",
 )
 
 # An unknown upload field, an unknown key in `config`, and a snapshot in a later format.
@@ -47,7 +49,8 @@ def in_its_terms(commit: Commit, snapshot: Snapshot) -> tuple[Commit, bytes]:
         pushes=(),
         config=_budget_only(commit.config),
     )
-    return plain, encode_snapshot(snapshot, version=1)
+    # That release would pass a stale build, but it gives no verdict on an incomplete one.
+    return plain, encode_snapshot(for_history(snapshot), version=1)
 
 
 def _budget_only(config: str | None) -> str | None:

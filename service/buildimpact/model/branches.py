@@ -86,7 +86,7 @@ class Branches:
         """
         members = self._members.get(self._recorded_as(branch), {})
         line = set(self.line(self.head(branch)))
-        unplaced = {commit for commit in members.keys() - line if not self._leads_into(commit, line)}
+        unplaced = members.keys() - self._with_descendants(line)
         return unplaced | (line if branch == self.trunk else line & members.keys())
 
     def unnamed_after_trunk(self) -> int:
@@ -129,6 +129,17 @@ class Branches:
 
     def _leads_into(self, commit: str, line: Container[str]) -> bool:
         return any(each in line for each in self.ancestry(commit))
+
+    def _with_descendants(self, commits: set[str]) -> set[str]:
+        children = defaultdict(list)
+        for link in self._links.values():
+            children[link.predecessor].append(link.id)
+        found, pending = set(commits), list(commits)
+        while pending:
+            later = [child for child in children.pop(pending.pop(), ()) if child not in found]
+            found.update(later)
+            pending += later
+        return found
 
     def _tips_of(self, branch: str | None) -> list[Link]:
         """The branch's commits that no other of them builds on, the one that was pushed last first."""

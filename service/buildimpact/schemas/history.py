@@ -93,6 +93,8 @@ class HotspotReport(Struct, frozen=True, kw_only=True):
     newest: str | None
     oldest: str | None
     commits: int
+    # The branch's stored commits before the window, which are not counted. Null for a local scan.
+    older_commits: int | None = None
     # Headers, sources and other causes add up to the total.
     total_rebuilds: int
     header_rebuilds: float

@@ -184,3 +184,17 @@ def test_the_dashboard_shows_every_old_commit(service):
         commit, variant = push["answer"]["commit"], push["answer"]["variant"]
         page = service.request("GET", f"/projects/engine/commits/{commit}?variant={variant}")
         assert (page.status_code, "types.h" in page.text) == (200, True)
+
+
+def test_an_old_pull_request_is_found_by_number_with_its_override_and_its_growth_once(upgraded):
+    upgraded.request("PATCH", API, json={"default_branch": None})
+
+    rows = upgraded.request("GET", f"{API}/commits?q=%237&sort=-pairs_delta").json["commits"]
+
+    assert [(row["subject"], row["pairs_delta"], bool(row["override"])) for row in rows] == [
+        ("Draw on the GPU", 8, False),
+        ("Accept the include", 0, True),
+    ]
+    assert upgraded.request("GET", f"{API}/branches/pull/7").json["head"] == rows[1]["commit"]
+    trunk = upgraded.request("GET", f"{API}/hotspots").json
+    assert (trunk["branch"], trunk["newest"], trunk["commits"]) == ("main", rows[0]["parent"], 5)

@@ -2,7 +2,8 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import click
 
@@ -86,8 +87,9 @@ def _into_database(history: History, project: str, variant: str, *, one_branch: 
         written = store.put_many(project, variant, with_figures(_walk(history, stored, "Recording"), stored))
         if default and not named:
             store.note_ci_default_branch(project, default)
-        for branch, commit in history.heads_to_move(store.branches(project, variant).head):
-            store.move_head(project, variant, branch, commit)
+        _move_heads(
+            history, store.branches(project, variant).head, partial(store.move_head, project, variant)
+        )
         return written
 
 
@@ -106,10 +108,22 @@ def _into_service(history: History, project: str, variant: str, url: str, *, one
         service.upload_snapshot(
             commit, snapshot, {"limit": 1}, default_branch=None if named else default, in_background=False
         )
-    for branch, head in history.heads_to_move(service.head):
-        service.move_head(branch, head)
+    _move_heads(history, service.head, service.move_head)
     show("", (older_service.NOTICE,) if service.is_older else ())
     return len(set(history.ids) - stored)
+
+
+def _move_heads(
+    history: History, recorded_head: Callable[[str], str | None], move: Callable[[str, str], object]
+) -> None:
+    for branch, commit in history.heads_to_move(recorded_head):
+        move(branch, commit)
+    if history.branch and (head := recorded_head(history.branch)) and not history.repository.resolve(head):
+        say(
+            f"warning: {history.branch} stays at {head[:8]}, a recorded commit that this clone lacks. If it "
+            "is newer, fetch it. If a force-push discarded it, move the branch with a PUT request on "
+            f"/api/v1/projects/PROJECT/branches/{history.branch}. [head_not_in_clone]"
+        )
 
 
 def _forges_default_branch(history: History) -> str | None:

@@ -70,9 +70,13 @@ class Trend:
 def summarize(rows: Sequence[CommitRow], weight: Weight) -> Trend:
     """`rows` come newest first."""
     newest = rows[0]
-    alike = [n for n, row in enumerate(rows) if row.complete and row.basis == newest.basis]
-    steps = alike[-1] if newest.complete else 0
-    moved = sorted((row for row in rows if row.pairs_delta), key=lambda row: -abs(row.pairs_delta or 0))
+    # Growth is measured from the first commit that has code. Bringing that code is no jump.
+    alike = [
+        n for n, row in enumerate(rows) if row.complete and row.basis == newest.basis and row.total_pairs
+    ]
+    steps = alike[-1] if alike and newest.complete else 0
+    moved = [row for row in rows if row.pairs_delta and row.pairs_delta != row.total_pairs]
+    moved.sort(key=lambda row: -abs(row.pairs_delta or 0))
     jumps = [row for row in moved if abs(row.pairs_delta or 0) >= _JUMP_SHARE * row.total_pairs][:MOST_JUMPS]
     timed = all(row.rebuild_seconds is not None for row in rows if row.rebuild_units is not None)
     return Trend(

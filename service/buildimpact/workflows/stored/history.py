@@ -84,7 +84,8 @@ def hotspots(catalog: Catalog, project: str, variant: str, branch: str | None, w
         gaps = gaps_in([commit for commit, _ in steps])
         warnings = [*_partial_snapshots(line), *([] if branch else _doubts_about_trunk(known))]
         ranked = find_hotspots(BranchHistory(branch or known.trunk, steps, readers, gaps, warnings))
-        return msgspec.structs.replace(ranked, project=project, variant=variant)
+        older = len(known.line(tip.commit.id)[window:]) if tip else 0
+        return msgspec.structs.replace(ranked, project=project, variant=variant, older_commits=older)
 
     key = "hotspots", branch, known.trunk, known.trunk_is_guessed, window
     return catalog.remember(project, variant, key, compute)

@@ -1,8 +1,9 @@
 """How stored commits follow one another, across the commits that were never uploaded."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
+from buildimpact.model.branches import Branches
 from buildimpact.model.commit import Commit, Figures, Stored
 from buildimpact.schemas.history import Gap
 from buildimpact.schemas.report import Base
@@ -71,16 +72,17 @@ def _distance(commit: Commit, ancestor: str) -> int | None:
 
 
 def changes_between(
-    store: Store, base: Stored, head: Stored, limit: int
+    store: Store, branches: Branches, base: Stored, head: Stored
 ) -> tuple[list[str], dict[str, str]] | None:
     """The paths changed and renamed from `base` to `head`, if every commit between recorded its own."""
-    known = {each.commit.id: each for each in ancestry(store, head, limit)}
+    before_base = set(branches.ancestry(base.commit.id))
+    between = [each for each in branches.ancestry(head.commit.id) if each not in before_base]
+    known = {each.commit.id: each for each in (base, *store.named(head.project, head.variant, between))}
     changed: dict[str, None] = {}
     renames: dict[str, str] = {}
-    current = head
-    for _ in range(limit):
-        if current.commit.id == base.commit.id:
-            return list(changed), {old: new for old, new in renames.items() if old != new}
+    current, passed = head, set(before_base)
+    while current.commit.id not in passed:
+        passed.add(current.commit.id)
         step = current.commit
         if step.base != base.commit.id and step.parent in known and step.parent_changed is not None:
             step = step.against_parent()
@@ -92,7 +94,9 @@ def changes_between(
         if not (found := known.get(earlier) or store.first_recorded(head.project, head.variant, [earlier])):
             return None
         current = found
-    return None
+    if current.commit.id != base.commit.id:
+        return None
+    return list(changed), {old: new for old, new in renames.items() if old != new}
 
 
 def accepted_override(store: Store, project: str, variant: str, commit: Commit) -> str | None:
@@ -103,7 +107,10 @@ def accepted_override(store: Store, project: str, variant: str, commit: Commit) 
     """
     if commit.pull_request or commit.compared_with is None:
         return None
-    pushed = store.named(project, variant, [commit.id, *commit.before_base(commit.earlier)])
-    return next(
-        (each.commit.override for each in pushed if each.commit.pull_request and each.commit.override), None
-    )
+    landed = {commit.compared_with, *commit.ancestors}
+    between = store.named(project, variant, list(takewhile(lambda each: each not in landed, commit.earlier)))
+    # Where the base is a second parent, the first parents may lead far back, to what was merged long ago.
+    if between and between[-1].predecessor not in landed:
+        between = []
+    pushed = (each.commit for each in (*store.named(project, variant, [commit.id]), *between))
+    return next((each.override for each in pushed if each.pull_request and each.override), None)

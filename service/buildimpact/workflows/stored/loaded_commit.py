@@ -18,7 +18,7 @@ from buildimpact.store.store import Store
 from buildimpact.workflows.assessment import Assessment, Baseline
 from buildimpact.workflows.stored.lineage import ancestry, changes_between, find_base, own_step
 
-# How many ancestors are searched for timings, and for the changes since another base.
+# How many ancestors are searched for timings.
 _LOOK_BACK = 1000
 # Scans rarely come with timings, and a backfill would search its whole history for each commit.
 _LOOK_BACK_OF_A_SCAN = 16
@@ -104,18 +104,13 @@ class LoadedCommit:
         base = self.store.find(self.stored.project, self.stored.variant, prefix)
         if base.commit.id == self.stored.commit.compared_with:
             return self.assessment
-        changed, renames = changes_between(self.store, base, self.stored, _LOOK_BACK) or (None, {})
+        branches = self.store.branches(self.stored.project, self.stored.variant)
+        changed, renames = changes_between(self.store, branches, base, self.stored) or (None, {})
         baseline = Baseline(_load(self.store, base), Base(base.commit.id, base.commit.id, 0))
         compared = replace(self.assessment, baseline=baseline, changed=changed, known_renames=renames)
-        if compared.budget is None or self._is_one_change_from(base):
+        if compared.budget is None or branches.is_one_change(base.commit.id, self.stored.commit.id):
             return compared
         return replace(compared, budget=None, warnings=(_NOT_ONE_CHANGE,))
-
-    def _is_one_change_from(self, base: Stored) -> bool:
-        if base.commit.id == self.stored.commit.parent:
-            return True
-        branches = self.store.branches(self.stored.project, self.stored.variant)
-        return branches.is_one_change(base.commit.id, self.stored.commit.id)
 
     def estimate(self, changed: Sequence[str] | None) -> Assessment:
         """A change not yet made, on top of the commit."""
