@@ -6,13 +6,14 @@ from buildimpact.analysis.cost.unit_seconds import price_units
 from buildimpact.analysis.paging import Page
 from buildimpact.errors import InputError
 from buildimpact.repo_config import parse_config
-from buildimpact.schemas.report import Base
+from buildimpact.schemas.report import Base, Notice
 from buildimpact.workflows.assessment import Assessment, Baseline
 from tests.support.graphs import snapshot_of
 
 BASE = {"a.c": ["mesh.h"], "b.c": ["mesh.h"], "c.c": ["gpu.h"], "mesh.h": ["types.h"], "gpu.h": ["driver.h"]}
 WORSE = BASE | {"mesh.h": ["types.h", "gpu.h"]}
 REACH = '[[budget.reach]]\npath = "driver.h"\n'
+LAGGING = Notice("records_lag", "The lists are one build behind. Run make once more.")
 
 
 def verdict(rules, head=WORSE, base=BASE, *, changed=("mesh.h",), distance=0, **fields):
@@ -188,3 +189,34 @@ def test_informational_mode_and_an_override_keep_the_violation_but_do_not_block(
 def test_a_budget_that_would_do_nothing_is_refused(text):
     with pytest.raises(InputError, match=r"buildimpact\.toml"):
         parse_config(text)
+
+
+@pytest.mark.parametrize(
+    ("rules", "arguments", "cause"),
+    [
+        ('reach = [{ path = "drivers/**", max_units = 1 }]', {}, "budget_glob_unmatched"),
+        ("max_rebuild_units = 9", {"changed": ["CMakeLists.txt"]}, "build_scripts_changed"),
+        ("max_rebuild_units = 9", {"changed": ["*.h"]}, "changed_not_a_file"),
+        ("max_pairs_added = 0", {"base": snapshot_of(BASE, warnings=(LAGGING,))}, "base_stale"),
+        ("max_pairs_added = 0", {"base": snapshot_of(BASE, scan_method="any")}, "scan_method_differs"),
+        ("max_pairs_added = 9", {"head": snapshot_of(WORSE, warnings=(LAGGING,))}, "records_lag"),
+    ],
+)
+def test_a_missing_verdict_has_a_cause_and_a_next_step(rules, arguments, cause):
+    result = verdict(rules, **arguments)
+
+    assert (result.status, result.cause, result.blocks_unjudged) == ("inconclusive", cause, False)
+    assert result.next_step
+    assert verdict(f"{rules}\nrequire_verdict = true", **arguments).blocks_unjudged
+
+
+@pytest.mark.parametrize(("changed", "cause"), [(["mesh.h"], "units_vanished"), (["c.c"], None)])
+def test_records_that_lose_a_unit_pass_only_if_the_change_explains_it(changed, cause):
+    fewer = {path: targets for path, targets in BASE.items() if path != "c.c"}
+    head, base = (snapshot_of(each, basis="compiler") for each in (fewer, BASE))
+
+    assert verdict("max_pairs_added = 0", head, base, changed=changed).cause == cause
+
+
+def test_a_budget_without_rules_passes_nothing():
+    assert verdict("informational = true").status == "not_configured"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import msgspec
 
@@ -98,7 +99,7 @@ def _commit_id(
     # A checkout that has none of CI's commits may be another repository, such as one of scripts.
     trusted = checkout is not None and (recognised or not known or any(map(checkout.resolve, known)))
     if (commit := head if head and trusted else job.commit) is None:
-        raise InputError(
+        raise Repository.refusal(Path()) or InputError(
             "cannot tell which commit was built",
             hint="Run the command in the git checkout, or pass --commit.",
         )

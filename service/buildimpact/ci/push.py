@@ -12,6 +12,7 @@ from buildimpact.ci.job import Job
 from buildimpact.ci.remote_service import RefusedError, Service
 from buildimpact.errors import InputError, UnavailableError
 from buildimpact.inputs.checkout.blind_spots import with_probes
+from buildimpact.inputs.checkout.symlinks import behind_links
 from buildimpact.inputs.pipeline import InputRequest, LocalInput, load_input_settings
 from buildimpact.inputs.source_tree import from_root
 from buildimpact.model.commit import Commit
@@ -59,6 +60,8 @@ def push_snapshot(
     described = describe(checkout, push.job, given, recognised=opened.repository is not None)
     say(described.summary)
     commit = msgspec.structs.replace(described.commit, config=opened.settings.config_text)
+    if commit.changed and (linked := behind_links(commit.changed, opened.tree, opened.snapshot)):
+        commit = msgspec.structs.replace(commit, changed=(*commit.changed, *linked))
     if push.service is None:
         return _locally(push, opened, described, "A fork's job has no token for the service.")
     try:

@@ -1,6 +1,6 @@
 """What every reader is given beside its source, and what it gives back."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from buildimpact.model.snapshot import Snapshot
@@ -30,6 +30,22 @@ class ReadOptions:
 
 
 @dataclass(frozen=True)
+class BuildTimes:
+    """When a build ran, in nanoseconds since 1970, as far as its files tell."""
+
+    # By unit key.
+    compiled: Mapping[str, int] = field(default_factory=dict)
+    # When its manifest or makefiles were generated. 0: unknown.
+    configured: int = 0
+    # The keys of the units that a plain build leaves alone. It is slow.
+    optional: Callable[[], set[str]] = set
+
+    @property
+    def latest(self) -> int:
+        return max(self.compiled.values(), default=0)
+
+
+@dataclass(frozen=True)
 class ReadResult:
     snapshot: Snapshot
     # What was found, for the user: "2,102 Doxygen maps".
@@ -39,3 +55,4 @@ class ReadResult:
     # A build's folder, spelled likewise, and its units' flags by their keys. Never store or send the flags.
     build_dir: str | None = None
     flags: Mapping[str, Flags | None] = field(default_factory=dict)
+    times: BuildTimes = BuildTimes()

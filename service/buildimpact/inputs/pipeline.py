@@ -1,7 +1,7 @@
 """Turn a command's INPUT into a snapshot: detect its kind, read it, attach the checkout, apply [paths]."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from buildimpact.inputs import scan
 from buildimpact.inputs.builds.unbuilt import Unbuilt, find_unbuilt
 from buildimpact.inputs.checkout.conditions import decide_conditions
 from buildimpact.inputs.checkout.includes import enrich
+from buildimpact.inputs.checkout.recent_edits import check_recent_edits
 from buildimpact.inputs.checkout.symlinks import through_links
 from buildimpact.inputs.compile_database import DATABASE_NAME
 from buildimpact.inputs.dispatch import detect, finish, listed_units, packed_config, read_source
@@ -24,13 +25,15 @@ from buildimpact.inputs.source_tree import (
     refuse_several_trees,
     tracking_repository,
 )
+from buildimpact.model.budget_globs import check_with_checkout
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.repo_config import FILE_NAME, Platform, RepoConfig, parse_config
-from buildimpact.schemas.report import Basis
+from buildimpact.schemas.report import Basis, Notice
 from buildimpact.settings import Limits
 from buildimpact.sources.combined import open_paths
 from buildimpact.sources.git.repository import Repository
 from buildimpact.sources.source import Member, Source, file_member
+from buildimpact.sources.trees import checkout_tree
 from buildimpact.toolchain.files_read import Preprocessor
 
 
@@ -83,6 +86,29 @@ class LocalInput:
 
 
 def open_input(request: InputRequest) -> LocalInput:
+    local = _read_input(request)
+    # Say what keeps a budget from being judged. These warnings go with the snapshot when it is pushed.
+    notices = [*_git_refusal(local), *_budget_globs(local)]
+    if not notices:
+        return local
+    snapshot = local.snapshot
+    warned = replace(snapshot, warnings=(*notices, *snapshot.warnings), known_reach=snapshot.reach)
+    return replace(local, snapshot=warned)
+
+
+def _git_refusal(local: LocalInput) -> Iterator[Notice]:
+    if local.tree and not local.repository and (error := Repository.refusal(local.tree)):
+        yield Notice("git_refused", f"The change and its base are unknown: {error.message}. {error.hint}")
+
+
+def _budget_globs(local: LocalInput) -> list[Notice]:
+    budget = local.settings.config.budget
+    if not (budget and (budget.reach or budget.forbid) and local.tree):
+        return []
+    return check_with_checkout(budget, local.snapshot, checkout_tree(local.tree)[1])
+
+
+def _read_input(request: InputRequest) -> LocalInput:
     trees = [path for path in request.inputs if request.basis in (None, "scan") and is_source_tree(path)]
     tree = trees[0] if len(trees) == 1 else None
     others = [path for path in request.inputs if path != tree]
@@ -170,7 +196,7 @@ def _scan_tree(
     found = f"{result.found}, with the units of {units.label}" if units else result.found
     snapshot = result.snapshot
     if unbuilt:
-        snapshot = replace(snapshot, warnings=(unbuilt.notice, *snapshot.warnings))
+        snapshot = replace(snapshot, warnings=(*unbuilt.notices, *snapshot.warnings))
         snapshot = unbuilt.with_plan(snapshot, result.root) if request.whole_build else snapshot
     repository = tracking_repository(tree)
     return LocalInput(
@@ -192,6 +218,8 @@ def _attach_checkout(result: ReadResult, given: Path | None, request: InputReque
             if not built_here and (merged := through_links(enriched, tree)):
                 enriched = enrich(merged, tree, settings.options)
             enriched = decide_conditions(enriched, tree, result)
+            if repository := tracking_repository(tree):
+                enriched = check_recent_edits(enriched, result, repository, settings.options.rules)
             found = f"{result.found}, with includes from {tree}"
-            return LocalInput(enriched, found, settings, tree, tracking_repository(tree))
+            return LocalInput(enriched, found, settings, tree, repository)
     return LocalInput(result.snapshot, result.found, load_input_settings(request, given))

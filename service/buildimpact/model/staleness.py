@@ -2,27 +2,42 @@
 
 from dataclasses import replace
 
+from buildimpact.model.commit import Commit
 from buildimpact.model.snapshot import Snapshot
-from buildimpact.schemas.report import Notice
+from buildimpact.schemas.report import Notice, examples
 
-_CODES = frozenset(
-    {
-        "build_outdated",
-        "plan_outdated",
-        "link_retargeted",
-        "records_lag",
-        "records_contradicted",
-        "records_unterminated",
-        "doxygen_forms_differ",
-    }
+# The checkout shows that the records are out of date.
+_CERTAIN = ("build_outdated", "plan_outdated", "link_retargeted", "records_contradicted")
+# These may have an innocent cause. They withhold a verdict, but leave the figures.
+_SUSPECTED = (
+    "build_predates_commit",
+    "records_lag",
+    "records_unterminated",
+    "maps_outdated",
+    "doxygen_forms_differ",
 )
 
 
-def staleness(snapshot: Snapshot) -> Notice | None:
+def staleness(snapshot: Snapshot, *, certain: bool = False) -> Notice | None:
     """The first such warning."""
-    return next((each for each in snapshot.warnings if each.code in _CODES), None)
+    codes = _CERTAIN if certain else _CERTAIN + _SUSPECTED
+    return next((each for each in snapshot.warnings if each.code in codes), None)
+
+
+def checked_against_commit(snapshot: Snapshot, commit: Commit, last_built_ns: int) -> Snapshot:
+    """Warn if the commit changes files that units read, and nothing was compiled after it was made."""
+    made = commit.committed_at
+    if not (made and 0 < last_built_ns < made.timestamp() * 10**9):
+        return snapshot
+    if not (read := [path for path in commit.changed or () if path in snapshot.units_by_file]):
+        return snapshot
+    message = (
+        f"Nothing was compiled after the commit was made, though it changes {examples(read)}. Upload after a "
+        "build that succeeded, or use `buildimpact push`, which compares the records with the checkout."
+    )
+    return replace(snapshot, warnings=(Notice("build_predates_commit", message), *snapshot.warnings))
 
 
 def for_history(snapshot: Snapshot) -> Snapshot:
     """A stale snapshot is stored as incomplete, so it replaces no sound one and trends mark it."""
-    return replace(snapshot, complete=False) if snapshot.complete and staleness(snapshot) else snapshot
+    return replace(snapshot, complete=False) if staleness(snapshot, certain=True) else snapshot

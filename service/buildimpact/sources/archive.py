@@ -38,6 +38,9 @@ _MOST_PREFIX_HEADER_BYTES = 64 << 10
 # After each this many members of a tar, their density gives a guess at how many are to come.
 _SAMPLE_MEMBERS = 2000
 
+# A name, a size, a time and the content. For content, a hard link has the name of the member that holds it.
+_Entry = tuple[str, int, int, IO[bytes] | str | None]
+
 
 def is_archive(name: str, stream: IO[bytes]) -> bool:
     head = stream.read(262)
@@ -68,7 +71,7 @@ class Unpacker(contextlib.AbstractContextManager["Unpacker"]):
             if zipped:
                 self._expect(label, count_zip_members(stream))
             entries = _zip_entries(stream) if zipped else self._tar_entries(label, stream)
-            for stored_name, size, content in entries:
+            for stored_name, size, packed_ns, content in entries:
                 name = member_name(stored_name)
                 sizes[name] = sizes.get(content, 0) if isinstance(content, str) else size
                 self._charge(label, stored_name, sizes[name])
@@ -79,7 +82,9 @@ class Unpacker(contextlib.AbstractContextManager["Unpacker"]):
                         members[name] = Member(f"{label}:{name}", members[content].load)
                 else:
                     start, length = self._keep(None if _is_unread(name, size) else content)
-                    members[name] = Member(f"{label}:{name}", partial(self._read, start, length))
+                    members[name] = Member(
+                        f"{label}:{name}", partial(self._read, start, length), None, packed_ns
+                    )
         except (*_DAMAGE, OSError) as error:
             if isinstance(error, OSError) and error.errno not in (None, 22):
                 raise
@@ -89,18 +94,19 @@ class Unpacker(contextlib.AbstractContextManager["Unpacker"]):
                 f"{label}: not a readable tar or zip archive ({cause})",
                 hint="It may be cut off or damaged. Pack it again as zip, tar, tar.gz, tar.bz2 or tar.xz.",
             ) from error
+        # A reproducible archive gives all its members one time, which says nothing of them.
+        if len({member.packed_ns for member in members.values()} - {0}) == 1:
+            return {name: Member(member.label, member.load) for name, member in members.items()}
         return members
 
-    def _tar_entries(
-        self, label: str, stream: IO[bytes]
-    ) -> Iterator[tuple[str, int, IO[bytes] | str | None]]:
-        """In place of its content, a hard link has the name of the earlier member that holds it."""
+    def _tar_entries(self, label: str, stream: IO[bytes]) -> Iterator[_Entry]:
         packed_bytes, sampled_at, counted = stream.seek(0, 2), stream.seek(0), False
         with tarfile.open(fileobj=stream, errors="replace", tarinfo=_TarEntry) as archive:
             unpacked = cast(IO[bytes], archive.fileobj)
             for number, entry in enumerate(archive, 1):
                 content = archive.extractfile(entry) if entry.isfile() else None
-                yield entry.name, entry.size, member_name(entry.linkname) if entry.islnk() else content
+                held = member_name(entry.linkname) if entry.islnk() else content
+                yield entry.name, entry.size, _packed_ns(entry.mtime), held
                 if counted or number % _SAMPLE_MEMBERS:
                     continue
                 # Counting decompresses the rest once more, so it is done only if the limit seems near.
@@ -145,6 +151,13 @@ def member_name(sent: str) -> str:
     return unicodedata.normalize("NFC", posixpath.normpath(sent.replace("\\", "/"))).lstrip("/")
 
 
+def _packed_ns(seconds: float) -> int:
+    """Most tar formats cut a time off at the second. Take the latest that it may have been."""
+    if not 0 < seconds < 1 << 33:
+        return 0
+    return int(seconds * 10**9) + (10**9 - 1 if seconds == int(seconds) else 0)
+
+
 def _is_unread(name: str, size: int) -> bool:
     """Xcode's prefix header is a small `.pch` of text, whose includes count."""
     return name.endswith(_UNREAD_ENDINGS) and not (
@@ -176,7 +189,7 @@ def _check_tar_end(content: IO[bytes], offset: int) -> None:
     content.read(_MOST_PADDING_BYTES)
 
 
-def _zip_entries(stream: IO[bytes]) -> Iterator[tuple[str, int, IO[bytes] | None]]:
+def _zip_entries(stream: IO[bytes]) -> Iterator[_Entry]:
     with zipfile.ZipFile(stream) as archive:
         for entry in archive.infolist():
             name = entry.filename
@@ -185,4 +198,5 @@ def _zip_entries(stream: IO[bytes]) -> Iterator[tuple[str, int, IO[bytes] | None
                 with contextlib.suppress(UnicodeError):
                     name = name.encode("cp437").decode()
             with archive.open(entry) as content:
-                yield name, entry.file_size, None if name.endswith(("/", "\\")) else content
+                # A zip's times are in the packer's own time zone, which it does not name.
+                yield name, entry.file_size, 0, None if name.endswith(("/", "\\")) else content

@@ -24,6 +24,11 @@ class Member:
     load: Callable[[], bytes]
     # Where it lies on this disk. None for archives and uploads, which must never lead a reader to the disk.
     path: str | None = None
+    # An archive's time for it, in nanoseconds since 1970. 0: unknown.
+    packed_ns: int = 0
+
+    def modified_ns(self) -> int:
+        return modified_ns(self.path) if self.path else self.packed_ns
 
     def read(self) -> bytes:
         try:
@@ -46,6 +51,14 @@ class Member:
 
 # Files by name: relative, with `/`, and side by side when they were so on disk or in an archive.
 Source = Mapping[str, Member]
+
+
+def modified_ns(path: str) -> int:
+    """0 if there is no such file."""
+    try:
+        return os.stat(path).st_mtime_ns
+    except (OSError, ValueError):
+        return 0
 
 
 def file_member(path: str) -> Member:

@@ -9,7 +9,6 @@ import msgspec
 
 from buildimpact.analysis.compare.blame import blame
 from buildimpact.analysis.compare.budget import judge
-from buildimpact.analysis.compare.budget_globs import check_without_checkout
 from buildimpact.analysis.compare.comparison import Comparison
 from buildimpact.analysis.compare.evidence import Doubt, Evidence, obstacle
 from buildimpact.analysis.compare.renames import infer_renames
@@ -19,6 +18,7 @@ from buildimpact.analysis.path_matching import Matcher, match_changed
 from buildimpact.analysis.rebuild.impact import Impact, measure_impact
 from buildimpact.analysis.rebuild.ranking import header_deltas, rank_headers
 from buildimpact.lazy import cached_property
+from buildimpact.model.budget_globs import check_without_checkout
 from buildimpact.model.commit import Figures
 from buildimpact.model.paths import is_system
 from buildimpact.model.snapshot import Snapshot
@@ -160,6 +160,7 @@ class Assessment:
         evidence = Evidence(
             head=self.head,
             compared=compared,
+            estimated_base=self.baseline is not None and self.baseline.estimated,
             changed=self.changed,
             rebuild=self._impact.rebuild(self.prices, 1) if self._impact else None,
             cached_timings=self.prices is not None and self.prices.look_cached,

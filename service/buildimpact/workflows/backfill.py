@@ -89,7 +89,9 @@ def open_history(
     [folder] = request.inputs
     repository = Repository.at(folder)
     if repository is None:
-        raise InputError(f"{folder}: not a git checkout", hint="History is read from git: give a clone.")
+        raise Repository.refusal(folder) or InputError(
+            f"{folder}: not a git checkout", hint="History is read from git: give a clone."
+        )
     if (head := repository.resolve(ref)) is None:
         raise InputError(
             f"{folder}: git knows no commit {ref}", hint="Commit first, or choose another --ref."

@@ -1,12 +1,14 @@
 """A local input as the subject of a question: git says what changed, and the checkout supplies the base."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from buildimpact.analysis.affected.change import ChangeToBuild
 from buildimpact.analysis.cost.unit_seconds import Prices, price_units
 from buildimpact.analysis.rebuild.hotspots import current_names
 from buildimpact.errors import InputError
 from buildimpact.inputs.checkout.base_snapshot import rewind
+from buildimpact.inputs.checkout.symlinks import behind_links
 from buildimpact.inputs.path_rules import apply_rules
 from buildimpact.inputs.pipeline import LocalInput
 from buildimpact.inputs.source_tree import from_root
@@ -20,6 +22,12 @@ from buildimpact.workflows.assessment import Assessment, Baseline
 from buildimpact.workflows.commit_range import CommitRange
 from buildimpact.workflows.local_change import local_change
 from buildimpact.workflows.subject import Subject
+
+_LINK_CHANGED = Notice(
+    "link_changed",
+    "The change points a symbolic link at files that units read, and the records do not say what they read "
+    "before. Push the builds of both commits, or give the checkout alone so that both are scanned.",
+)
 
 
 class LocalSubject(Subject):
@@ -53,16 +61,22 @@ class LocalSubject(Subject):
         if self.input.repository and ends.base and ends.change is not None:
             base = self._base_snapshot(self.input.repository, ends.base, ends.change)
             baseline = Baseline(base, Base(ends.base, ends.base, 0), estimated=self.snapshot.basis != "scan")
+        if changed is None and ends.change:
+            changed = ends.change.paths
+        warnings = list(ends.warnings)
+        if changed and (linked := behind_links(changed, self.input.tree, self.snapshot)):
+            changed = [*changed, *linked]
+            warnings += [_LINK_CHANGED] if baseline and baseline.estimated else []
         return Assessment(
             head=self.snapshot,
             prices=self.prices,
             baseline=baseline,
-            changed=changed if changed is not None else ends.change.paths if ends.change else None,
+            changed=changed,
             known_renames=ends.change.renames if ends.change else {},
             budget=self.input.settings.config.budget,
             override=ends.override,
             commit=ends.commit,
-            warnings=ends.warnings,
+            warnings=warnings,
         )
 
     def find_range(self, base_ref: str | None) -> CommitRange:
@@ -77,7 +91,7 @@ class LocalSubject(Subject):
                     f"{repository.folder} has no commit yet, so nothing to compare with {base_ref}",
                     hint="Commit first, or name the changed files with --changed.",
                 )
-            raise InputError(
+            raise Repository.refusal(self.input.tree or Path()) or InputError(
                 f"--base {base_ref} needs this project's git checkout",
                 hint="Run the command in the checkout, or name the changed files with --changed.",
             )

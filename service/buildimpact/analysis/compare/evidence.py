@@ -8,6 +8,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from buildimpact.analysis.compare.comparison import Comparison
+from buildimpact.model.scan_method import described
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.model.staleness import staleness
 from buildimpact.schemas.report import BudgetStatus, Cycle, Notice, Rebuild, Regression, examples
@@ -65,7 +66,7 @@ _BASE_INCOMPLETE = Doubt(
 )
 _BASE_STALE = Doubt(
     "base_stale",
-    "The base's snapshot came from records that were out of date, so the base's own changes would count "
+    "The base's snapshot came from records that seem out of date, so the base's own changes would count "
     "as this one's.",
     "Build the base and push it again, or rebase onto a later commit.",
 )
@@ -98,7 +99,7 @@ def obstacle(
     head: Snapshot, base: Snapshot | None, *, estimated: bool, warnings: Sequence[Notice]
 ) -> Doubt | None:
     """Why two snapshots cannot be compared. An `estimated` base was worked back from this very head."""
-    if (stale := staleness(head)) and not estimated:
+    if (stale := staleness(head, certain=True)) and not estimated:
         return Doubt.of(stale)
     if not head.complete:
         return _INCOMPLETE
@@ -106,13 +107,17 @@ def obstacle(
         if notice := _first(_NO_HISTORY, (*head.warnings, *warnings)):
             return Doubt.of(notice, "inconclusive" if notice.code == "git_refused" else "no_baseline")
         return _NO_BASE
-    if staleness(base) and not estimated:
+    if staleness(base, certain=True) and not estimated:
         return _BASE_STALE
     if not base.complete:
         return _BASE_INCOMPLETE
     if base.basis != head.basis:
         reason = f"The base's basis is {base.basis}, and this snapshot's is {head.basis}."
         return Doubt("basis_differs", reason, "Push the same kind of input for both, or use two variants.")
+    if base.scan_method != head.scan_method:
+        before, now = described(base.scan_method), described(head.scan_method)
+        reason = f"The base was scanned {before}, and this commit {now}."
+        return Doubt("scan_method_differs", reason, "Push the base again, or run backfill with --rescan.")
     return None
 
 
@@ -121,6 +126,7 @@ class Evidence:
     head: Snapshot
     # Or the `obstacle` to one.
     compared: Comparison | Doubt
+    estimated_base: bool
     # Both are None if the changed files are unknown.
     changed: Collection[str] | None
     rebuild: Rebuild | None
@@ -133,6 +139,8 @@ class Evidence:
             raise LacksEvidenceError(self.compared)
         if not self.compared.adjacent and self.changed is None:
             raise LacksEvidenceError(_BLIND_STAND_IN)
+        if staleness(self.compared.base) and not self.estimated_base:
+            raise LacksEvidenceError(_BASE_STALE)
         return self.compared
 
     def need_includes(self, *, direct: bool = False) -> None:
@@ -169,7 +177,7 @@ class Evidence:
             raise LacksEvidenceError(Doubt.of(notice))
         if not self.head.complete:
             raise LacksEvidenceError(_INCOMPLETE)
-        if notice := _first(_REBUILD_TOO_LOW if of_rebuild else ["base_not_estimated"], self.warnings):
+        if notice := _first(_REBUILD_TOO_LOW if of_rebuild else ["link_changed"], self.warnings):
             raise LacksEvidenceError(Doubt.of(notice))
         if timed and self.cached_timings:
             raise LacksEvidenceError(_CACHED_TIMINGS)

@@ -1,7 +1,7 @@
 """What a build tool would do (its graph), and what is known of one build that it ran."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -13,7 +13,7 @@ from buildimpact.inputs.builds.warnings import Warnings
 from buildimpact.inputs.compile_database import Compilation
 from buildimpact.inputs.layout import UNKNOWN_BUILD
 from buildimpact.inputs.named_files import NamedFiles
-from buildimpact.inputs.options import ReadOptions
+from buildimpact.inputs.options import BuildTimes, ReadOptions
 from buildimpact.lazy import cached_property
 from buildimpact.model.records import StepKind
 from buildimpact.toolchain.command_line import Flags
@@ -84,6 +84,9 @@ class Build:
     seconds: dict[str, float] = field(default_factory=dict)
     # By unit key, once the snapshot is assembled.
     flags: dict[str, Flags | None] = field(default_factory=dict)
+    times: BuildTimes = field(default_factory=BuildTimes)
+    # The positions of the units that are older than a file on this disk that they read.
+    outdated: Sequence[int] = ()
 
     @property
     def build_dir(self) -> str:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
-from buildimpact.inputs.builds.build_folder import LOG_NAME, BuildFolder
+from buildimpact.inputs.builds.build_folder import LOG_NAME, MANIFEST_NAME, BuildFolder
 from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.builds.cmake_folders import target_folder
 from buildimpact.inputs.builds.ninja.manifest import REGENERATING_RULES, Manifest
@@ -74,8 +74,12 @@ def _folder_of_database(listed: Sequence[Compilation], records: Records) -> str 
 
 def folder_on_disk(folder: BuildFolder) -> str | None:
     """Where the folder's members lie on this machine."""
-    names = [name for names in folder.record_files.values() for name in names[:1]] or [folder.home + LOG_NAME]
-    member = folder.source.get(names[0])
+    names = [name for names in folder.record_files.values() for name in names[:1]]
+    # A folder that is only configured has no records.
+    names = names or [
+        folder.home + name for name in (LOG_NAME, MANIFEST_NAME, "Makefile") if folder.get(name)
+    ]
+    member = folder.source.get(names[0]) if names else None
     if member is None or member.path is None:
         return None
     path = clean(os.path.abspath(member.path))

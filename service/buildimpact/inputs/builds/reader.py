@@ -27,7 +27,7 @@ from buildimpact.inputs.layout import (
     find_layout,
     given_folder,
 )
-from buildimpact.inputs.options import ReadOptions, ReadResult
+from buildimpact.inputs.options import BuildTimes, ReadOptions, ReadResult
 from buildimpact.model.paths import base_name, common_folder, contains, is_absolute, is_system, joined, parent
 from buildimpact.model.records import Unit, numbered
 from buildimpact.model.registered_test import joined_tests
@@ -61,8 +61,15 @@ def read_builds(source: Source, options: ReadOptions) -> ReadResult:
     total = len(snapshot.units)
     found = f"{total:,} compilation{'s' * (total != 1)} in {first.records.description}"
     flags = {key: each for build, _ in reversed(builds) for key, each in build.flags.items()}
-    return ReadResult(
-        snapshot, found, None if layout.root == UNKNOWN_ROOT else layout.root, first.build_dir, flags
+    root = None if layout.root == UNKNOWN_ROOT else layout.root
+    return ReadResult(snapshot, found, root, first.build_dir, flags, _times([build for build, _ in builds]))
+
+
+def _times(builds: Sequence[Build]) -> BuildTimes:
+    return BuildTimes(
+        {key: when for build in builds for key, when in build.times.compiled.items()},
+        max(build.times.configured for build in builds),
+        lambda: {key for build in builds for key in build.times.optional()},
     )
 
 

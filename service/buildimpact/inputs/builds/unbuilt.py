@@ -17,17 +17,19 @@ from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.report import Notice
 from buildimpact.sources.source import Source
 
+_NOT_BUILT = Notice(
+    "not_built",
+    "Nothing is built yet, so the sources were scanned and the counts are estimates. "
+    "For exact answers, pass --preprocess or build first.",
+)
+
 
 @dataclass(frozen=True)
 class Unbuilt:
     tree: Path
     units: list[Compilation]
     build: Build
-    notice = Notice(
-        "not_built",
-        "Nothing is built yet, so the sources were scanned and the counts are estimates. "
-        "For exact answers, pass --preprocess or build first.",
-    )
+    notices: tuple[Notice, ...]
 
     def with_plan(self, scanned: Snapshot, root: str | None) -> Snapshot:
         """Add the steps, targets and tests, which the build tool's own files give before any build."""
@@ -45,6 +47,7 @@ def find_unbuilt(source: Source, tree: Path | None, options: ReadOptions) -> Unb
     if options.preprocess or any(map(_may_be_built, find_folders(source))):
         return None
     # Imported here because it loads numpy, which a command that only scans may not need.
+    from buildimpact.inputs.builds.assembly.freshness import check_plan
     from buildimpact.inputs.builds.loading import load_build
 
     build = load_build(configured_folders(source)[0], replace(options, root=None, build_dir=None), Warnings())
@@ -57,9 +60,10 @@ def find_unbuilt(source: Source, tree: Path | None, options: ReadOptions) -> Unb
             return None
         tree = Path(root)
     hashes = hash_commands((each.flags for each in listed), implied_layout(listed, options))
-    return Unbuilt(
-        tree, [msgspec.structs.replace(each, command_hash=hashes.get(each.flags)) for each in listed], build
-    )
+    units = [msgspec.structs.replace(each, command_hash=hashes.get(each.flags)) for each in listed]
+    check_plan(build)
+    outdated = (each for each in build.warnings.notices() if each.code == "plan_outdated")
+    return Unbuilt(tree, units, build, (_NOT_BUILT, *outdated))
 
 
 def _may_be_built(folder: BuildFolder) -> bool:

@@ -23,6 +23,17 @@ _KINDS = {
     "build_outdated": _Kind(
         "Files changed since the last build", "Counts are as of that build; build again to update them."
     ),
+    "plan_outdated": _Kind(
+        "Build scripts changed since the build last ran, so units may be missing", "Build again."
+    ),
+    "link_retargeted": _Kind(
+        "Files behind a symbolic link that was made after their readers were built",
+        "Build tools overlook that, so clean and then build again.",
+    ),
+    "records_unterminated": _Kind(
+        "Records that end without a line end, unlike the others, and so may be cut off",
+        "Supply them as the compiler wrote them.",
+    ),
     "scan_failed": _Kind(
         "Units that clang-scan-deps could not scan", "Fix the errors that it printed, and scan again.", True
     ),

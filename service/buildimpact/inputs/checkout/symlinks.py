@@ -1,13 +1,14 @@
-"""Resolve links with a checkout that lies elsewhere than the one that was built."""
+"""Resolve a checkout's symbolic links. A snapshot knows each file by its real path only."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 from pyroaring import FrozenBitMap
 
-from buildimpact.model.paths import below, clean, is_system
+from buildimpact.model.paths import below, clean, contains, is_system
 from buildimpact.model.records import Unit
 from buildimpact.model.snapshot import Snapshot
 
@@ -45,3 +46,14 @@ def through_links(snapshot: Snapshot, tree: Path) -> Snapshot | None:
         lines={},
         size_bytes={},
     )
+
+
+def behind_links(changed: Sequence[str], tree: Path | None, snapshot: Snapshot) -> list[str]:
+    """The further files that a change touches by pointing a link at them, or at their folder."""
+    if tree is None:
+        return []
+    top = clean(os.path.realpath(tree))
+    links = (link for path in changed if "\0" not in path and os.path.islink(link := f"{top}/{path}"))
+    targets = [inside for link in links if (inside := below(top, clean(os.path.realpath(link))))]
+    files = snapshot.units_by_file.keys() - set(changed) if targets else ()
+    return sorted(path for path in files if any(contains(target, path) for target in targets))

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from buildimpact.errors import InputError
-from buildimpact.sources.git.changes import parents
+from buildimpact.sources.git.changes import diff, parents
 from buildimpact.sources.git.objects import answers
 from buildimpact.sources.git.repository import Repository, fields_of
 
@@ -30,6 +30,7 @@ class FileChange(NamedTuple):
     mode: str
     blob: str
     renamed_from: str | None = None
+    added: bool = False
 
 
 def resolve_commit(repository: Repository, ref: str) -> str:
@@ -85,7 +86,7 @@ def _changes(record: str, fields: Iterator[str]) -> list[FileChange]:
     path = next(fields)
     if status.startswith("R"):
         return [FileChange(path, ABSENT_MODE, ""), FileChange(next(fields), mode, blob, path)]
-    return [FileChange(path, mode, blob)]
+    return [FileChange(path, mode, blob, added=status == "A")]
 
 
 def _moment(seconds: str) -> datetime | None:
@@ -93,3 +94,35 @@ def _moment(seconds: str) -> datetime | None:
         return datetime.fromtimestamp(0, UTC) + timedelta(seconds=int(seconds))
     except (ValueError, OverflowError):
         return None
+
+
+class Edit(NamedTuple):
+    """A file's latest change."""
+
+    # When it was written, since 1970. None: it is not committed.
+    seconds: int | None
+    added: bool = False
+    deleted: bool = False
+    # A shallow clone's oldest commit lists every file, though most are older.
+    at_the_latest: bool = False
+
+
+def latest_edits(repository: Repository, max_commits: int) -> dict[str, Edit]:
+    """The tracked files that changed in the working tree or the newest commits, the latest first."""
+    if not (head := repository.resolve("HEAD")):
+        return {}
+    edits = {
+        path: Edit(None, deleted=not (repository.folder / path).exists())
+        for path in diff(repository, head).paths
+    }
+    # A rebase renews the committer's date without touching the files, so the author's is the safer one.
+    listed = repository.run("rev-list", "--no-merges", "--format=%H %at %P", f"-{max_commits}", head, "--")
+    commits = [line.split() for line in listed.decode().splitlines()[1::2]]
+    log = [Logged(commit, next(iter(shown), None), False, "", None) for commit, _, *shown in commits]
+    for (commit, seconds, *shown), changes in zip(commits, commit_changes(repository, log), strict=True):
+        # The first commit may record files of any age.
+        when = int(seconds) if shown or parents(repository, commit) else 0
+        for change in changes:
+            edit = Edit(when, change.added and bool(shown), change.mode == ABSENT_MODE, not shown)
+            edits.setdefault(change.path, edit)
+    return edits

@@ -1,6 +1,7 @@
 """Run git in a checkout. Nothing here writes to it."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -23,10 +24,36 @@ class Repository:
     def at(cls, folder: Path) -> "Repository | None":
         """The repository that holds `folder`, rooted there; None without one, or without git."""
         repository = cls(folder.resolve())
-        # Looking for .git first saves starting git where it would find nothing.
-        nearby = (each / ".git" for each in (repository.folder, *repository.folder.parents))
-        plausible = "GIT_DIR" in os.environ or any(map(os.path.exists, (*nearby, repository.folder / "HEAD")))
-        return repository if plausible and repository.ask("rev-parse", "--git-dir") else None
+        return repository if repository._is_plausible() and repository.ask("rev-parse", "--git-dir") else None
+
+    @classmethod
+    def refusal(cls, folder: Path) -> InputError | None:
+        """Why git cannot read a folder that looks like part of a checkout. None if nothing is wrong."""
+        repository = cls(folder.resolve())
+        try:
+            if repository._is_plausible():
+                repository.run("rev-parse", "--git-dir", env={**os.environ, "LC_ALL": "C"})
+        except InputError as error:
+            if "safe.directory" in error.message:
+                top = next((each for each in repository._upwards() if (each / ".git").exists()), folder)
+                command = f"git config --global --add safe.directory {shlex.quote(str(top))}"
+                return InputError(
+                    f"git refuses the checkout {top}, because another user owns it",
+                    hint=f"If you trust it, run: {command}",
+                )
+            # Git says this of a folder with no checkout, and gives a path if a checkout's .git leads nowhere.
+            if "not a git repository (or any" not in error.message:
+                hint = error.hint or "Make `git status` work in that folder."
+                return InputError(error.message.partition("\n")[0], hint=hint)
+        return None
+
+    def _upwards(self) -> tuple[Path, ...]:
+        return self.folder, *self.folder.parents
+
+    def _is_plausible(self) -> bool:
+        """Looking for .git first saves starting git where it would find nothing."""
+        signs = (*(each / ".git" for each in self._upwards()), self.folder / "HEAD")
+        return "GIT_DIR" in os.environ or any(map(os.path.exists, signs))
 
     def top(self) -> "Repository":
         return Repository(Path(self.ask("rev-parse", "--show-toplevel") or self.folder))

@@ -12,6 +12,7 @@ from buildimpact.inputs.dispatch import packed_config, read_source
 from buildimpact.inputs.options import ReadOptions
 from buildimpact.model.commit import Commit
 from buildimpact.model.snapshot import Snapshot
+from buildimpact.model.staleness import checked_against_commit, for_history
 from buildimpact.repo_config import parse_config
 from buildimpact.settings import Limits
 from buildimpact.sources.combined import open_uploads
@@ -88,4 +89,5 @@ def _read(upload: Upload, limits: Limits) -> tuple[Commit, Snapshot]:
             rules=msgspec.structs.replace(rules, include_dirs=(*upload.include_dirs, *rules.include_dirs)),
             limits=limits,
         )
-        return commit, read_source(source, options).snapshot
+        read = read_source(source, options)
+    return commit, for_history(checked_against_commit(read.snapshot, commit, read.times.latest))

@@ -18,7 +18,9 @@ def doubts_of(build: Build, units: Mapping[str, BuiltUnit]) -> dict[str, str]:
         key: unit.record.doubt if unit.record else is_unrecorded(unit) and unrecorded
         for key, unit in units.items()
     }
-    return {key: code for key, code in codes.items() if code}
+    keys = list(units)
+    outdated = {keys[position]: "build_outdated" for position in build.outdated}
+    return outdated | {key: code for key, code in codes.items() if code}
 
 
 def with_general_doubt(doubts: Mapping[str, str], warnings: Warnings) -> Mapping[str, str]:

@@ -51,6 +51,7 @@ def snapshot_of(build: Build, units: list[BuiltUnit], layout: Layout, prefix: st
     build.warnings.add("units_without_records", *(key for key, unit in keyed.items() if is_unrecorded(unit)))
     check_modules(units, build)
     freshness.check_leftovers(build, units)
+    build.times = freshness.build_times(build, keyed)
     hashes = hash_commands((unit.flags for unit in units), layout)
     other = stored_steps(build, keyed, spell, prefix)
     seconds = {key: build.seconds[unit.output] for key, unit in keyed.items() if unit.output in build.seconds}
@@ -90,7 +91,7 @@ def _units_by_file(
     listed = units_by_id([unit.inputs for unit in units], len(names))
     paths = [joined(build.directory, name) for name in names]
     if spell.at_hand:
-        freshness.check_times(build, units, listed, paths)
+        build.outdated = freshness.check_times(build, units, listed, paths)
     recorded: dict[str, FrozenBitMap] = {}
 
     def add(path: str, readers: FrozenBitMap) -> None:

@@ -29,6 +29,7 @@ _DEPENDENCY_FOLDER = re.compile(r"(?:^|/)(?:\.d|\.deps?)(?=/|$)|(?:^|/)_deps$")
 def _read_depfiles(build: Build, names: Sequence[str]) -> None:
     """Directories in the records are relative to the folder's home."""
     folder, records, automake = build.folder, build.records, _Automake(build.folder)
+    ends_its_line = {}
     for name in names:
         member, place = folder.source[name], name.removeprefix(folder.home)
         if name.endswith(_AUTOMAKE_ENDINGS) and not automake.includes(place):
@@ -42,6 +43,7 @@ def _read_depfiles(build: Build, names: Sequence[str]) -> None:
             record.origin = name if len(found) == 1 else None
         records.entries += found
         if found:
+            ends_its_line[member.label] = text.endswith("\n")
             continue
         if name.endswith(_AUTOMAKE_ENDINGS):
             records.entries += (_unbuilt(output, place, records) for output in automake.unbuilt(place))
@@ -49,6 +51,11 @@ def _read_depfiles(build: Build, names: Sequence[str]) -> None:
             records.entries.append(_unbuilt(place.removesuffix(".d"), name, records))
         elif _is_unreadable(text, name, folder):
             build.warnings.add("records_damaged", member.label)
+    # A shell that passes a file's text on strips the last line end, but it does so for every file.
+    if any(ends_its_line.values()):
+        build.warnings.add(
+            "records_unterminated", *(name for name, ends in ends_its_line.items() if not ends)
+        )
     _read_cmake_lists(build, folder.record_files.get(CMAKE_LISTS.name, ()))
 
 

@@ -4,11 +4,15 @@ Builds append without a separator and restart the clock, so only each output's l
 The hash is of no use here: it covers absolute paths, and its function changed in version 7.
 """
 
+import re
+
 from buildimpact.inputs.builds.warnings import Warnings
 from buildimpact.inputs.named_files import text_of
+from buildimpact.model.paths import joined
 from buildimpact.sources.source import Member
 
 _HEADINGS = [f"# ninja log v{version}" for version in (5, 6, 7)]
+_STAMP = re.compile(r"^\d+\t\d+\t(\d{1,20})\t([^\t\n]+)\t", re.MULTILINE)
 
 
 def read_log(member: Member, warnings: Warnings) -> dict[str, float]:
@@ -31,3 +35,8 @@ def read_log(member: Member, warnings: Warnings) -> dict[str, float]:
         if 0 <= duration_ms < 1 << 32:
             seconds[output] = duration_ms / 1000
     return seconds
+
+
+def read_stamps(member: Member, build_dir: str) -> dict[str, int]:
+    """By absolute output, a time at which its step last ran. These serve only to put steps in order."""
+    return {joined(build_dir, output): int(stamp) for stamp, output in _STAMP.findall(text_of(member))}
