@@ -57,3 +57,16 @@ def test_only_finished_jobs_are_pruned(store):
     assert store.jobs.prune(tomorrow - timedelta(days=2)) == 0
     assert store.jobs.prune(tomorrow, dry_run=True) == store.jobs.prune(tomorrow) == 1
     assert [row.id for row in rows(store, tables.jobs)] == [waiting.id]
+
+
+def test_workers_that_claim_at_once_take_only_their_share_of_a_projects_questions(store):
+    questions = [store.jobs.create("engine", "cuts", {}) for _ in range(8)]
+    others = [store.jobs.create("engine", "upload", {}), store.jobs.create("other", "cuts", {})]
+
+    with ThreadPoolExecutor(8) as pool:
+        claims = list(pool.map(lambda job: store.jobs.claim(job.id, 60, share=2), questions))
+
+    passed_over = [job.id for job, claim in zip(questions, claims, strict=True) if claim is None]
+    assert len(passed_over) == 6
+    assert [job.id for job in store.jobs.unstarted_questions("engine", 2)] == passed_over[:2]
+    assert all(store.jobs.claim(job.id, 60, share=2) for job in others)

@@ -137,6 +137,19 @@ def test_cuts_run_on_a_worker_too(site):
     assert site.collect(accepted).data == site.one.request("GET", path, site.token).data
 
 
+def test_one_projects_questions_leave_a_worker_for_other_jobs(site):
+    site.collect(site.submit(11))
+    jobs, path = site.one.store.jobs, commit_path(11, "cuts")
+    long_one, _ = jobs.claim(jobs.create("engine", "cuts", {}).id, 600)
+    questions = [site.one.request("GET", path, site.token, LATER) for _ in range(3)]
+
+    assert site.collect(site.submit(12)).status == 201
+    assert [jobs.get(each.json()["job"]).attempts for each in questions] == [0, 0, 0]
+
+    jobs.finish(long_one, b"")
+    assert [site.collect(each).status for each in questions] == [200, 200, 200]
+
+
 def test_push_waits_for_the_workers_answer(site, tmp_path):
     checkout = Checkout.create(tmp_path / "engine")
     checkout.commit(SOURCES)

@@ -70,11 +70,11 @@ def outcome(job: Job) -> Any:
     return msgspec.json.decode(job.result, type=answer_type)
 
 
-def run(catalog: Catalog, settings: Settings, job_id: str) -> None:
-    """Does nothing if the job is finished, or is being run elsewhere."""
+def run(catalog: Catalog, settings: Settings, job_id: str, share: int | None = None) -> Job | None:
+    """Gives the job if it was started. It is not if `Jobs.claim` refuses it."""
     jobs, fields = catalog.store.jobs, {"fields": {"job": job_id}}
-    if (claimed := jobs.claim(job_id, settings.job_lease_seconds)) is None:
-        return
+    if (claimed := jobs.claim(job_id, settings.job_lease_seconds, share)) is None:
+        return None
     job, payload = claimed
     _log.info("job started", extra=fields)
     try:
@@ -96,6 +96,7 @@ def run(catalog: Catalog, settings: Settings, job_id: str) -> None:
         jobs.fail(job, _encoded(BuildImpactError("the job failed unexpectedly", hint=hint)))
     else:
         _log.info("job done", extra=fields)
+    return job
 
 
 def sweep(jobs: Jobs, announce: Callable[[Job], None], lease_seconds: float) -> None:

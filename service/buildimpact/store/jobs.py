@@ -15,6 +15,7 @@ State = Literal["queued", "running", "done", "failed"]
 KEEP_FINISHED = timedelta(days=1)
 
 _UNFINISHED = jobs.c.state.in_(["queued", "running"])
+_QUESTION = jobs.c.kind != "upload"
 _PART_BYTES = 16 << 20
 
 
@@ -52,16 +53,27 @@ class Jobs:
             row = connection.execute(select(jobs).where(jobs.c.id == job_id)).first()
         return None if row is None else _job(row)
 
-    def claim(self, job_id: str, lease_seconds: float) -> tuple[Job, bytes] | None:
-        """The job and its payload; None if it is finished, unknown, or under another worker's lease."""
+    def claim(self, job_id: str, lease_seconds: float, share: int | None = None) -> tuple[Job, bytes] | None:
+        """The job and its payload; None if it is finished, unknown, or under another worker's lease.
+
+        A question is also left in the queue while `share` other questions of its project run.
+        """
         now = datetime.now(UTC)
         free = jobs.c.id == job_id, _UNFINISHED, or_(jobs.c.state == "queued", jobs.c.due_at <= now)
         lease = {"state": "running", "attempts": jobs.c.attempts + 1, "due_at": _in(lease_seconds)}
         with self._database.writing() as connection:
+            if share and _questions_beside(connection, job_id) >= share:
+                return None
             if not connection.execute(jobs.update().where(*free).values(lease)).rowcount:
                 return None
             row = connection.execute(select(jobs).where(jobs.c.id == job_id)).one()
             return _job(row), payload_of(connection, job_id)
+
+    def unstarted_questions(self, project: str, limit: int) -> list[Job]:
+        """The project's oldest questions that nobody has claimed yet."""
+        query = select(jobs).where(jobs.c.project == project, _QUESTION, jobs.c.attempts == 0)
+        with self._database.reading() as connection:
+            return [_job(row) for row in connection.execute(query.order_by(jobs.c.created_at).limit(limit))]
 
     def renew(self, claimed: Job, lease_seconds: float) -> bool:
         """Like `release`, `finish` and `fail`, this returns False if another worker has taken the job."""
@@ -101,6 +113,18 @@ class Jobs:
                 return connection.execute(select(func.count()).where(*old)).scalar_one()
         with self._database.writing() as connection:
             return connection.execute(jobs.delete().where(*old)).rowcount
+
+
+def _questions_beside(connection: Connection, job_id: str) -> int:
+    """How many questions of this question's project are running. 0 for an upload."""
+    project = connection.scalar(select(jobs.c.project).where(jobs.c.id == job_id, _QUESTION))
+    if project is None:
+        return 0
+    if connection.dialect.name == "postgresql":
+        # Otherwise two workers could both count before either claims. SQLite has one writer at a time.
+        connection.execute(select(func.pg_advisory_xact_lock(func.hashtext(project))))
+    running = jobs.c.project == project, _QUESTION, jobs.c.state == "running", jobs.c.due_at > _in(0)
+    return connection.execute(select(func.count()).where(*running)).scalar_one()
 
 
 def enqueue(connection: Connection, job: Job, payload: bytes) -> None:

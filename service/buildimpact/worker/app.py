@@ -1,11 +1,14 @@
 """The Celery worker."""
 
 import signal
+from contextlib import suppress
 from typing import Any
 
+from buildimpact.errors import UnavailableError
 from buildimpact.jobs import runner
 from buildimpact.jobs.broker import TASK, Broker, celery_app
 from buildimpact.settings import Settings
+from buildimpact.store.jobs import Job
 from buildimpact.workflows.stored.catalog import Catalog
 
 
@@ -14,14 +17,24 @@ def run_worker(catalog: Catalog, settings: Settings, broker_url: str) -> int:
     app, broker = celery_app(broker_url), Broker(broker_url)
     from celery import bootsteps, signals
 
+    # The most processes that one project's questions take, so that others' jobs do not wait behind them.
+    share = max(settings.processes() // 2, 1)
+
     def run_job(job_id: str) -> None:
         # Heroku and systemd send SIGTERM to every process, and Celery's children would die of it at once.
         # Their parent gets it too, and ends them when their jobs are done.
         handler = signal.signal(signal.SIGTERM, signal.SIG_IGN)
         try:
-            runner.run(catalog, settings, job_id)
+            if job := runner.run(catalog, settings, job_id, share):
+                announce_next(job)
         finally:
             signal.signal(signal.SIGTERM, handler)
+
+    def announce_next(ended: Job) -> None:
+        """Call up the questions that were passed over. If that fails, a sweep finds them."""
+        with suppress(UnavailableError):
+            for job in catalog.store.jobs.unstarted_questions(ended.project, share):
+                broker.announce(job)
 
     def sweep() -> None:
         runner.sweep(catalog.store.jobs, broker.announce, settings.job_lease_seconds)
