@@ -38,8 +38,11 @@ class ForbiddenInclude(_Table, frozen=True, rename={"includer": "from", "include
     reason: str | None = None
 
     def __post_init__(self) -> None:
-        if self.included.strip().startswith(("<", '"')):
-            raise ValueError("`to` is a glob of the project's paths, without <> or quotes")
+        banned = self.included.strip()
+        if banned.startswith('"') or (banned.startswith("<") and ">" not in banned):
+            raise ValueError(
+                "`to` is a glob of the project's paths without quotes, or a name such as <regex>"
+            )
 
 
 class Budget(_Table, frozen=True):

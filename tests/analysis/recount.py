@@ -89,7 +89,7 @@ def count_pairs(read):
 
 
 def count_bytes(read):
-    return sum(SIZES[path] for _, path in read)
+    return sum(SIZES[path] for _, path in read if not is_system(path))
 
 
 def rebuilt(read, recent):

@@ -183,7 +183,7 @@ def test_informational_mode_and_an_override_keep_the_violation_but_do_not_block(
         "[budgets]",
         "[budget]\nmax_pairs_added = -1",
         REACH,
-        '[[budget.forbid]]\nfrom = "*"\nto = "<iostream>"',
+        '[[budget.forbid]]\nfrom = "*"\nto = "<iostream"',
     ],
 )
 def test_a_budget_that_would_do_nothing_is_refused(text):

@@ -34,7 +34,7 @@ def test_every_measure_agrees_with_removing_each_include_and_recounting(snapshot
     expected = {
         edge: (*savings(snapshot, [edge], recent), len({unit for unit, _ in lost}))
         for edge in edges_of(snapshot)
-        if (lost := reads(snapshot) - reads(snapshot, [edge]))
+        if (lost := reads(snapshot) - reads(snapshot, [edge])) and any(savings(snapshot, [edge], recent))
     }
     assert {(cut.includer, cut.included): (*measures(cut), cut.units) for cut in report.cuts} == expected
 

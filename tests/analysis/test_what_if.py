@@ -59,7 +59,7 @@ def test_a_unit_new_to_a_recorded_header_follows_what_other_units_follow():
     found = effect(recorded_snapshot(units, includes=includes, include_kind="direct"), add=[("b.c", "x.h")])
 
     assert [shift.path for shift in found.headers] == ["used.h", "x.h"]
-    assert [warning.code for warning in found.warnings] == ["added_includes_estimated"]
+    assert [warning.code for warning in found.warnings] == ["added_includes_estimated", "system_cost_partial"]
 
 
 @pytest.mark.parametrize(

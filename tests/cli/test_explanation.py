@@ -82,7 +82,7 @@ def test_a_plan_in_text_ends_with_its_total(project):
 def test_an_include_is_named_by_its_files_or_its_line(project, include):
     found = answer("what-if", project, "--remove", include)
 
-    assert found["removed"] == [{"from": "include/core.h", "to": "include/gpu.h", "line": 3}]
+    assert found["removed"] == [{"from": "include/core.h", "to": "include/gpu.h", "line": 3, "lines": [3]}]
 
 
 def test_what_if_shows_the_joint_effect(project):

@@ -9,6 +9,7 @@ import pytest
 
 from buildimpact.inputs.pipeline import InputRequest, open_input
 from buildimpact.inputs.preprocess import preprocess
+from buildimpact.model.system_files import without_system_files
 from tests.support.builds import CMakeBuild, run
 from tests.support.tools import answer, buildimpact, require, write_files
 
@@ -54,7 +55,8 @@ def test_a_configured_folder_gives_what_its_build_records(tmp_path, generator, s
 
     assert early.complete and early.basis == "compiler"
     assert (early.units, early.command_hashes) == (built.units, built.command_hashes)
-    assert early.units_by_file == built.units_by_file
+    # clang-scan-deps reaches the same built-in headers through another link.
+    assert without_system_files(early).units_by_file == without_system_files(built).units_by_file
 
 
 def test_mesons_precompiled_header_is_read_as_text(tmp_path):

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterable
 
+from msgspec.structs import replace
 from pyroaring import FrozenBitMap
 
 from buildimpact.errors import InputError
@@ -32,6 +33,13 @@ def include_at(snapshot: Snapshot, edge: Edge, units: FrozenBitMap | None = None
     if snapshot.include_kind != "direct":
         return Include(*edge)
     return Include(*edge, snapshot.line(*edge, units), snapshot.lines_of(*edge))
+
+
+def as_written(snapshot: Snapshot, include: Include) -> Include:
+    """The include for a reader: with `<regex>` in place of that file's path."""
+    return replace(
+        include, includer=snapshot.name_of(include.includer), included=snapshot.name_of(include.included)
+    )
 
 
 def followed_includes(snapshot: Snapshot) -> dict[str, tuple[str, ...]]:

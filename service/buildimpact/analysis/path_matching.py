@@ -7,9 +7,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from buildimpact.analysis.cost.partial_cost import partial_cost_advice
 from buildimpact.errors import InputError, NotFoundError
-from buildimpact.model.paths import base_name, clean, is_absolute, suffixes
+from buildimpact.model.paths import base_name, clean, is_absolute, is_system, suffixes
 from buildimpact.model.snapshot import Snapshot
+from buildimpact.model.system_files import bare_name, system_files_named
 from buildimpact.schemas.report import Notice, examples
 
 
@@ -40,7 +42,9 @@ def _namesakes(snapshot: Snapshot, paths: Iterable[str]) -> dict[str, list[str]]
     found = defaultdict(list)
     for path in snapshot.units_by_file.keys() | snapshot.includes.keys() if wanted else ():
         name = base_name(path)
-        if (name := name.lower() if name.isascii() else _loose(name)) in wanted:
+        if (name := name.lower() if name.isascii() else _loose(name)) in wanted and (
+            snapshot.system_ranked or not is_system(path)
+        ):
             found[name].append(path)
     return found
 
@@ -147,7 +151,19 @@ def _warnings(
 
 
 def find_file(snapshot: Snapshot, typed: str) -> str:
-    """The one file that a user means: its path, or any unique ending of it in any letter case."""
+    """The one file that a user means: its path, any unique ending of it in any letter case, or `<regex>`."""
+    is_bracketed = typed.startswith("<") and typed.endswith(">")
+    system = system_files_named(snapshot, typed)
+    if is_bracketed and system:
+        return system[0]
+    if is_bracketed and snapshot.system_cost != "known" and not _namesakes(snapshot, [bare_name(typed)]):
+        raise NotFoundError(f"the input says nothing of {typed}", hint=partial_cost_advice(snapshot))
+    return _find_by_path(snapshot, typed, system)
+
+
+def _find_by_path(snapshot: Snapshot, written: str, system: Sequence[str]) -> str:
+    """`system` holds the system files of that name, which count only if the project has none."""
+    typed = written if knows(snapshot, written) or not written.endswith((">", '"')) else bare_name(written)
     namesakes = _namesakes(snapshot, [typed]).get(base_name(_loose(typed)), [])
     if knows(snapshot, typed):
         return typed
@@ -162,9 +178,11 @@ def find_file(snapshot: Snapshot, typed: str) -> str:
             return fitting[0]
     if matched := match_changed(snapshot, [typed]).files.get(typed):
         return matched
-    by_name = {base_name(path): path for path in snapshot.units_by_file}
+    if system:
+        return system[0]
+    by_name = {base_name(path): snapshot.name_of(path) for path in snapshot.units_by_file}
     close = namesakes or [
         by_name[name] for name in difflib.get_close_matches(base_name(typed)[:255], by_name)
     ]
     hint = f"Did you mean {examples(sorted(close))}?" if close else "Give a path relative to the source root."
-    raise NotFoundError(f"no unit reads {typed}", hint=hint)
+    raise NotFoundError(f"no unit reads {written}", hint=hint)

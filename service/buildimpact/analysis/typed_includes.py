@@ -38,7 +38,9 @@ def existing_include(snapshot: Snapshot, typed: str, find: Callable[[str], str])
     if _is_line(second):
         return includer, _included_on(snapshot, includer, int(second.partition(",")[0]))
     includes = snapshot.includes.get(includer, ())
-    fitting = [each for each in includes if f"/{each}".endswith(f"/{clean(second)}")]
+    fitting = [each for each in includes if snapshot.name_of(each) == second] or [
+        each for each in includes if f"/{each}".endswith(f"/{clean(second)}")
+    ]
     return includer, fitting[0] if len(fitting) == 1 else find(second)
 
 
@@ -48,7 +50,8 @@ def _halves(snapshot: Snapshot, typed: str) -> Edge:
         splits = [
             (first, second)
             for first, second in splits
-            if knows(snapshot, first) and (_is_line(second) or knows(snapshot, second))
+            if knows(snapshot, first)
+            and (_is_line(second) or knows(snapshot, second) or second.endswith(">"))
         ]
     if len(splits) != 1:
         raise _no_include(typed)
@@ -74,8 +77,9 @@ def _included_on(snapshot: Snapshot, includer: str, line: int) -> str:
         raise InputError(f"no include's line is known in {includer}", hint="Name the include by its files.")
     if line not in by_line:
         nearest = sorted(by_line, key=lambda number: abs(number - line))
+        named = [f"{number} ({snapshot.name_of(by_line[number])})" for number in nearest]
         raise NotFoundError(
             f"{includer}:{line} is no known include",
-            hint=f"The nearest are on lines {examples([f'{n} ({by_line[n]})' for n in nearest])}.",
+            hint=f"The nearest are on lines {examples(named)}.",
         )
     return by_line[line]

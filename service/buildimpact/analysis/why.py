@@ -3,14 +3,24 @@
 import math
 from collections.abc import Sequence
 from itertools import pairwise, zip_longest
+from typing import Literal
 
 from pyroaring import BitMap, FrozenBitMap
 
-from buildimpact.analysis.chains import followed_includes, include_at, shortest_route, undecided_conditions
+from buildimpact.analysis.chains import (
+    as_written,
+    followed_includes,
+    include_at,
+    shortest_route,
+    undecided_conditions,
+)
+from buildimpact.analysis.cost.parsed_bytes import parsed_bytes, project_bytes
+from buildimpact.analysis.cost.partial_cost import partial_cost
 from buildimpact.analysis.cost.unit_seconds import wall_seconds
 from buildimpact.analysis.cuts.what_if import readers_after
 from buildimpact.errors import NotFoundError
-from buildimpact.model.closure import NO_UNITS, UnitSets, includers_of, union
+from buildimpact.model.closure import NO_UNITS, UnitSets, includers_of
+from buildimpact.model.paths import is_system
 from buildimpact.model.reach import count_pairs
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.explanation import (
@@ -55,6 +65,7 @@ def explain_header(
     page = slice(offset, offset + limit if limit else None)
     return HeaderReport(
         path=path,
+        system_name=snapshot.system_names.get(path),
         basis=snapshot.basis,
         complete=snapshot.complete,
         total_units=len(snapshot.units),
@@ -72,7 +83,11 @@ def explain_header(
             UnitRow(snapshot.units[each].key, snapshot.units[each].source, seconds[each] if seconds else None)
             for each in order[page]
         ),
-        warnings=(*snapshot.warnings, *undecided_conditions(snapshot, [path])),
+        warnings=(
+            *snapshot.warnings,
+            *undecided_conditions(snapshot, [path]),
+            *(partial_cost(snapshot) if cost else ()),
+        ),
     )
 
 
@@ -106,7 +121,10 @@ def _ranked_includers(
         once |= units
     rows = [
         Includer(
-            each, include_at(snapshot, (each, path)).line, len(units), units.difference_cardinality(twice)
+            snapshot.name_of(each),
+            include_at(snapshot, (each, path)).line,
+            len(units),
+            units.difference_cardinality(twice),
         )
         for each, units in brought.items()
     ]
@@ -115,21 +133,20 @@ def _ranked_includers(
 
 def _include_cost(snapshot: Snapshot, without: UnitSets, seconds: Sequence[float] | None) -> IncludeCost:
     brought = {path: snapshot.units_by_file[path] - left for path, left in without.items()}
-    sizes = snapshot.size_bytes
+    readings = [(path, len(units)) for path, units in brought.items()]
     return IncludeCost(
         pairs=count_pairs(brought),
-        size_bytes=sum(len(units) * sizes.get(path, 0) for path, units in brought.items()) if sizes else None,
+        size_bytes=project_bytes(snapshot, readings),
+        parsed_bytes=parsed_bytes(snapshot, readings),
         compile_seconds=None if seconds is None else _estimated_seconds(snapshot, brought, seconds),
     )
 
 
 def _estimated_seconds(snapshot: Snapshot, pairs: UnitSets, seconds: Sequence[float]) -> float:
     # Only input with timings needs numpy.
-    from buildimpact.analysis.cost.parse_weights import parse_weight, positions, seconds_per_weight
+    from buildimpact.analysis.cost.parse_weights import ParseCosts
 
-    rates = seconds_per_weight(snapshot, seconds, union(list(pairs.values())))
-    shares = (parse_weight(snapshot, path) * rates[positions(units)].sum() for path, units in pairs.items())
-    return round(math.fsum(shares), 3)
+    return round(ParseCosts.fitted(snapshot, seconds).total(pairs), 3)
 
 
 def _chain(snapshot: Snapshot, path: str, among: FrozenBitMap) -> Chain:
@@ -145,8 +162,9 @@ def _chain(snapshot: Snapshot, path: str, among: FrozenBitMap) -> Chain:
     if forced := route is None:
         entries = sorted(file for file, units in snapshot.entries.items() if position in units)
         route = shortest_route(snapshot.includes, entries, path, is_followed)
-    steps = tuple(include_at(snapshot, edge, FrozenBitMap([position])) for edge in pairwise(route or ()))
-    return Chain(unit.key, "forced" if forced else snapshot.include_kind, steps)
+    steps = (include_at(snapshot, edge, FrozenBitMap([position])) for edge in pairwise(route or ()))
+    kind: Literal["forced", "direct", "implied"] = "forced" if forced else snapshot.include_kind
+    return Chain(unit.key, kind, tuple(as_written(snapshot, step) for step in steps))
 
 
 def _nearest_unit(snapshot: Snapshot, path: str, among: FrozenBitMap) -> int:
@@ -181,6 +199,13 @@ def neighbourhood(snapshot: Snapshot, path: str, cap: int) -> Neighbourhood | No
     if snapshot.include_kind == "none":
         return None
     readers, includes = snapshot.units_by_file, followed_includes(snapshot)
+    if not snapshot.system_ranked:
+        # Most units read most system files, so those would crowd out the project's.
+        includes = {
+            file: tuple(each for each in targets if each == path or not is_system(each))
+            for file, targets in includes.items()
+            if not is_system(file)
+        }
     met = {path}
     for distance in range(1, _NEIGHBOURHOOD_DEPTH + 1):
         top = {file for file in shown if shown[file].distance == 1 - distance}

@@ -20,7 +20,7 @@ class ReadOptions:
     units: Member | None = None
     # The repository's [paths], with --include-dir added.
     rules: PathRules = field(default_factory=PathRules)
-    # Keep the files outside the root, under their absolute paths.
+    # Rank the files outside the root among the headers, under their absolute paths.
     system_files: bool = False
     # False on a server: no path named in the input may then be opened, resolved or even tested.
     local: bool = False

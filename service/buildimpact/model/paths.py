@@ -47,6 +47,12 @@ def is_build_script(path: str) -> bool:
     return _BUILD_SCRIPT.search(path) is not None
 
 
+def is_own_header(source: str, header: str) -> bool:
+    """Whether `header` declares what `source` defines, going by their names: mesh.cpp and mesh.h."""
+    stems = {base_name(path).rpartition(".")[0].lower() for path in (source, header)}
+    return len(stems) == 1 and is_source(source) and not is_system(header) and not is_source(header)
+
+
 def base_name(path: str) -> str:
     return path[path.rfind("/") + 1 :]
 

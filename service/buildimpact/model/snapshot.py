@@ -9,13 +9,14 @@ Linux has 400,000 includes, so they are held in columns, and `Snapshot.include` 
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from typing import Literal
 
 from pyroaring import FrozenBitMap
 
 from buildimpact.lazy import cached_property
 from buildimpact.model.closure import NO_UNITS, Includes, UnitSets
-from buildimpact.model.paths import is_source
+from buildimpact.model.paths import is_source, is_system
 from buildimpact.model.reach import Reach
 from buildimpact.model.records import Edge, Include, IncludeLine, Step, Unit
 from buildimpact.model.registered_test import RegisteredTest
@@ -24,6 +25,10 @@ from buildimpact.settings import Limits
 
 # "implied": older maps say only what a file reaches; `includes` holds the fewest edges that explain it.
 IncludeKind = Literal["direct", "implied", "none"]
+
+# What is known of the system files. "unrecorded": the input leaves some or all out, as -MMD does. "unread":
+# it names them, but they were not at hand. "known": their sizes and includes are there.
+SystemCost = Literal["unrecorded", "unread", "known"]
 
 # For each of a file's includes, the lines that name it.
 Lines = tuple[tuple[int, ...], ...]
@@ -59,6 +64,9 @@ class Snapshot:
     size_bytes: Mapping[str, int] = field(default_factory=dict)
     # For a system file, its name as an include writes it, such as `<regex>`.
     system_names: Mapping[str, str] = field(default_factory=dict)
+    system_cost: SystemCost = "unrecorded"
+    # Whether system files are listed among the headers. The first release kept them only for that.
+    system_ranked: bool = True
     # By the key of a unit or a step, as logged: cache hits and gaps are repaired on reading.
     seconds: Mapping[str, float] = field(default_factory=dict)
     # By unit key. Commands themselves may hold secrets, so they are never kept.
@@ -113,10 +121,14 @@ class Snapshot:
         """The files that units read without an include leading there, and those units."""
         return self.reach.entries
 
-    @property
+    @cached_property
     def headers(self) -> list[str]:
         """The files that some unit reads other than as its own source."""
-        return self.reach.headers
+        return self.reach.headers if self.system_ranked else list(filterfalse(is_system, self.reach.headers))
+
+    def name_of(self, path: str) -> str:
+        """What a report calls a file: a system file as an include writes it, and any other by its path."""
+        return self.system_names.get(path, path)
 
     @property
     def total_pairs(self) -> int:

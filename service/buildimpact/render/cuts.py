@@ -10,9 +10,11 @@ from buildimpact.render.report import warning_items
 from buildimpact.schemas.explanation import Cut, CutPlan, CutReport, Effect, HeaderShift, Measure
 
 MEASURE_NAMES: dict[Measure, str] = {
+    "seconds_saved": "estimated time that a clean build saves",
     "seconds_spared": "compile time spared",
     "rebuilds_spared": "rebuilds spared",
-    "bytes_saved": "bytes that a clean build no longer parses",
+    "parsed_bytes_saved": "bytes that a clean build no longer parses",
+    "bytes_saved": "bytes of the project's files that a clean build no longer parses",
     "pairs_saved": "pairs saved",
 }
 # The cuts whose losers are spelt out. JSON and CSV have those of every row.
@@ -72,9 +74,14 @@ def _ranking(report: CutReport) -> list[Block]:
         f"Cuts that save something: {report.total_cuts:,}. "
         f"The build has {counted(report.total_pairs, 'pair')} in {counted(report.total_units, 'unit')}."
     )
+    if report.parsed_bytes is not None:
+        time = f" in {duration(report.compile_seconds)}" if report.compile_seconds else ""
+        headline += f" It parses {size(report.parsed_bytes)}{time}."
+    history = f"Rebuilds and their time are those spared over {_window(report.recent_commits)}."
     return [
         Line(headline, strong=True),
         _table(f"Each cut alone, by {_ranked_by(report)}", report.cuts, report.total_cuts),
+        *([Line(history)] if report.recent_commits and "spared" not in report.ranked_by else []),
         Line("These savings do not add up. ", Code("--plan N"), " finds the best N together."),
     ]
 
@@ -92,18 +99,32 @@ def _plan(plan: CutPlan, ranked_by: str) -> list[Block]:
 def _table(title: str, cuts: Sequence[Cut], total: int = 0) -> Table:
     return Table(
         title,
-        (">#", ">Time", ">Rebuilds", ">Parsed", ">Pairs", ">Units", ">Losers", "Include", "Of"),
+        (
+            ">#",
+            ">Clean build",
+            ">Rebuild time",
+            ">Rebuilds",
+            ">Parsed",
+            ">Pairs",
+            ">Units",
+            ">Losers",
+            "Include",
+            "Of",
+            "Note",
+        ),
         [
             (
                 str(rank),
+                duration(cut.seconds_saved),
                 duration(cut.seconds_spared),
                 count(cut.rebuilds_spared),
-                size(cut.bytes_saved),
+                size(cut.parsed_bytes_saved or cut.bytes_saved),
                 count(cut.pairs_saved),
                 count(cut.units),
                 count(cut.total_losers),
                 Code(location(cut.includer, *cut.lines)),
                 Code(cut.included),
+                "its own header: keep it" if cut.own_header else None,
             )
             for rank, cut in enumerate(cuts, 1)
         ],
@@ -126,8 +147,10 @@ def _totals(title: str, effect: Effect) -> Items:
     clean = f"A clean build: {signed(effect.pairs_delta)} of {counted(effect.pairs_before, 'pair')}"
     if effect.pairs_delta and effect.pairs_before:
         clean += f" ({percent(abs(effect.pairs_delta) / effect.pairs_before)})"
-    if effect.bytes_delta is not None:
-        clean += f", {'+' * (effect.bytes_delta > 0)}{size(effect.bytes_delta)} parsed"
+    if (parsed := effect.parsed_bytes_delta or effect.bytes_delta) is not None:
+        clean += f", {'+' * (parsed > 0)}{size(parsed)} parsed"
+    if (seconds := effect.clean_seconds_delta) is not None:
+        clean += f", an estimated {'+' * (seconds > 0)}{duration(seconds)}"
     lines = [Line(f"{clean}, in {counted(effect.units, 'unit')}.")]
     if effect.rebuilds_delta is not None:
         history = f"Over {_window(effect.recent_commits)}: {signed(effect.rebuilds_delta)} rebuilds"

@@ -19,7 +19,7 @@ def render_header(report: HeaderReport, form: Format) -> str:
 
     def document() -> list[Block]:
         return [
-            Line(Code(report.path), strong=True),
+            Line(Code(report.system_name or report.path), strong=True),
             Items("Two costs", [_edit_cost(report), _include_cost(report)]),
             *([_chain(report.chain, report.path)] if report.chain else []),
             _includers(report),
@@ -55,7 +55,7 @@ def _include_cost(report: HeaderReport) -> Line:
         return Line("What including it adds to a clean build is unknown: the input has no direct includes.")
     parts = [counted(cost.pairs, "pair")]
     if cost.size_bytes is not None:
-        parts.append(f"{size(cost.size_bytes)} parsed")
+        parts.append(f"{size(cost.parsed_bytes or cost.size_bytes)} parsed")
     if cost.compile_seconds is not None:
         parts.append(f"an estimated {duration(cost.compile_seconds)}")
     return Line(f"Including it, with all that only it brings, adds to every clean build: {', '.join(parts)}.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from buildimpact.model.scan_method import described
 from buildimpact.render.document import Block, Code, Items, Line, Table
 from buildimpact.render.formats import Format, as_csv, render
 from buildimpact.render.numbers import count, counted, duration, location, percent, signed, signed_pairs, size
@@ -66,7 +67,8 @@ def headline(report: Report) -> str:
 
 def context(report: Report) -> str:
     """Where the figures come from, and what else caused the rebuild."""
-    sentences = [f"Counted from {BASES[report.basis]}."]
+    method = f", {described(report.scan_method)}" if report.scan_method else ""
+    sentences = [f"Counted from {BASES[report.basis]}{method}."]
     if not report.complete:
         sentences.append("The input is not the whole build.")
     if report.timing and report.timing.estimated_units:
@@ -81,6 +83,13 @@ def context(report: Report) -> str:
         sentences.append(
             f"A clean build reads {report.total_pairs:,} pairs ({signed(growth.pairs_delta)}{new})."
         )
+    if (
+        (delta := report.parsed_bytes_delta)
+        and report.parsed_bytes
+        and abs(delta) > report.parsed_bytes / 1000
+    ):
+        parsed = f"{size(report.parsed_bytes)} ({'+' * (delta > 0)}{size(delta)})"
+        sentences.append(f"With system headers, a clean build parses {parsed}.")
     return " ".join(sentences)
 
 
@@ -135,14 +144,14 @@ def change_blocks(report: Report, rows: int) -> list[Block]:
 def _regression_table(regressions: Sequence[Regression], shown: slice) -> Table:
     return Table(
         "New includes that cost",
-        ("Where", "Includes", ">Pairs", ">Units", ">Bytes", ">Time"),
+        ("Where", "Includes", ">Pairs", ">Units", ">Parsed", ">Time"),
         [
             (
                 Code(location(each.includer, each.line)),
                 Code(each.included),
-                signed_pairs(each.pairs_added),
+                "0" if each.system else signed_pairs(each.pairs_added),
                 count(each.units),
-                size(each.bytes_added),
+                size(each.parsed_bytes_added or each.bytes_added),
                 duration(each.seconds_added),
             )
             for each in regressions[shown]
@@ -168,12 +177,14 @@ def _cycle_items(cycles: Sequence[Cycle], shown: slice) -> Items:
 def _improvement_table(improvements: Sequence[Improvement], shown: slice) -> Table:
     return Table(
         "Removed includes that help",
-        ("Where", "Included", ">Pairs"),
+        ("Where", "Included", ">Pairs", ">Parsed", ">Time"),
         [
             (
                 Code(location(each.includer, each.line)),
                 Code(each.included),
-                signed_pairs(-each.pairs_removed),
+                "0" if each.system else signed_pairs(-each.pairs_removed),
+                size(each.parsed_bytes_removed or each.bytes_removed),
+                duration(each.seconds_removed),
             )
             for each in improvements[shown]
         ],

@@ -6,7 +6,9 @@ from msgspec import Struct
 
 from buildimpact.schemas.report import INCLUDE_NAMES, Basis, Include, Notice
 
-Measure = Literal["seconds_spared", "rebuilds_spared", "bytes_saved", "pairs_saved"]
+Measure = Literal[
+    "seconds_saved", "seconds_spared", "rebuilds_spared", "parsed_bytes_saved", "bytes_saved", "pairs_saved"
+]
 
 MAX_PLAN_STEPS = 100
 # The service bounds the work of one request, for the API and the pages alike. A local command does not.
@@ -56,10 +58,14 @@ class IncludeCost(Struct, frozen=True):
     pairs: int
     size_bytes: int | None
     compile_seconds: float | None
+    # With system files, which `size_bytes` leaves out.
+    parsed_bytes: int | None = None
 
 
 class HeaderReport(Struct, frozen=True, kw_only=True):
     path: str
+    # A system header as an include writes it, such as `<regex>`.
+    system_name: str | None = None
     basis: Basis
     complete: bool
     total_units: int
@@ -98,7 +104,7 @@ class Loser(Struct, frozen=True):
 
 
 class Cut(Struct, frozen=True, kw_only=True, rename=INCLUDE_NAMES):
-    """What vanishes if this one include goes. `*_spared` is over the recent commits."""
+    """What vanishes if this one include goes: `*_saved` in a clean build, `*_spared` in recent commits."""
 
     includer: str
     included: str
@@ -114,6 +120,13 @@ class Cut(Struct, frozen=True, kw_only=True, rename=INCLUDE_NAMES):
     needs_next: bool = False
     # Every line that names the file. All of them must go.
     lines: tuple[int, ...] = ()
+    # With system files, which `bytes_saved` leaves out.
+    parsed_bytes_saved: int | None = None
+    seconds_saved: float | None = None
+    # `to` is a system header, named as the line writes it.
+    system: bool = False
+    # A source's include of its own header. It has this cost, but should stay.
+    own_header: bool = False
 
 
 class HeaderShift(Struct, frozen=True):
@@ -133,6 +146,9 @@ class Effect(Struct, frozen=True, kw_only=True):
     bytes_delta: int | None
     rebuilds_delta: int | None
     seconds_delta: float | None
+    # Of a clean build, with system files. `seconds_delta` is over the recent commits.
+    parsed_bytes_delta: int | None = None
+    clean_seconds_delta: float | None = None
     recent_commits: int | None
     total_headers: int
     headers: tuple[HeaderShift, ...]
@@ -152,6 +168,9 @@ class CutReport(Struct, frozen=True, kw_only=True):
     complete: bool
     total_units: int
     total_pairs: int
+    parsed_bytes: int | None = None
+    # The sum of all units' compile times.
+    compile_seconds: float | None = None
     ranked_by: Measure
     recent_commits: int | None
     total_cuts: int

@@ -96,6 +96,10 @@ class Regression(Struct, frozen=True, kw_only=True, rename=INCLUDE_NAMES):
     units: int
     bytes_added: int | None = None
     seconds_added: float | None = None
+    # With system files, which `bytes_added` leaves out.
+    parsed_bytes_added: int | None = None
+    # `to` is a system header, named as the line writes it.
+    system: bool = False
 
 
 class Improvement(Struct, frozen=True, kw_only=True, rename=INCLUDE_NAMES):
@@ -108,6 +112,8 @@ class Improvement(Struct, frozen=True, kw_only=True, rename=INCLUDE_NAMES):
     units: int
     bytes_removed: int | None = None
     seconds_removed: float | None = None
+    parsed_bytes_removed: int | None = None
+    system: bool = False
 
 
 class Cycle(Struct, frozen=True):
@@ -166,9 +172,14 @@ class Report(Struct, frozen=True, kw_only=True):
     commit: str | None = None
     base: Base | None = None
     basis: Basis
+    # How a scan decided which #if branches to follow.
+    scan_method: str | None = None
     complete: bool
     total_units: int
     total_pairs: int
+    # What a clean build parses, system files too, and how that differs from the base.
+    parsed_bytes: int | None = None
+    parsed_bytes_delta: int | None = None
     timing: Timing | None = None
     rebuild: Rebuild | None = None
     changed: tuple[ChangedFile, ...] | None = None

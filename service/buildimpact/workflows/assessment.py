@@ -12,6 +12,9 @@ from buildimpact.analysis.compare.budget import judge
 from buildimpact.analysis.compare.comparison import Comparison
 from buildimpact.analysis.compare.evidence import Doubt, Evidence, obstacle
 from buildimpact.analysis.compare.renames import infer_renames
+from buildimpact.analysis.compare.toolchain import Sides, on_one_toolchain
+from buildimpact.analysis.cost.parsed_bytes import parsed_bytes
+from buildimpact.analysis.cost.partial_cost import partial_cost
 from buildimpact.analysis.cost.unit_seconds import DEFAULT_JOBS, Prices
 from buildimpact.analysis.paging import Page
 from buildimpact.analysis.path_matching import Matcher, match_changed
@@ -59,15 +62,20 @@ class Assessment:
                 for row in rows
             ]
         blamed = self._comparison.blame if self._comparison else None
+        parsed = parsed_bytes(head)
+        before = parsed_bytes(self._comparable.snapshot) if self._comparable else None
         return Report(
             project=self.project,
             variant=self.variant,
             commit=self.commit,
             base=self.baseline.found if self.baseline else None,
             basis=head.basis,
+            scan_method=head.scan_method or None,
             complete=head.complete,
             total_units=len(head.units),
             total_pairs=head.total_pairs,
+            parsed_bytes=parsed,
+            parsed_bytes_delta=None if parsed is None or before is None else parsed - before,
             timing=prices.summary(jobs) if prices else None,
             rebuild=impact.rebuild(prices, jobs) if impact else None,
             changed=impact.changed_files(prices) if impact else None,
@@ -140,16 +148,23 @@ class Assessment:
         )
 
     @cached_property
+    def _sides(self) -> Sides | None:
+        return on_one_toolchain(self._comparable.snapshot, self.head) if self._comparable else None
+
+    @cached_property
     def _comparison(self) -> Comparison | None:
-        if self._comparable is None:
+        if self._sides is None:
             return None
-        base = self._comparable.snapshot
+        base, head, toolchain_changed, _ = self._sides
         touched = set(self._impact.files.values()) if self._impact else None
         # Other commits lie between a stand-in base and this change. Their includes are not its fault.
         only_in = None if self._adjacent else touched or set()
+        if toolchain_changed and touched is not None:
+            # Another compiler may take another branch of an #if, in a file that nobody edited.
+            only_in = touched
         seconds = self.prices.seconds if self.prices else None
-        blamed = blame(base, self.head, renames=self._renames, seconds=seconds, only_in=only_in)
-        return Comparison(base, self.head, blamed, self._deltas or {}, self._renames, self._adjacent, touched)
+        blamed = blame(base, head, renames=self._renames, seconds=seconds, only_in=only_in)
+        return Comparison(base, head, blamed, self._deltas or {}, self._renames, self._adjacent, touched)
 
     @cached_property
     def _verdict(self) -> Verdict:
@@ -179,6 +194,10 @@ class Assessment:
         if self.baseline and (doubt := self._obstacle):
             message = f"There are no deltas or regressions. {doubt.reason} {doubt.next_step}"
             found.append(Notice("base_not_comparable", message))
+        if self._sides and self._sides.head.include_kind != "none":
+            found += self._sides.warnings
+        elif self.head.basis == "compiler" and self.head.include_kind == "direct":
+            found += partial_cost(self.head)
         if self.baseline and (base := self.baseline.found).distance:
             message = (
                 f"The base {base.requested[:8]} has no snapshot, so deltas are against {base.commit[:8]}, "

@@ -9,7 +9,7 @@ from buildimpact.analysis.chains import include_at, reachable, shortest_route
 from buildimpact.analysis.compare.alignment import match_units, pairs_only_in, usable_renames
 from buildimpact.analysis.compare.renames import same_graph
 from buildimpact.lazy import cached_property
-from buildimpact.model.closure import UnitSets, components, union
+from buildimpact.model.closure import UnitSets, components
 from buildimpact.model.paths import is_system
 from buildimpact.model.reach import count_pairs
 from buildimpact.model.records import Edge
@@ -96,7 +96,10 @@ class _Side:
         theirs = self.other.includes
         edges: list[Edge] = []
         for path, targets in self.snapshot.includes.items():
-            if targets != theirs.get(path, ()):
+            # No commit edits a system file, and a compiler's records only guess at their includes.
+            if targets != theirs.get(path, ()) and not (
+                is_system(path) and self.snapshot.basis == "compiler"
+            ):
                 # Implied includes come and go as others do, so only a file newly reached counts.
                 implied = self.snapshot.include_kind == "implied"
                 known = reachable(theirs, [path]) if implied else set(theirs.get(path, ()))
@@ -151,37 +154,38 @@ def _price(
         return (), ()
     # Most commits change no pair, and their reports start faster without numpy.
     from buildimpact.analysis.compare.shares import share_out
-    from buildimpact.analysis.cost.parse_weights import seconds_per_weight
+    from buildimpact.analysis.cost.parse_weights import ParseCosts
 
     base, head = before.snapshot, after.snapshot
-    rates = base_rates = None
-    if seconds is not None:
-        losers = Renumbering(before.matched)(union(list(before.extra.values())))
-        rates = seconds_per_weight(head, seconds, union([losers, *after.extra.values()]))
-        base_rates = rates[[before.matched.get(position, 0) for position in range(len(base.units))]]
+    costs = None if seconds is None else ParseCosts.fitted(head, seconds)
+    base_costs = costs and costs.carried_to(base, before.matched)
     regressions = tuple(
         Regression(
             includer=share.edge[0],
-            included=share.edge[1],
+            included=head.name_of(share.edge[1]),
             line=include_at(head, share.edge, after.extra[share.edge[1]]).line,
             pairs_added=share.pairs,
             units=share.units,
             bytes_added=share.size_bytes,
             seconds_added=share.seconds,
+            parsed_bytes_added=share.parsed_bytes,
+            system=is_system(share.edge[1]),
         )
-        for share in share_out(head, after.extra, set(added), rates)
+        for share in share_out(head, after.extra, set(added), costs)
     )
     improvements = tuple(
         Improvement(
             includer=old_paths.get(share.edge[0], share.edge[0]),
-            included=old_paths.get(share.edge[1], share.edge[1]),
+            included=old_paths.get(share.edge[1], base.name_of(share.edge[1])),
             line=include_at(base, share.edge, before.extra[share.edge[1]]).line,
             pairs_removed=share.pairs,
             units=share.units,
             bytes_removed=share.size_bytes,
             seconds_removed=share.seconds,
+            parsed_bytes_removed=share.parsed_bytes,
+            system=is_system(share.edge[1]),
         )
-        for share in share_out(base, before.extra, set(removed), base_rates)
+        for share in share_out(base, before.extra, set(removed), base_costs)
     )
     return regressions, improvements
 

@@ -7,6 +7,7 @@ from pyroaring import FrozenBitMap
 
 from buildimpact.analysis.chains import reachable
 from buildimpact.analysis.compare.alignment import successors
+from buildimpact.analysis.compare.banned import banned_matcher, is_header_name
 from buildimpact.analysis.compare.comparison import Comparison
 from buildimpact.analysis.compare.evidence import Doubt, Evidence, LacksEvidenceError
 from buildimpact.model.closure import NO_UNITS, includers_of
@@ -70,7 +71,7 @@ def _pairs(budget: Budget, evidence: Evidence) -> Iterator[Violation]:
         yield from _charged(
             "max_pairs_added",
             total,
-            blame.regressions or (),
+            [each for each in blame.regressions or () if each.pairs_added or not each.system],
             lambda each: f"{each.pairs_added:,}" if each.pairs_added else "less than 1",
         )
 
@@ -113,9 +114,9 @@ def _cycles(budget: Budget, evidence: Evidence) -> Iterator[Violation]:
 def _forbidden(budget: Budget, evidence: Evidence) -> Iterator[Violation]:
     comparison = evidence.comparison()
     evidence.need_includes(direct=True)
-    old_path = comparison.old_path
+    old_path, head = comparison.old_path, comparison.head
     for rule in budget.forbid:
-        is_includer, is_included = glob_matcher([rule.includer]), glob_matcher([rule.included])
+        is_includer, is_included = glob_matcher([rule.includer]), banned_matcher(rule.included, head)
         newly_covered = [
             each
             for each in comparison.moved_includes
@@ -124,8 +125,10 @@ def _forbidden(budget: Budget, evidence: Evidence) -> Iterator[Violation]:
         for each in dict.fromkeys((*comparison.written_includes, *newly_covered)):
             if is_includer(each.includer) and is_included(each.included):
                 why = rule.reason or f"{rule.includer} may not include {rule.included}"
-                message = f"The include of {each.included} is forbidden: {why.rstrip('.')}."
+                message = f"The include of {head.name_of(each.included)} is forbidden: {why.rstrip('.')}."
                 yield Violation("forbid", message, each.includer, each.line)
+    if any(is_header_name(rule.included) for rule in budget.forbid):
+        evidence.need_system_includes()
 
 
 def _reach(budget: Budget, evidence: Evidence) -> Iterator[Violation]:

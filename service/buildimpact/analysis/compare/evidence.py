@@ -149,6 +149,12 @@ class Evidence:
         if includes is None or (direct and self.head.include_kind != "direct"):
             raise LacksEvidenceError(_NO_INCLUDES)
 
+    def need_system_includes(self) -> None:
+        if self.comparison().head.system_cost != "known":
+            reason = "The budget forbids a system header, but the commit's or the base's are not known."
+            advice = "Push both from their build folders, compiled with -MD or read with --preprocess."
+            raise LacksEvidenceError(Doubt("system_cost_partial", reason, advice))
+
     def regressions(self, *, timed: bool = False) -> Sequence[Regression]:
         if (regressions := self.comparison().blame.regressions) is None:
             raise LacksEvidenceError(_NO_INCLUDES)

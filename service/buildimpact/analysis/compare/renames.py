@@ -6,6 +6,7 @@ from itertools import chain
 
 from buildimpact.model.paths import base_name
 from buildimpact.model.snapshot import Snapshot
+from buildimpact.model.system_files import without_system_files
 
 # A rename usually rewrites the include guard, and often the names inside, so the size shifts.
 _SIZE_SLACK_BYTES = 64
@@ -19,6 +20,7 @@ def infer_renames(base: Snapshot, head: Snapshot, known: Mapping[str, str]) -> d
     renames = dict(known)
     if same_graph(base, head):
         return renames
+    base, head = without_system_files(base), without_system_files(head)
     before, after = files_of(base), files_of(head)
     vanished, appeared = before - after - renames.keys(), after - before - set(renames.values())
     if not vanished or not appeared:

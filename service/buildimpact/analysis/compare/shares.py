@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from pyroaring import FrozenBitMap
 
-from buildimpact.analysis.cost.parse_weights import Floats, parse_weight, positions
+from buildimpact.analysis.cost.parse_weights import ParseCosts, positions
 from buildimpact.model.closure import NO_UNITS, Gate, UnitSets, readers_through, union
 from buildimpact.model.paths import is_system
 from buildimpact.model.records import Edge
@@ -24,13 +24,14 @@ class Share(NamedTuple):
     pairs: int
     units: int
     size_bytes: int | None
+    parsed_bytes: int | None
     seconds: float | None
 
 
 def share_out(
-    snapshot: Snapshot, extra: UnitSets, suspects: Collection[Edge], rates: Floats | None
+    snapshot: Snapshot, extra: UnitSets, suspects: Collection[Edge], costs: ParseCosts | None
 ) -> list[Share]:
-    """The suspects' shares of `extra`, largest first. `rates` is seconds per weight, by unit."""
+    """The suspects' shares of `extra`, largest first."""
     owed = _attributable(snapshot, extra, suspects)
     frontier: dict[str, dict[str, FrozenBitMap]] = defaultdict(dict)
     for includer, included in suspects:
@@ -38,26 +39,36 @@ def share_out(
         if crossing := crossing - owed.get(includer, NO_UNITS):
             frontier[included][includer] = crossing
     entrances = [_Entrance(included, crossings) for included, crossings in frontier.items()]
-    _charge(snapshot, owed, entrances)
+    _charge(snapshot, owed, entrances, costs)
 
     charged = []
     for entrance in entrances:
         for includer, crossing in entrance.crossings.items():
             units = positions(crossing)
-            pairs, weight = entrance.charges[:, entrance.units.searchsorted(units)]
-            if pairs.any():
-                seconds = None if rates is None else round(float(weight @ rates[units]), 3)
-                charged.append(
-                    ((includer, entrance.included), pairs.sum(), len(units), weight.sum(), seconds)
-                )
+            amounts = entrance.charges[:, entrance.units.searchsorted(units)].sum(axis=1)
+            if amounts.any():
+                charged.append(((includer, entrance.included), len(units), amounts))
     charged.sort(key=lambda row: row[0])
+    pairs, sizes, parsed = (_whole([amounts[row] for *_, amounts in charged]) for row in range(3))
+    is_whole = snapshot.system_cost == "known"
     shares = [
-        Share(edge, pairs, units, size if snapshot.size_bytes else None, seconds)
-        for (edge, _, units, _, seconds), pairs, size in zip(
-            charged, _whole([row[1] for row in charged]), _whole([row[3] for row in charged]), strict=True
+        Share(
+            edge,
+            pairs[n],
+            units,
+            sizes[n] if snapshot.size_bytes else None,
+            parsed[n] if is_whole else None,
+            round(float(amounts[3]), 3) if costs else None,
         )
+        for n, (edge, units, amounts) in enumerate(charged)
     ]
-    return sorted(shares, key=lambda share: (-share.pairs, -(share.size_bytes or 0)))
+    shares.sort(key=lambda share: (-share.pairs, -(share.size_bytes or 0)))
+    # Without system files, seconds and bytes are too rough to rank by.
+    return (
+        sorted(shares, key=lambda each: (-(each.seconds or 0), -(each.parsed_bytes or 0)))
+        if is_whole
+        else shares
+    )
 
 
 class _Entrance:
@@ -68,8 +79,8 @@ class _Entrance:
         self.crossings = crossings
         every = np.concatenate([positions(units) for units in crossings.values()])
         self.units, self.includes_crossed = np.unique(every, return_counts=True)
-        # Pairs and weight, by unit, for each one of the includes that the unit crosses.
-        self.charges = np.zeros((2, len(self.units)))
+        # Pairs, the project's bytes, all bytes and seconds: by unit, for each one of the includes it crosses.
+        self.charges = np.zeros((4, len(self.units)))
 
 
 def _attributable(snapshot: Snapshot, extra: UnitSets, suspects: Collection[Edge]) -> UnitSets:
@@ -80,6 +91,9 @@ def _attributable(snapshot: Snapshot, extra: UnitSets, suspects: Collection[Edge
         if extra.keys().isdisjoint(targets):
             continue
         old_readers = snapshot.units_by_file.get(includer, NO_UNITS) - extra.get(includer, NO_UNITS)
+        if is_system(includer) and snapshot.basis == "compiler":
+            # Its conditions are only guessed, so it is no proof that a unit would read the target anyway.
+            old_readers = NO_UNITS
         for target in targets:
             if target in extra and (includer, target) not in suspects:
                 innocent[includer].append(target)
@@ -103,7 +117,9 @@ def _into(snapshot: Snapshot, pairs: UnitSets) -> Gate:
     return gate
 
 
-def _charge(snapshot: Snapshot, owed: UnitSets, entrances: Sequence[_Entrance]) -> None:
+def _charge(
+    snapshot: Snapshot, owed: UnitSets, entrances: Sequence[_Entrance], costs: ParseCosts | None
+) -> None:
     inner = {path: [each for each in snapshot.includes.get(path, ()) if each in owed] for path in owed}
     claims: dict[str, list[tuple[_Entrance, FrozenBitMap]]] = defaultdict(list)
     for entrance in entrances:
@@ -112,7 +128,8 @@ def _charge(snapshot: Snapshot, owed: UnitSets, entrances: Sequence[_Entrance]) 
             claims[path].append((entrance, reached))
     sharers = np.zeros(len(snapshot.units))
     for path, claimed in claims.items():
-        worth = np.array([[not is_system(path)], [parse_weight(snapshot, path)]], dtype=float)
+        own, size = not is_system(path), snapshot.size_bytes.get(path, 0)
+        worth = np.array([[own], [own * size], [size]], dtype=float)
         spans = [
             (entrance, units := positions(each), entrance.units.searchsorted(units))
             for entrance, each in claimed
@@ -120,7 +137,9 @@ def _charge(snapshot: Snapshot, owed: UnitSets, entrances: Sequence[_Entrance]) 
         for entrance, units, places in spans:
             sharers[units] += entrance.includes_crossed[places]
         for entrance, units, places in spans:
-            entrance.charges[:, places] += worth / sharers[units]
+            entrance.charges[:3, places] += worth / sharers[units]
+            if costs:
+                entrance.charges[3, places] += costs.seconds(path, units) / sharers[units]
         sharers[positions(owed[path])] = 0
 
 

@@ -1,36 +1,106 @@
-"""What a pair weighs, in bytes and in estimated seconds."""
+"""What it costs a unit to read a file, in bytes and in estimated seconds."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 from pyroaring import FrozenBitMap
 
+from buildimpact.analysis.cost.header_rate import header_rates
+from buildimpact.lazy import cached_property
+from buildimpact.model.closure import UnitSets
 from buildimpact.model.paths import is_system
 from buildimpact.model.snapshot import Snapshot
 
 Floats = NDArray[np.float64]
+Positions = NDArray[np.intp]
 
 
-def positions(units: FrozenBitMap) -> NDArray[np.intp]:
+def positions(units: FrozenBitMap) -> Positions:
     """A set of units as an ascending index array."""
     return np.asarray(units.to_array(), dtype=np.intp)
 
 
-def parse_weight(snapshot: Snapshot, path: str) -> int:
-    """A file's bytes or, in a snapshot without sizes, 1 for each project file."""
-    return snapshot.size_bytes.get(path, 0) if snapshot.size_bytes else int(not is_system(path))
+@dataclass(frozen=True)
+class ParseCosts:
+    """A file costs a unit its weight times that unit's rate, or nothing if it comes precompiled."""
+
+    snapshot: Snapshot
+    # Seconds for each unit of weight, by the unit's position.
+    rates: Floats
+
+    @classmethod
+    def fitted(cls, snapshot: Snapshot, seconds: Sequence[float]) -> "ParseCosts":
+        """The rates that explain `seconds`, each unit's compile time."""
+        weighing = cls(snapshot, np.ones(len(snapshot.units)))
+        totals = np.zeros(len(snapshot.units))
+        for path, readers in snapshot.units_by_file.items():
+            units = positions(readers)
+            totals[units] += weighing.seconds(path, units)
+        if snapshot.system_cost != "known":
+            # Nothing is known of most that the units read, so their time is spread evenly over the rest.
+            return cls(snapshot, np.divide(seconds, totals, out=np.zeros_like(totals), where=totals > 0))
+        own = np.array([weighing.weight(unit.source) for unit in snapshot.units], dtype=float)
+        in_c = np.array([unit.source.endswith(".c") for unit in snapshot.units])
+        return cls(snapshot, header_rates(np.array(seconds), np.maximum(totals - own, 0), own, in_c))
+
+    def carried_to(self, other: Snapshot, matched: Mapping[int, int]) -> "ParseCosts":
+        """The same rates for another snapshot. `matched` leads from its positions to this one's."""
+        return ParseCosts(other, self.rates[[matched.get(each, 0) for each in range(len(other.units))]])
+
+    def weight(self, path: str) -> float:
+        """A file's bytes or, in a snapshot without sizes, 1 for each project file."""
+        sizes = self.snapshot.size_bytes
+        return sizes.get(path, 0) if sizes else not is_system(path)
+
+    def seconds(self, path: str, units: Positions) -> Floats:
+        """What each of `units` spends on one file."""
+        seconds = self.weight(path) * self.rates[units]
+        return (
+            np.where(self._precompiled(path)[self._numbers[units]], 0, seconds) if self._makers else seconds
+        )
+
+    def by_numbers(self, paths: Sequence[str]) -> Callable[[Positions, Positions], Floats]:
+        """As `seconds`, for many pairs at once: each is a place in `paths` and a unit."""
+        weights = np.array([self.weight(path) * ~self._precompiled(path) for path in paths], dtype=float)
+        return lambda files, units: weights[files, self._numbers[units]] * self.rates[units]
+
+    def total(self, pairs: UnitSets) -> float:
+        return math.fsum(self.seconds(path, positions(units)).sum() for path, units in pairs.items())
+
+    @cached_property
+    def _makers(self) -> Mapping[int, int]:
+        """For each unit that uses a precompiled header, the unit that compiles that header."""
+        units = self.snapshot.units
+        # An even spread of a unit's time, as without system files, takes no account of precompiling.
+        forced = {path for unit in units for path in unit.forced if self.snapshot.system_cost == "known"}
+        compiling = {unit.source: position for position, unit in enumerate(units) if unit.source in forced}
+        return {
+            position: compiling[path]
+            for position, unit in enumerate(units if compiling else ())
+            for path in unit.forced
+            if path in compiling and path != unit.source
+        }
+
+    @cached_property
+    def _distinct_makers(self) -> list[int]:
+        return sorted(set(self._makers.values()))
+
+    @cached_property
+    def _numbers(self) -> Positions:
+        """By unit, the number of its precompiled header, from 1; 0 without one."""
+        numbers = np.zeros(len(self.snapshot.units), dtype=np.intp)
+        numbers[list(self._makers)] = np.searchsorted(self._distinct_makers, list(self._makers.values())) + 1
+        return numbers
+
+    def _precompiled(self, path: str) -> NDArray[np.bool_]:
+        """By those numbers, whether the precompiled header holds this file."""
+        readers = self.snapshot.units_by_file.get(path, ())
+        return np.array([False, *(maker in readers for maker in self._distinct_makers)])
 
 
-def seconds_per_weight(snapshot: Snapshot, seconds: Sequence[float], among: FrozenBitMap) -> Floats:
-    """By position, for the units `among`: the unit's seconds spread evenly over all that it reads.
-
-    An estimate: templates cost more than comments, and system headers take time that is charged here
-    to the project's files.
-    """
-    totals = np.zeros(len(snapshot.units))
-    for path, units in snapshot.units_by_file.items():
-        if units.intersect(among):
-            totals[positions(units & among)] += parse_weight(snapshot, path)
-    rates: Floats = np.divide(seconds, totals, out=np.zeros_like(totals), where=totals > 0)
-    return rates
+def clean_build_costs(snapshot: Snapshot, seconds: Sequence[float] | None) -> ParseCosts | None:
+    """None without timings or system files. Seconds that leave those out are no ground for advice."""
+    return ParseCosts.fitted(snapshot, seconds) if seconds and snapshot.system_cost == "known" else None

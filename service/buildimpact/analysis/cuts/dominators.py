@@ -71,13 +71,13 @@ class NumberedGraph:
         self.skipped = self._by_unit({} if snapshot.recorded is None else _skipped(snapshot))
         # The includes that a condition hides from some of the units that read both their files.
         hidden = {
-            self._number_of(includer, target): units
+            self.number_of(includer, target): units
             for (includer, target), units in snapshot.reach.not_following.items()
             if includer in numbers and target in numbers and includer != target
         }
         self.hidden = _lists_by_unit(hidden, self.total_units)
 
-    def _number_of(self, includer: str, target: str) -> int:
+    def number_of(self, includer: str, target: str) -> int:
         _, places = self.includes.expand(_indices([self.numbers[includer]]))
         return int(places[self.includes.items[places] == self.numbers[target]][0])
 

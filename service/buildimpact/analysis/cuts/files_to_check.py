@@ -7,8 +7,10 @@ from pyroaring import BitMap, FrozenBitMap
 
 from buildimpact.analysis.chains import followed_includes, reachable
 from buildimpact.model.closure import Includes, components, includers_of, union
+from buildimpact.model.paths import is_system
 from buildimpact.model.records import Edge
 from buildimpact.model.snapshot import Snapshot
+from buildimpact.model.system_files import included_by_project
 from buildimpact.schemas.explanation import Loser
 
 MAX_LOSERS = 5
@@ -34,6 +36,11 @@ class Losers:
         self._includers = includers_of(dict(sorted(includes.items())))
         self._below = _Closures(includes, self._numbers)
         self._above = _Closures(self._includers, self._numbers)
+        self._name_of = snapshot.name_of
+        # Of the system files, only those that the project names somewhere are worth a file's own include.
+        named = included_by_project(snapshot)
+        self._internal = self._numbered(p for p in self._paths if is_system(p) and p not in named)
+        self._system = self._numbered(filter(is_system, self._paths))
         self._with_two_ways: dict[str, FrozenBitMap] = {}
 
     def of(self, includer: str, included: str) -> tuple[int, tuple[Loser, ...]]:
@@ -83,7 +90,9 @@ class Losers:
         )
         beside = {each for file in on_the_way for each in self._includes[file]} - on_the_way - {included}
         lost = self._below.of(included) - union([self._numbered(on_the_way), *map(self._below.of, beside)])
-        first = dict.fromkeys((included, *(self._paths[number] for number in lost[:MAX_HEADERS])))
+        lost -= self._internal
+        nearest = (*(lost - self._system)[:MAX_HEADERS], *(lost & self._system)[:MAX_HEADERS])
+        first = dict.fromkeys(map(self._name_of, (included, *map(self._paths.__getitem__, nearest))))
         return Loser(path, tuple(first)[:MAX_HEADERS], len(lost))
 
     def _numbered(self, paths: Iterable[str]) -> FrozenBitMap:

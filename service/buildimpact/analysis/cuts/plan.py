@@ -48,7 +48,7 @@ def plan_cuts(
         for include in move:
             before, state = state, planner.state((*state.includes, include))
             steps.append(replace(planner.step(before, state), needs_next=include != move[-1]))
-    edges = [(step.includer, step.included) for step in steps]
+    edges = list(map(table.savings.edge, state.includes))
     effect = what_if(snapshot, remove=edges, add=(), seconds=seconds, recent=recent, limit=_HEADERS_LISTED)
     return CutPlan(tuple(steps), effect)
 
@@ -74,9 +74,10 @@ class _Planner:
         measure: Measure,
     ) -> None:
         self.snapshot, self.table, self.seconds, self.recent = snapshot, table, seconds, recent
-        self.shown = table.shown(third_party)
+        self.shown = table.shown(third_party) & ~table.own_headers
         self.measures: list[Measure] = [measure] if measure == "pairs_saved" else [measure, "pairs_saved"]
-        self.ranking = table.ranking(measure, third_party)
+        ranking = table.ranking(measure, third_party)
+        self.ranking = ranking[self.shown[ranking]]
         self.stride = snapshot.total_pairs // _NOMINATING_PAIRS + 1
         self._nominees: dict[frozenset[int], tuple[list[int], list[tuple[int, int]]]] = {}
         self._states: dict[frozenset[int], _State] = {}
@@ -96,7 +97,7 @@ class _Planner:
     def state(self, includes: tuple[int, ...]) -> _State:
         if (known := self._states.get(frozenset(includes))) is None:
             after = readers_after(self.snapshot, [self.table.savings.edge(each) for each in includes])
-            saved = saved_by(self.snapshot, after, self.seconds, self.recent)
+            saved = saved_by(self.snapshot, after, self.seconds, self.recent, self.table.savings.costs)
             known = _State(includes, after, saved, tuple(round(saved[each], 6) for each in self.measures))
             self._states[frozenset(includes)] = known
         return _State(includes, known.after, known.saved, known.score)

@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from pyroaring import FrozenBitMap
 
-from buildimpact.analysis.cost.parse_weights import Floats
+from buildimpact.analysis.cost.parse_weights import Floats, clean_build_costs
 from buildimpact.analysis.cuts.dominators import (
     Forest,
     Indices,
@@ -35,8 +35,12 @@ class Savings:
         self._by_file: dict[Measure, Floats] = {
             "pairs_saved": np.array([not is_system(path) for path in graph.paths], dtype=float)
         }
-        if sizes := snapshot.size_bytes:
-            self._by_file["bytes_saved"] = np.array([sizes.get(path, 0) for path in graph.paths], dtype=float)
+        if snapshot.size_bytes:
+            sizes = np.array([snapshot.size_bytes.get(path, 0) for path in graph.paths], dtype=float)
+            self._by_file["bytes_saved"] = sizes * self._by_file["pairs_saved"]
+            if snapshot.system_cost == "known":
+                self._by_file["parsed_bytes_saved"] = sizes
+        self.costs = clean_build_costs(snapshot, seconds)
         self._by_unit: dict[Measure, Floats] = {}
         if recent:
             self._by_unit["rebuilds_spared"] = np.ones(len(snapshot.units))
@@ -52,7 +56,10 @@ class Savings:
         self._commits = Lists.grouped(files, commits, len(graph.paths))
         self._total_commits = len(recent or ())
         # Those known, the least informative first.
-        self.measures = [*self._by_file, *self._by_unit]
+        self.measures: list[Measure] = [*self._by_file, *self._by_unit]
+        if self.costs:
+            self.measures.append("seconds_saved")
+            self._seconds = self.costs.by_numbers(graph.paths)
 
     def edge(self, include: int) -> Edge:
         graph = self.graph
@@ -99,6 +106,8 @@ class Savings:
         for measure in measures:
             if measure in self._by_file:
                 found[measure] = forest.sum_subtrees(self._by_file[measure][forest.file])
+            elif measure == "seconds_saved":
+                found[measure] = forest.sum_subtrees(self._seconds(forest.file, forest.units[forest.row]))
             else:
                 spared = forest.sum_subtrees(self._commits_met(forest)) if spared is None else spared
                 found[measure] = spared * self._by_unit[measure][forest.units][forest.row]

@@ -6,13 +6,15 @@ import numpy as np
 from pyroaring import FrozenBitMap
 
 from buildimpact.analysis.chains import require_direct_includes, undecided_conditions
+from buildimpact.analysis.cost.parsed_bytes import parsed_bytes
+from buildimpact.analysis.cost.partial_cost import partial_cost
 from buildimpact.analysis.cuts.dominators import Flags, Indices
 from buildimpact.analysis.cuts.files_to_check import Losers
 from buildimpact.analysis.cuts.savings import Recent, Savings
 from buildimpact.analysis.cuts.what_if import CAVEAT
 from buildimpact.errors import InputError
 from buildimpact.lazy import cached_property
-from buildimpact.model.paths import glob_matcher, is_system
+from buildimpact.model.paths import glob_matcher, is_own_header, is_system
 from buildimpact.model.records import Edge
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.explanation import Cut, CutReport, Measure
@@ -24,6 +26,7 @@ class CutTable:
     def __init__(self, snapshot: Snapshot, seconds: Sequence[float] | None, recent: Recent | None) -> None:
         self._snapshot = snapshot
         self.recent_commits = None if recent is None else len(recent)
+        self.compile_seconds = round(sum(seconds), 3) if seconds else None
         self.savings = Savings(snapshot, seconds, recent)
         self.units, self.saved = self.savings.alone(FrozenBitMap(range(len(snapshot.units))))
         self._rankings: dict[tuple[Measure, bool], Indices] = {}
@@ -39,9 +42,31 @@ class CutTable:
         own = np.array([not (is_system(path) or foreign(path)) for path in graph.paths], dtype=bool)
         return own[graph.includers]
 
+    @cached_property
+    def own_headers(self) -> Flags:
+        """By include: whether it is a source's include of its own header, which is never advised."""
+        graph, snapshot = self.savings.graph, self._snapshot
+        own = np.zeros(len(graph.includers), dtype=bool)
+        for source in {unit.source for unit in snapshot.units} & graph.numbers.keys():
+            for target in snapshot.includes.get(source, ()):
+                if target in graph.numbers and is_own_header(source, target):
+                    own[graph.number_of(source, target)] = True
+        return own
+
+    @cached_property
+    def _listed(self) -> Flags:
+        """Without system files, scripts rely on a row for every include, so own headers are only marked."""
+        graph = self.savings.graph
+        if self._snapshot.system_cost != "known":
+            return np.ones(len(graph.includers), dtype=bool)
+        inside_system: Flags = np.array([is_system(path) for path in graph.paths], dtype=bool)[
+            graph.includers
+        ]
+        return ~(inside_system | self.own_headers)
+
     def shown(self, third_party: bool) -> Flags:
         """By include: whether it is on offer."""
-        return self._editable | third_party
+        return (self._editable | third_party) & self._listed
 
     def measure(self, sort: str | None, third_party: bool) -> Measure:
         """The one that `sort` names, else the most informative that tells the cuts apart."""
@@ -52,7 +77,7 @@ class CutTable:
             raise InputError(
                 f"these cuts cannot be sorted by {sort}",
                 hint=f"Sort by {' or '.join(self.saved)}. Bytes need file sizes, rebuilds need history, "
-                "and seconds need history and timings.",
+                "seconds spared need history and timings, and the rest need a build's system headers too.",
             )
         shown = self.shown(third_party)
         return next((each for each in reversed(self.saved) if self.saved[each][shown].any()), "pairs_saved")
@@ -94,8 +119,10 @@ def cut_report(
     rows = table.ranking(measure, third_party)
     if wanted := (search or "").strip().replace("\\", "/").casefold():
         graph = table.savings.graph
-        found = np.array([wanted in path.casefold() for path in graph.paths], dtype=bool)
+        found = np.array([wanted in snapshot.name_of(path).casefold() for path in graph.paths], dtype=bool)
         rows = rows[found[graph.includers[rows]] | found[graph.includes.items[rows]]]
+    rows, total = rows[offset:][: limit or None], len(rows)
+    targets = [table.savings.edge(row)[1] for row in rows]
     cuts = tuple(
         cut_of(
             snapshot,
@@ -104,19 +131,21 @@ def cut_report(
             {each: values[row] for each, values in table.saved.items()},
             table.losers,
         )
-        for row in rows[offset:][: limit or None]
+        for row in rows
     )
     return CutReport(
         basis=snapshot.basis,
         complete=snapshot.complete,
         total_units=len(snapshot.units),
         total_pairs=snapshot.total_pairs,
+        parsed_bytes=parsed_bytes(snapshot),
+        compile_seconds=table.compile_seconds,
         ranked_by=measure,
         recent_commits=table.recent_commits,
-        total_cuts=len(rows),
+        total_cuts=total,
         cuts=cuts,
         caveat=CAVEAT,
-        warnings=(*snapshot.warnings, *undecided_conditions(snapshot, (cut.included for cut in cuts))),
+        warnings=(*snapshot.warnings, *undecided_conditions(snapshot, targets), *partial_cost(snapshot)),
     )
 
 
@@ -124,7 +153,7 @@ def cut_of(snapshot: Snapshot, edge: Edge, units: int, saved: Mapping[Measure, f
     total_losers, nearest = losers.of(*edge)
     return Cut(
         includer=edge[0],
-        included=edge[1],
+        included=snapshot.name_of(edge[1]),
         line=snapshot.line(*edge),
         lines=snapshot.lines_of(*edge),
         pairs_saved=int(saved["pairs_saved"]),
@@ -132,6 +161,10 @@ def cut_of(snapshot: Snapshot, edge: Edge, units: int, saved: Mapping[Measure, f
         bytes_saved=int(saved["bytes_saved"]) if "bytes_saved" in saved else None,
         rebuilds_spared=int(saved["rebuilds_spared"]) if "rebuilds_spared" in saved else None,
         seconds_spared=round(float(saved["seconds_spared"]), 3) if "seconds_spared" in saved else None,
+        parsed_bytes_saved=int(saved["parsed_bytes_saved"]) if "parsed_bytes_saved" in saved else None,
+        seconds_saved=round(float(saved["seconds_saved"]), 3) if "seconds_saved" in saved else None,
+        system=is_system(edge[1]),
+        own_header=is_own_header(*edge),
         total_losers=total_losers,
         losers=nearest,
     )

@@ -3,10 +3,12 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from pyroaring import FrozenBitMap
 
 from buildimpact.analysis.chains import (
+    as_written,
     include_at,
     reachable,
     require_direct_includes,
@@ -14,6 +16,8 @@ from buildimpact.analysis.chains import (
     undecided_conditions,
 )
 from buildimpact.analysis.compare.renames import files_of
+from buildimpact.analysis.cost.parsed_bytes import parsed_bytes, project_bytes
+from buildimpact.analysis.cost.partial_cost import partial_cost
 from buildimpact.errors import InputError, NotFoundError
 from buildimpact.model.closure import NO_UNITS, UnitSets, components, union
 from buildimpact.model.paths import is_system
@@ -21,6 +25,9 @@ from buildimpact.model.records import Edge
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.explanation import Effect, HeaderShift, Measure
 from buildimpact.schemas.report import Include, Notice
+
+if TYPE_CHECKING:
+    from buildimpact.analysis.cost.parse_weights import ParseCosts
 
 CAVEAT = (
     "A saving does not prove that the code compiles without the include. "
@@ -38,29 +45,39 @@ def what_if(
     limit: int,
 ) -> Effect:
     """`limit` caps the headers listed, the most changed first; 0 means all."""
+    # `why` uses this module too, and starts faster without numpy.
+    from buildimpact.analysis.cost.parse_weights import clean_build_costs
+
     require_direct_includes(snapshot)
     removed, added = (list(dict.fromkeys((one, other) for one, other in edges)) for edges in (remove, add))
     _check(snapshot, removed, added)
     after = readers_after(snapshot, removed, added)
-    saved = saved_by(snapshot, after, seconds, recent)
+    saved = saved_by(snapshot, after, seconds, recent, clean_build_costs(snapshot, seconds))
     before = {path: snapshot.units_by_file.get(path, NO_UNITS) for path in after}
     shifts = [HeaderShift(path, len(before[path]), len(after[path])) for path in after if not is_system(path)]
     shifts.sort(key=lambda shift: (-abs(shift.units_after - shift.units_before), shift.path))
     below = reachable(snapshot.includes, (included for _, included in removed))
     return Effect(
-        removed=tuple(include_at(snapshot, edge) for edge in removed),
-        added=tuple(Include(*edge) for edge in added),
+        removed=tuple(as_written(snapshot, include_at(snapshot, edge)) for edge in removed),
+        added=tuple(as_written(snapshot, Include(*edge)) for edge in added),
         units=len(union([before[path] ^ after[path] for path in after])),
         pairs_before=snapshot.total_pairs,
         pairs_delta=-int(saved["pairs_saved"]),
         bytes_delta=-int(saved["bytes_saved"]) if "bytes_saved" in saved else None,
         rebuilds_delta=-int(saved["rebuilds_spared"]) if "rebuilds_spared" in saved else None,
         seconds_delta=round(0.0 - saved["seconds_spared"], 3) if "seconds_spared" in saved else None,
+        parsed_bytes_delta=-int(saved["parsed_bytes_saved"]) if "parsed_bytes_saved" in saved else None,
+        clean_seconds_delta=round(0.0 - saved["seconds_saved"], 3) if "seconds_saved" in saved else None,
         recent_commits=None if recent is None else len(recent),
         total_headers=len(shifts),
         headers=tuple(shifts[: limit or None]),
         caveat=CAVEAT,
-        warnings=(*snapshot.warnings, *_doubts(snapshot, added), *undecided_conditions(snapshot, below)),
+        warnings=(
+            *snapshot.warnings,
+            *_doubts(snapshot, added),
+            *undecided_conditions(snapshot, below),
+            *partial_cost(snapshot),
+        ),
     )
 
 
@@ -115,13 +132,20 @@ def saved_by(
     after: UnitSets,
     seconds: Sequence[float] | None,
     recent: Sequence[Collection[str]] | None,
+    costs: "ParseCosts | None" = None,
 ) -> dict[Measure, float]:
     """Each known measure of what the new readers `after` save. A cost is negative."""
     readers = snapshot.units_by_file
     fewer = {path: len(readers.get(path, NO_UNITS)) - len(units) for path, units in after.items()}
     saved: dict[Measure, float] = {"pairs_saved": sum(fewer[path] for path in fewer if not is_system(path))}
-    if snapshot.size_bytes:
-        saved["bytes_saved"] = sum(snapshot.size_bytes.get(path, 0) * count for path, count in fewer.items())
+    if (size := project_bytes(snapshot, fewer.items())) is not None:
+        saved["bytes_saved"] = size
+    if (size := parsed_bytes(snapshot, fewer.items())) is not None:
+        saved["parsed_bytes_saved"] = size
+    if costs:
+        lost = {path: readers.get(path, NO_UNITS) - units for path, units in after.items()}
+        gained = {path: units - readers.get(path, NO_UNITS) for path, units in after.items()}
+        saved["seconds_saved"] = costs.total(lost) - costs.total(gained)
     if not recent:
         return saved
     rebuilds, times = 0, []
@@ -143,10 +167,11 @@ def _check(snapshot: Snapshot, removed: Sequence[Edge], added: Sequence[Edge]) -
     for includer, included in removed:
         if included not in snapshot.includes.get(includer, ()):
             route = shortest_route(snapshot.includes, [includer], included, lambda *_: True)
+            way = " > ".join(map(snapshot.name_of, (route or [])[1:]))
             raise NotFoundError(
-                f"{includer} has no include of {included}",
-                hint=f"It gets that file by way of {' > '.join(route[1:])}. Remove one of those includes."
-                if route and len(route) > 1
+                f"{includer} has no include of {snapshot.name_of(included)}",
+                hint=f"It gets that file by way of {way}. Remove one of those includes."
+                if way
                 else "Name the includer first. `buildimpact why` lists a header's includers.",
             )
     files = files_of(snapshot) if added else set()
@@ -159,7 +184,9 @@ def _check(snapshot: Snapshot, removed: Sequence[Edge], added: Sequence[Edge]) -
         if includer == included:
             raise InputError(f"{includer} would include itself", hint="Name two different files.")
         if included in snapshot.includes.get(includer, ()):
-            raise InputError(f"{includer} already includes {included}", hint="Add only new includes.")
+            raise InputError(
+                f"{includer} already includes {snapshot.name_of(included)}", hint="Add only new includes."
+            )
 
 
 def _doubts(snapshot: Snapshot, added: Sequence[Edge]) -> list[Notice]:

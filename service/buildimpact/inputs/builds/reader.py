@@ -33,6 +33,9 @@ from buildimpact.model.records import Unit, numbered
 from buildimpact.model.registered_test import joined_tests
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.sources.source import Source
+from buildimpact.toolchain.standard_headers import is_standard
+
+_NO_SYSTEM_FILES = ("-MMD", "-Wp,-MMD", "--write-user-dependencies")
 
 
 def read_builds(source: Source, options: ReadOptions) -> ReadResult:
@@ -57,6 +60,8 @@ def read_builds(source: Source, options: ReadOptions) -> ReadResult:
         complete=warnings.complete,
         warnings=warnings.notices(),
         doubts=with_general_doubt(joint.doubts, warnings),
+        system_cost="unread" if _names_system_files(joint, builds, options) else "unrecorded",
+        system_ranked=options.system_files,
     )
     total = len(snapshot.units)
     found = f"{total:,} compilation{'s' * (total != 1)} in {first.records.description}"
@@ -168,6 +173,16 @@ def _joined(parts: list[Snapshot]) -> Snapshot:
         doubts=doubts,
         ignore_case=any(part.ignore_case for part in parts),
     )
+
+
+def _names_system_files(
+    snapshot: Snapshot, builds: Sequence[tuple[Build, list[BuiltUnit]]], options: ReadOptions
+) -> bool:
+    """-MMD leaves them out, and so does Ninja for MSVC. Both keep the libraries that -I finds."""
+    flags = {unit.flags for _, units in builds for unit in units if unit.flags}
+    if not options.preprocess and any(word.startswith(_NO_SYSTEM_FILES) for f in flags for word in f.words):
+        return False
+    return any(is_system(path) and is_standard(base_name(path)) for path in snapshot.units_by_file)
 
 
 def _check_root(snapshot: Snapshot, layout: Layout, warnings: Warnings) -> None:

@@ -19,6 +19,7 @@ from buildimpact.model.records import Unit
 from buildimpact.model.renumbering import Renumbering
 from buildimpact.model.rewriting import with_paths, with_units
 from buildimpact.model.snapshot import Snapshot
+from buildimpact.model.system_files import system_files_named
 from buildimpact.sources.git.changes import Change
 from buildimpact.sources.git.objects import Entry
 from buildimpact.sources.git.repository import Repository
@@ -131,7 +132,7 @@ class _Past:
         recorded = self._head.includes.get(path, ())
         lines_of = dict(zip(recorded, self._head.lines.get(path, ()), strict=False))
         spelled_at = dict(zip(now.lines, now.spellings, strict=True)) if now else {}
-        # What each spelling that is still there leads to. Nothing, if it is inactive or a system header.
+        # What each spelling that is still there leads to. Nothing, if it is inactive or unrecorded.
         meanings: dict[str, list[str]] = {spelling: [] for spelling in spelled_at.values()}
         for target, lines in lines_of.items():
             for spelling in {spelled_at[line] for line in lines if line in spelled_at}:
@@ -152,7 +153,10 @@ class _Past:
         for guesser in (self._any_file, self._known_file):
             if found := guesser.resolve(path, spelling).targets:
                 return [each for each in found if each != path]
-        return [each for each in recorded if each not in self._added and _fits(spelling, each)]
+        fitting = [each for each in recorded if each not in self._added and _fits(spelling, each)]
+        return [each for each in fitting if not is_system(each)] or system_files_named(
+            self._head, spelling[1:]
+        )[:1]
 
 
 def _fits(spelling: str, path: str) -> bool:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from buildimpact.inputs.checkout import file_paths
 from buildimpact.inputs.checkout.include_targets import Matcher
+from buildimpact.inputs.checkout.system.includes import with_system_includes
 from buildimpact.inputs.options import ReadOptions
 from buildimpact.inputs.scan.lexing import Lexed
 from buildimpact.inputs.scan.parallel_lexing import load_checked_out
@@ -15,6 +16,7 @@ from buildimpact.inputs.scan.resolve.file_index import Lookup, folded_name
 from buildimpact.inputs.scan.resolve.nearest_file import Guesser
 from buildimpact.inputs.scan.setup import set_up_scan
 from buildimpact.model.closure import NO_UNITS
+from buildimpact.model.paths import is_system
 from buildimpact.model.rewriting import with_paths
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.sources.git.objects import Entry
@@ -50,10 +52,15 @@ def enrich(snapshot: Snapshot, folder: Path, options: ReadOptions) -> Snapshot:
     moves = file_paths.without_collisions(shifted | located, everything)
     placed = with_paths(replace(snapshot, recorded=snapshot.units_by_file), moves)
     read = files.lexed({moves.get(path, path): file for path, file in located.items()})
-    scanned = _direct_includes(read, Matcher(placed.units_by_file, tree, include_dirs))
+    by_compiler = snapshot.basis == "compiler"
+    targets = {
+        path: units for path, units in placed.units_by_file.items() if not (by_compiler and is_system(path))
+    }
+    scanned = _direct_includes(read, Matcher(targets, tree, include_dirs))
     if _contradicts(placed, read):
         return snapshot
-    return _with_includes(placed, scanned, read)
+    enriched = _with_includes(placed, scanned, read)
+    return with_system_includes(enriched, read, folder) if by_compiler else enriched
 
 
 class _Files:

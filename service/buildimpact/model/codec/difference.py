@@ -24,7 +24,7 @@ from buildimpact.model.codec.columns import (
 )
 from buildimpact.model.records import Unit
 from buildimpact.model.renumbering import Renumbering
-from buildimpact.model.snapshot import IncludeKind, Snapshot
+from buildimpact.model.snapshot import IncludeKind, Snapshot, SystemCost
 from buildimpact.schemas.report import Basis
 
 K = TypeVar("K", bound=str | tuple[Any, ...])
@@ -37,13 +37,16 @@ FRESH = 0xFFFFFFFF
 _FEW = msgspec.Meta(max_length=100_000)
 
 
-class Facts(msgspec.Struct, frozen=True, array_like=True):
+class Facts(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True):
     basis: Basis
     include_kind: IncludeKind
     has_recorded: bool
     root_guessed: bool
     ignore_case: bool
     complete: bool
+    # Since format 2.
+    system_cost: SystemCost = "unrecorded"
+    system_ranked: bool = True
 
 
 class Units(msgspec.Struct, frozen=True, array_like=True):
@@ -99,6 +102,8 @@ def facts_of(snapshot: Snapshot) -> Facts:
         snapshot.root_guessed,
         snapshot.ignore_case,
         snapshot.complete,
+        snapshot.system_cost,
+        snapshot.system_ranked,
     )
 
 

@@ -159,6 +159,8 @@ class _Draft:
             ignore_case=self.facts.ignore_case,
             scan_method=self.scan_method,
             complete=self.facts.complete,
+            system_cost=self.facts.system_cost,
+            system_ranked=self.facts.system_ranked,
             warnings=self.warnings,
             **columns,
         )

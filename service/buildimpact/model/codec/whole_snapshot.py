@@ -24,6 +24,7 @@ from buildimpact.model.codec.framing import (
 from buildimpact.model.codec.patching import patched
 from buildimpact.model.codec.timings import pack_seconds, unpack_seconds
 from buildimpact.model.snapshot import Snapshot
+from buildimpact.model.system_files import without_system_files
 from buildimpact.settings import Limits
 
 # As in PNG, the first byte is no text, and the line end shows a transfer that rewrote line ends.
@@ -61,6 +62,8 @@ def encode_snapshot(snapshot: Snapshot, version: int = FORMAT_VERSION) -> bytes:
 
 
 def _in_format_1(snapshot: Snapshot) -> Snapshot:
+    if not snapshot.system_ranked:
+        snapshot = without_system_files(snapshot)
     return dataclasses.replace(
         snapshot,
         lines={path: tuple(each[:1] for each in lines) for path, lines in snapshot.lines.items()},
@@ -70,6 +73,8 @@ def _in_format_1(snapshot: Snapshot) -> Snapshot:
         inactive={},
         scan_method="",
         system_names={},
+        system_cost="unrecorded",
+        system_ranked=True,
         steps={},
         targets={},
         tests={},

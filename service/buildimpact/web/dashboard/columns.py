@@ -93,7 +93,8 @@ REGRESSIONS = Layout(
         _INCLUDE,
         Column("pairs_added", "Pairs", "blame", _PAIRS),
         _AFFECTED,
-        Column("bytes_added", "Bytes", "size", "More to parse in a clean build", minor=True),
+        Column("bytes_added", "Bytes", "size", "More of the project's files to parse", minor=True),
+        Column("parsed_bytes_added", "Parsed", "size", "More to parse, system headers too", minor=True),
         Column("seconds_added", "Time", "duration", "More to compile, estimated", minor=True),
     ),
     _BOTH_FILES,
@@ -181,7 +182,9 @@ HOT_FOLDERS = Layout(
 )
 _SAVINGS = (
     Column("pairs_saved", "Pairs saved", "count", _PAIRS, True, "largest"),
-    Column("bytes_saved", "Bytes saved", "size", "Less to parse in a clean build", True, "largest"),
+    Column("bytes_saved", "Bytes saved", "size", "Less of the project's files to parse", True, "largest"),
+    Column("parsed_bytes_saved", "Parsed", "size", "Less to parse, system headers too", True, "largest"),
+    Column("seconds_saved", "Time saved", "duration", "In a clean build, estimated", True, "largest"),
     Column("rebuilds_spared", "Rebuilds spared", "count", "Over the recent commits", True, "largest"),
     Column("seconds_spared", "Time spared", "duration", "Over the recent commits", True, "largest"),
 )

@@ -97,9 +97,8 @@ def _units_by_file(
     def add(path: str, readers: FrozenBitMap) -> None:
         if path == FRAGMENT:
             return
-        if build.options.system_files or not is_system(path):
-            recorded[path] = recorded[path] | readers if path in recorded else readers
-        elif spell.layout.root == UNKNOWN_ROOT and not INSTALLED.match(path):
+        recorded[path] = recorded[path] | readers if path in recorded else readers
+        if spell.layout.root == UNKNOWN_ROOT and is_system(path) and not INSTALLED.match(path):
             build.warnings.add("root_unknown", path)
 
     for at, readers in listed.items():

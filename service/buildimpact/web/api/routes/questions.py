@@ -53,7 +53,8 @@ def explain_header(project: str, commit: str, path: str, query: HeaderQuery) -> 
 def list_cuts(project: str, commit: str, query: CutsQuery) -> Response:
     """Includes, by what would vanish without each.
 
-    `sort` is pairs_saved, bytes_saved, rebuilds_spared or seconds_spared, and always puts the largest first.
+    `sort` is seconds_saved, seconds_spared, rebuilds_spared, parsed_bytes_saved, bytes_saved or pairs_saved,
+    and always puts the largest first.
     """
     return jobs.answer(
         project,

@@ -1,0 +1,1 @@
+"""The files outside the source root: their sizes, their names, and the includes that lead to them."""
