@@ -82,6 +82,9 @@ input_flags = _stacked(
         "--basis", type=click.Choice(get_args(Basis)), help="Read the input as this. Normally the best."
     ),
     click.option(
+        "--configuration", metavar="NAME", help="Which of MSBuild's or Bazel's configurations to count."
+    ),
+    click.option(
         "--preprocess",
         is_flag=True,
         callback=lambda _context, _parameter, wanted: _preprocessor() if wanted else None,

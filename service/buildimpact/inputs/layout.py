@@ -34,7 +34,7 @@ UNKNOWN_BUILD = "/<build>"
 CMAKE_OBJECT = re.compile(r"(?:^|/)CMakeFiles/[^/]+\.dir/(?:(?:Debug|Release|RelWithDebInfo|MinSizeRel)/)?")
 
 # Folders that hold many projects, and so are none's root.
-_SHARED_FOLDER = re.compile(
+SHARED_FOLDER = re.compile(
     r"(?i)(?:[a-z]:)?(?:/(?:(?:home|users)(?:/[^/]+)?|tmp|opt|usr(?:/src)?|var|mnt))?/?"
 )
 INSTALLED = re.compile(
@@ -148,18 +148,18 @@ def _guess_root(folders: list[str], header_folders: Iterable[str], build_dir: st
         own = own or [build_dir]
     own = own or written
     root = common_folder(own)
-    if _SHARED_FOLDER.fullmatch(root) and build_dir:
+    if SHARED_FOLDER.fullmatch(root) and build_dir:
         # Some sources come from a dependency elsewhere: the project is the one around the build folder.
         around = max((common_folder([build_dir, folder]) for folder in own), key=len, default="")
-        root = root if _SHARED_FOLDER.fullmatch(around) else around
+        root = root if SHARED_FOLDER.fullmatch(around) else around
     if not root:
         return None
     beside_build = common_folder([root, build_dir]) if build_dir else None
-    if PROJECT_PART.fullmatch(base_name(root)) and not _SHARED_FOLDER.fullmatch(parent(root)):
+    if PROJECT_PART.fullmatch(base_name(root)) and not SHARED_FOLDER.fullmatch(parent(root)):
         root = parent(root)
     for folder in header_folders:
         wider = common_folder([root, folder])
-        if wider == root or _SHARED_FOLDER.fullmatch(wider):
+        if wider == root or SHARED_FOLDER.fullmatch(wider):
             continue
         if wider == beside_build or PROJECT_PART.fullmatch((below(wider, folder) or "").partition("/")[0]):
             root = wider

@@ -16,6 +16,8 @@ class ReadOptions:
     # As the input's own paths spell them. They need not exist here.
     root: str | None = None
     build_dir: str | None = None
+    # Which to count, of several that MSBuild or Bazel built side by side.
+    configuration: str | None = None
     # A compile_commands.json, or source paths, one line for each compilation.
     units: Member | None = None
     # The repository's [paths], with --include-dir added.

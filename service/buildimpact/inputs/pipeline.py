@@ -49,6 +49,7 @@ class InputRequest:
     units: Path | None = None
     config: Path | None = None
     basis: Basis | None = None
+    configuration: str | None = None
     system_files: bool = False
     # Keep what [paths] excludes, and give a scan its build's steps: a list of what is affected needs both.
     whole_build: bool = False
@@ -163,6 +164,7 @@ def _flag_options(request: InputRequest) -> ReadOptions:
     return ReadOptions(
         root=request.root,
         build_dir=request.build_dir,
+        configuration=request.configuration,
         units=file_member(str(request.units)) if request.units else None,
         system_files=request.system_files,
         local=True,

@@ -10,7 +10,8 @@ MANIFEST_NAME = "build.ninja"
 LOG_NAME = ".ninja_log"
 # Where CMake and Meson compile the small programs that test the compiler.
 PROBES = re.compile(
-    r"(?:^|/)(?:meson-private|CMakeFiles/(?:CMakeTmp|CMakeScratch|_CMake[^/]*|Check[^/.]*|FortranCInterface))/"
+    r"(?:^|/)(?:meson-private|CMakeFiles/(?:CMakeTmp|CMakeScratch|_CMake[^/]*|Check[^/.]*|FortranCInterface"
+    r"|\d+\.\d+\.\d[^/]*(?<!\.dir)))/"
 )
 
 

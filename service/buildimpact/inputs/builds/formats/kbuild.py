@@ -18,7 +18,16 @@ from buildimpact.inputs.builds.formats.record_format import RecordFormat
 from buildimpact.inputs.builds.make.syntax import unfolded
 from buildimpact.inputs.builds.records import Record
 from buildimpact.inputs.named_files import text_of
-from buildimpact.model.paths import base_name, clean, common_folder, contains, is_absolute, joined, parent
+from buildimpact.model.paths import (
+    base_name,
+    clean,
+    common_folder,
+    contains,
+    is_absolute,
+    is_source,
+    joined,
+    parent,
+)
 
 _VARIABLE = re.compile(r"^(?:saved)?(cmd|source|deps)_(\S+) :=(.*)", re.MULTILINE)
 _OPTION = re.compile(r"\$\(wildcard [^)$]*\)")
@@ -54,7 +63,8 @@ def _record(build: Build, name: str) -> Record | None:
     source = values.get("source")
     if not found or (source and "$(deps_" not in text):
         build.warnings.add("records_damaged", member.label)
-    if not source:
+    # A linker script is only preprocessed, and the source of the kernel's own link is a shell script.
+    if not source or not is_source(source) or source.endswith(".lds.S"):
         return None
     inputs = [source, *_OPTION.sub("", values.get("deps", "")).split()]
     # Further commands, such as objtool, follow the compiler's.
