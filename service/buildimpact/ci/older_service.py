@@ -2,12 +2,15 @@
 
 import re
 import tomllib
+from dataclasses import replace
 
 import msgspec
 
 from buildimpact.errors import InputError
 from buildimpact.model.codec.whole_snapshot import encode_snapshot
 from buildimpact.model.commit import Commit
+from buildimpact.model.rewriting import with_every_branch
+from buildimpact.model.scan_method import WITH_COMMANDS
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.model.staleness import for_history
 from buildimpact.repo_config import FILE_NAME
@@ -50,7 +53,22 @@ def in_its_terms(commit: Commit, snapshot: Snapshot) -> tuple[Commit, bytes]:
         config=_budget_only(commit.config),
     )
     # That release would pass a stale build, but it gives no verdict on an incomplete one.
-    return plain, encode_snapshot(for_history(snapshot), version=1)
+    return plain, encode_snapshot(for_history(_as_it_scans(snapshot)), version=1)
+
+
+def _as_it_scans(snapshot: Snapshot) -> Snapshot:
+    """That release follows both branches of every #if. Beside its scans, a scan that does not is a saving."""
+    if snapshot.basis != "scan" or not (snapshot.inactive or snapshot.skipped):
+        return snapshot
+    if snapshot.scan_method == WITH_COMMANDS:
+        raise InputError(
+            "the service runs an older release of buildimpact, whose scans do not evaluate #if",
+            hint="Upgrade buildimpact on the service, or push the build folder in place of a scan.",
+        )
+    lines = {
+        path: known + ((),) * len(snapshot.inactive.get(path, ())) for path, known in snapshot.lines.items()
+    }
+    return replace(with_every_branch(snapshot), lines=lines)
 
 
 def _budget_only(config: str | None) -> str | None:
