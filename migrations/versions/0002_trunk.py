@@ -1,4 +1,4 @@
-"""Each commit's predecessor, pull request and pushes, and the default branch that CI names."""
+"""Each commit's predecessor, pull request, pushes and scan method, and CI's default branch."""
 
 import msgspec
 import sqlalchemy as sa
@@ -27,6 +27,8 @@ def upgrade() -> None:
     op.add_column("commits", sa.Column("predecessor", WORDS))
     op.add_column("commits", sa.Column("pull_request", WORDS))
     op.add_column("commits", sa.Column("pushes", sa.LargeBinary))
+    # The first release's scans all have the empty method.
+    op.add_column("commits", sa.Column("scan_method", WORDS, nullable=False, server_default=""))
     connection = op.get_bind()
     for variant_id in connection.scalars(sa.select(_commits.c.variant_id).distinct()).all():
         _fill_in(connection, variant_id)

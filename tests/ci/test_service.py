@@ -171,7 +171,7 @@ def test_recorded_commits_are_read_from_every_page():
         Reply(200, {"total_commits": 3, "commits": [{"commit": each} for each in ids]}) for ids in ("ab", "c")
     ]
     with StandIn(*pages) as server:
-        assert Service(server.url, "engine", "scan", None).recorded_ids() == {"a", "b", "c"}
+        assert Service(server.url, "engine", "scan", None).recorded().keys() == {"a", "b", "c"}
 
     assert server.requests[1].target.endswith("offset=2")
 

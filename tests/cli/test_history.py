@@ -133,8 +133,10 @@ def test_a_build_folder_has_no_history_and_the_checkout_is_named_instead(checkou
 def backfill(sqlite_url, migrated):
     """Runs the command, and returns what it said and the branches that the database then holds."""
 
-    def run(checkout):
-        done = buildimpact("backfill", checkout.folder, "--project", "p", env={"DATABASE_URL": sqlite_url})
+    def run(checkout, *flags):
+        done = buildimpact(
+            "backfill", checkout.folder, "--project", "p", *flags, env={"DATABASE_URL": sqlite_url}
+        )
         assert done.returncode == 0, done.stderr
         with Store(sqlite_url) as store:
             return done.stderr, store.branches("p", "scan")
@@ -182,3 +184,20 @@ def test_growth_is_measured_from_the_first_commit_that_has_code(first, backfill,
 
     assert [row.pairs_delta for row in rows] == [1, 3, None]
     assert (trend.oldest.commit, trend.worst.commit, trend.jumps) == (code, grown, rows[:1])
+
+
+def test_another_scan_method_is_no_saving_and_a_rescan_joins_the_trend(backfill, sqlite_url, tmp_path):
+    checkout = Checkout.create(tmp_path / "project")
+    checkout.commit({"a.c": '#ifdef _WIN32\n#include "windows_only.h"\n#endif\n', "windows_only.h": ""})
+    backfill(checkout, "--platform", "any")
+    newest = checkout.commit({})
+
+    def trend():
+        with Store(sqlite_url) as store:
+            rows = history.trend(Catalog(store), store.find("p", "scan", newest), 10)
+        return [(row.total_pairs, row.pairs_delta) for row in rows], summarize(rows, WEIGHTS["pairs"]).steps
+
+    assert "--rescan" in backfill(checkout)[0]
+    assert trend() == ([(1, None), (2, None)], 0)
+    assert "Recorded 1 commit " in backfill(checkout, "--rescan")[0]
+    assert trend() == ([(1, 0), (1, None)], 1)

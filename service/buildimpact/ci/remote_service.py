@@ -44,6 +44,7 @@ class _Row(msgspec.Struct):
     branch: str | None = None
     pull_request: str | None = None
     override: str | None = None
+    scan_method: str | None = None
 
 
 class _Rows(msgspec.Struct):
@@ -131,15 +132,16 @@ class Service:
     def report(self, commit: str, query: Mapping[str, object]) -> Report:
         return self._get(f"commits/{commit}/report", query, Report)
 
-    def recorded_ids(self) -> set[str]:
-        ids: set[str] = set()
+    def recorded(self) -> dict[str, str | None]:
+        """Each commit's id, with its method if it is a scan."""
+        methods: dict[str, str | None] = {}
         offset = 0
         while (page := self._rows({"limit": _PAGE, "offset": offset})).commits:
-            ids.update(row.commit for row in page.commits)
+            methods.update((row.commit, row.scan_method) for row in page.commits)
             offset += len(page.commits)
             if offset >= page.total_commits:
                 break
-        return ids
+        return methods
 
     def recorded_branch(self, commit: str) -> str | None:
         rows = self._rows({"q": commit}).commits

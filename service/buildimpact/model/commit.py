@@ -122,6 +122,7 @@ class Stored(msgspec.Struct, frozen=True, kw_only=True):
     variant: str
     commit: Commit
     basis: Basis
+    scan_method: str
     complete: bool
     received_at: datetime
     # Differs whenever this commit's snapshot or fields are replaced, and never repeats.

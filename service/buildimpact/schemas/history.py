@@ -56,6 +56,8 @@ class CommitRow(Struct, frozen=True, kw_only=True):
     base: str | None = None
     # The reason given for passing over the budget. With the status `fail`, the budget was overridden.
     override: str | None = None
+    # Null unless the basis is a scan. Totals can be compared only between rows of one basis and method.
+    scan_method: str | None = None
 
 
 class CommitPage(Struct, frozen=True):

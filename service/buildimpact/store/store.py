@@ -211,6 +211,11 @@ class Store:
         with self._history(project, variant) as history:
             return history.names()
 
+    def scan_methods(self, project: str, variant: str) -> dict[str, str]:
+        """The method of each commit whose snapshot is a scan."""
+        with self._history(project, variant) as history:
+            return history.scan_methods()
+
     def load(self, stored: Stored) -> Snapshot:
         """The snapshot, with raw timings and mappings sorted by key.
 

@@ -1,6 +1,6 @@
 """A checkout's first-parent history, scanned from git objects."""
 
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
@@ -74,6 +74,11 @@ class History:
             child for parent, child in pairwise(self.ids) if child in stored and parent not in stored
         ]
         return stored - {commit for commit in boundaries if lacks_changes(commit)}
+
+    def scanned_otherwise(self, methods: Mapping[str, str | None]) -> set[str]:
+        """Those of its commits that are recorded as scans by another method than this run's."""
+        method = scan.history_method(self.repository, self.options, self.listed, self.ids[-1])
+        return {commit for commit in self.ids if methods.get(commit) not in (None, method)}
 
     def walk(self, skip: Container[str] = ()) -> Iterator[tuple[Commit, Snapshot]]:
         walked = scan.walk_history(

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
 import click
@@ -14,6 +14,7 @@ from buildimpact.errors import NotFoundError
 from buildimpact.inputs.pipeline import InputRequest
 from buildimpact.model.commit import Commit
 from buildimpact.model.names import checked_name
+from buildimpact.model.scan_method import described
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.render.numbers import counted
 from buildimpact.schemas.report import Notice
@@ -43,6 +44,7 @@ from buildimpact.workflows.backfill import (
 @click.option(
     "--branch", metavar="NAME", help="Record every commit under this branch. Normally that of --ref."
 )
+@click.option("--rescan", is_flag=True, help="Scan again the commits that were scanned by another method.")
 def backfill(
     request: InputRequest,
     project: str,
@@ -51,6 +53,7 @@ def backfill(
     max_commits: int,
     ref: str,
     branch: str | None,
+    rescan: bool,
 ) -> None:
     """Scan and record each first-parent commit of a checkout, straight from git objects.
 
@@ -61,15 +64,15 @@ def backfill(
     checked_name(variant, "variant")
     history = open_history(request, ref, max_commits or None, branch)
     if url:
-        written = _into_service(history, project, variant, url, one_branch=branch is not None)
+        written = _into_service(history, project, variant, url, one_branch=branch is not None, rescan=rescan)
     else:
-        written = _into_database(history, project, variant, one_branch=branch is not None)
+        written = _into_database(history, project, variant, one_branch=branch is not None, rescan=rescan)
     before = f" ({len(history.ids) - written:,} were there already)" if written < len(history.ids) else ""
     where = f", at {url}" if url else ""
     say(f"Recorded {counted(written, 'commit')} in {project}, variant {variant}{where}{before}.")
 
 
-def _into_database(history: History, project: str, variant: str, *, one_branch: bool) -> int:
+def _into_database(history: History, project: str, variant: str, *, one_branch: bool, rescan: bool) -> int:
     with configured_store() as store:
         store.prepare()
 
@@ -84,16 +87,19 @@ def _into_database(history: History, project: str, variant: str, *, one_branch: 
         default = named or _forges_default_branch(history)
         history = history if one_branch else _with_trunk(history, default)
         stored = history.finished(store.recorded_ids(project, variant), lacks_changes)
-        written = store.put_many(project, variant, with_figures(_walk(history, stored, "Recording"), stored))
+        stored -= _to_rescan(history, store.scan_methods(project, variant), rescan)
+        store.put_many(project, variant, with_figures(_walk(history, stored, "Recording"), stored))
         if default and not named:
             store.note_ci_default_branch(project, default)
         _move_heads(
             history, store.branches(project, variant).head, partial(store.move_head, project, variant)
         )
-        return written
+        return len(set(history.ids) - stored)
 
 
-def _into_service(history: History, project: str, variant: str, url: str, *, one_branch: bool) -> int:
+def _into_service(
+    history: History, project: str, variant: str, url: str, *, one_branch: bool, rescan: bool
+) -> int:
     from buildimpact.ci import older_service
     from buildimpact.ci.remote_service import Service
     from buildimpact.ci.variables import variables_set
@@ -102,7 +108,9 @@ def _into_service(history: History, project: str, variant: str, url: str, *, one
     named = service.trunk()
     default = named or _forges_default_branch(history)
     history = history if one_branch else _with_trunk(history, default)
-    stored = history.finished(service.recorded_ids(), service.is_scan_without_changes)
+    recorded = service.recorded()
+    stored = history.finished(set(recorded), service.is_scan_without_changes)
+    stored -= _to_rescan(history, recorded, rescan)
     # One at a time and oldest first, so that each is stored as a difference from its parent.
     for commit, snapshot in _walk(history, stored, "Uploading"):
         service.upload_snapshot(
@@ -111,6 +119,17 @@ def _into_service(history: History, project: str, variant: str, url: str, *, one
     _move_heads(history, service.head, service.move_head)
     show("", (older_service.NOTICE,) if service.is_older else ())
     return len(set(history.ids) - stored)
+
+
+def _to_rescan(history: History, methods: Mapping[str, str | None], rescan: bool) -> set[str]:
+    others = history.scanned_otherwise(methods)
+    if others and not rescan:
+        say(
+            f"warning: Another scan method counted {counted(len(others), 'recorded commit')}, "
+            f"{described(methods[min(others)] or '')}, so the trend cannot compare across that change. "
+            "Pass --rescan to count them as this run does. [scan_method_differs]"
+        )
+    return others if rescan else set()
 
 
 def _move_heads(

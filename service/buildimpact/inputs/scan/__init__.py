@@ -6,11 +6,12 @@ To compare a working tree with a commit, keep one `Scanner`, which then reads on
     head, base = scanner.reading.snapshot, scanner.commit(merge_base)
 """
 
-from buildimpact.inputs.scan.history.commits import walk_history
+from buildimpact.inputs.scan.history.commits import history_method, walk_history
 from buildimpact.inputs.scan.scanner import Scanner, read, recognises
 
 __all__ = [
     "Scanner",
+    "history_method",
     "read",
     "recognises",
     "walk_history",

@@ -55,7 +55,11 @@ class Batch:
         packed = timings.packed(snapshot)
         node, graph_row = graphs.plan(self.last, snapshot)
         row.update(
-            basis=snapshot.basis, complete=snapshot.complete, has_timings=bool(packed), graph_id=node.id
+            basis=snapshot.basis,
+            scan_method=snapshot.scan_method,
+            complete=snapshot.complete,
+            has_timings=bool(packed),
+            graph_id=node.id,
         )
         self.last = node
         if graph_row:

@@ -23,7 +23,17 @@ SORTS = ("time", *figures.SORTABLE)
 
 _COMMIT = msgspec.json.Decoder(Commit)
 _PUSHES = msgspec.json.Decoder(tuple[BranchPush, ...])
-_FIELDS = ("basis", "complete", "received_at", "revision", "has_timings", "predecessor", "details", "figures")
+_FIELDS = (
+    "basis",
+    "scan_method",
+    "complete",
+    "received_at",
+    "revision",
+    "has_timings",
+    "predecessor",
+    "details",
+    "figures",
+)
 _STORED = select(*(commits.c[name] for name in _FIELDS))
 _LINKS = select(commits.c.name, *(commits.c[name] for name in Link._fields[1:]))
 _CONTENT = select(commits.c.graph_id, commits.c.revision, commits.c.has_timings).where(
@@ -71,12 +81,23 @@ class History:
         self.mine = commits.c.variant_id == self.variant_id
 
     def _stored(self, row: Sequence[Any]) -> Stored:
-        basis, complete, received_at, revision, has_timings, predecessor, details, figures_blob = row
+        (
+            basis,
+            scan_method,
+            complete,
+            received_at,
+            revision,
+            has_timings,
+            predecessor,
+            details,
+            figures_blob,
+        ) = row
         return Stored(
             project=self.project,
             variant=self.variant,
             commit=decode_commit(details),
             basis=basis,
+            scan_method=scan_method,
             complete=complete,
             received_at=received_at,
             revision=revision,
@@ -124,6 +145,10 @@ class History:
 
     def names(self) -> set[str]:
         return set(self.connection.scalars(select(commits.c.name).where(self.mine)))
+
+    def scan_methods(self) -> dict[str, str]:
+        query = select(commits.c.name, commits.c.scan_method).where(self.mine, commits.c.basis == "scan")
+        return {row.name: row.scan_method for row in self.connection.execute(query)}
 
     def in_order_of_arrival(self) -> Iterator[Stored]:
         ids = self.connection.scalars(select(commits.c.id).where(self.mine).order_by(commits.c.id)).all()

@@ -124,6 +124,7 @@ commits = Table(
     Column("time", Moment, nullable=False),
     Column("received_at", Moment, nullable=False),
     Column("basis", Words, nullable=False),
+    Column("scan_method", Words, nullable=False, server_default=""),
     Column("complete", Boolean, nullable=False),
     Column("has_timings", Boolean, nullable=False),
     Column("revision", Words, nullable=False),

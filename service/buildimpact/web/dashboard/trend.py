@@ -71,9 +71,7 @@ def summarize(rows: Sequence[CommitRow], weight: Weight) -> Trend:
     """`rows` come newest first."""
     newest = rows[0]
     # Growth is measured from the first commit that has code. Bringing that code is no jump.
-    alike = [
-        n for n, row in enumerate(rows) if row.complete and row.basis == newest.basis and row.total_pairs
-    ]
+    alike = [n for n, row in enumerate(rows) if _is_like(row, newest) and row.total_pairs]
     steps = alike[-1] if alike and newest.complete else 0
     moved = [row for row in rows if row.pairs_delta and row.pairs_delta != row.total_pairs]
     moved.sort(key=lambda row: -abs(row.pairs_delta or 0))
@@ -94,6 +92,11 @@ def summarize(rows: Sequence[CommitRow], weight: Weight) -> Trend:
     )
 
 
+def _is_like(row: CommitRow, newest: CommitRow) -> bool:
+    """A part of the build, or another way of counting, would look like a saving or a regression."""
+    return row.complete and (row.basis, row.scan_method) == (newest.basis, newest.scan_method)
+
+
 def caption(figure: str, row: CommitRow) -> str:
     """A point's tooltip."""
     subject = row.subject or ""
@@ -105,8 +108,13 @@ def caption(figure: str, row: CommitRow) -> str:
 def _weight_chart(rows: Sequence[CommitRow], weight: Weight, jumps: Sequence[CommitRow]) -> Timeline | None:
     marks = {row.commit: mark for mark, row in enumerate(jumps, 1)}
     samples = [
-        # A part of the build would look like a saving.
-        Sample(row, weight.of(row) if row.complete else None, abs(delta), marks.get(row.commit), delta > 0)
+        Sample(
+            row,
+            weight.of(row) if _is_like(row, rows[0]) else None,
+            abs(delta),
+            marks.get(row.commit),
+            delta > 0,
+        )
         for row in reversed(rows)
         for delta in [row.pairs_delta or 0]
     ]

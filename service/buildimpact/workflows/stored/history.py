@@ -178,4 +178,5 @@ def _row(stored: Stored, figures: Figures) -> CommitRow:
         budget_status=figures.budget_status,
         base=commit.compared_with,
         override=commit.override,
+        scan_method=stored.scan_method if stored.basis == "scan" else None,
     )

@@ -68,6 +68,13 @@ def walk_history(
             yield _commit(logged, changes), scan.advance(edits, loader, past=True)
 
 
+def history_method(
+    repository: Repository, options: ReadOptions, compilations: Sequence[Compilation] | None, ref: str
+) -> str:
+    """The `scan_method` of the snapshots that `walk_history` would give."""
+    return _set_up(repository, ref, options, compilations).method
+
+
 def _set_up(
     repository: Repository, ref: str, options: ReadOptions, compilations: Sequence[Compilation] | None
 ) -> ScanSetup:
