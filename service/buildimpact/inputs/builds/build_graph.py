@@ -9,6 +9,7 @@ import msgspec
 
 from buildimpact.inputs.builds.build_folder import BuildFolder
 from buildimpact.inputs.builds.records import Records
+from buildimpact.inputs.builds.testing.declared import DeclaredTest
 from buildimpact.inputs.builds.warnings import Warnings
 from buildimpact.inputs.compile_database import Compilation
 from buildimpact.inputs.layout import UNKNOWN_BUILD
@@ -59,6 +60,8 @@ class BuildGraph:
     steps: list[BuildStep] | None = None
     # Outputs that a plain build leaves out (EXCLUDE_FROM_ALL). It is slow, so ask only if some are unbuilt.
     optional: Callable[[], set[str]] = set
+    # By name, where the tests are among the build tool's own rules.
+    tests: dict[str, DeclaredTest] = field(default_factory=dict)
 
     @cached_property
     def producers(self) -> dict[str, BuildStep]:

@@ -13,12 +13,9 @@ def choose_configuration(build: Build, sizes: Mapping[str, int], default: str | 
     """
     if not (wanted := build.options.configuration):
         chosen = default or min(sizes, key=lambda name: (-sizes[name], name))
-        if not default:
-            build.warnings.add("several_configurations", *(name for name in sizes if name != chosen))
-            build.warnings.advise(
-                several_configurations=f"{chosen} was counted. Pass --configuration NAME for another, "
-                "or supply only its files."
-            )
+        advice = f"{chosen} was counted. Pass --configuration NAME for another, or supply only its files."
+        build.warnings.add("several_configurations", *(name for name in sizes if name != chosen))
+        build.warnings.advise(several_configurations=advice)
         return chosen
     fitting = [name for name in sizes if f"{name}|".lower().startswith(f"{wanted}|".lower())]
     if len(fitting) != 1:

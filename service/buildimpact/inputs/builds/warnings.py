@@ -85,6 +85,9 @@ _KINDS = {
     "build_dir_unknown": _Kind(
         "Headers left out, as their paths start from an unknown folder", "Pass --build-dir.", True
     ),
+    "links_unresolved": _Kind(
+        "Links to headers whose sources are unknown", "Run buildimpact on the machine that built.", True
+    ),
     "pch_users_guessed": _Kind(
         "Precompiled headers charged to every unit of their target",
         "Supply build.ninja or compile_commands.json for exact counts.",

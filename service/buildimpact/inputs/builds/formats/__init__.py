@@ -1,6 +1,6 @@
 """The formats in which compilers and build tools record what each unit read."""
 
-from buildimpact.inputs.builds.formats import depfiles, json_records, kbuild, msbuild, ninja_deps
+from buildimpact.inputs.builds.formats import bazel, depfiles, json_records, kbuild, msbuild, ninja_deps
 
 # A folder is read in the first format that yields a record. Importing a format must not load numpy.
 FORMATS = (
@@ -8,6 +8,7 @@ FORMATS = (
     ninja_deps.TEXT,
     json_records.CLANG_SCAN,
     depfiles.RULES,
+    bazel.BAZEL,
     msbuild.MSBUILD,
     json_records.MSVC,
     kbuild.KBUILD,

@@ -28,7 +28,9 @@ def registered_tests(
 ) -> dict[str, RegisteredTest]:
     """`compiled` holds the outputs of the snapshot's units, and `steps` its other steps."""
     # Without the build tool's rules, nothing leads from a unit to a test.
-    declared = {} if build.graph.steps is None else meson_tests(build) or ctest_tests(build)
+    declared = (
+        {} if build.graph.steps is None else build.graph.tests or meson_tests(build) or ctest_tests(build)
+    )
     if not declared:
         return {}
     needs = _Needs(build, set(compiled), {path for step in steps.values() for path in step.outputs}, spell)

@@ -1,0 +1,1 @@
+"""What Bazel leaves in its output tree, and the files that it writes when asked."""
