@@ -8,7 +8,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from itertools import islice
 from typing import IO, Any
 
 import msgspec
@@ -24,8 +23,6 @@ from buildimpact.web.api.multipart import Part
 from buildimpact.web.api.queries import UploadQuery
 from buildimpact.workflows.stored.upload import Upload
 
-_STARTS_AS_JSON = re.compile(rb"(?:\xef\xbb\xbf)?\s*[\[{]")
-_LINE_WITH_A_FILE = re.compile(rb"(?:^|[\r\n\0])[^#.\r\n\0]*+\.")
 # Git's raw form adds a zone. Eight digits are ISO 8601's short date.
 _EPOCH_SECONDS = re.compile(r"(?!\d{8}$)\d+(?: [+-]\d{4})?")
 
@@ -139,15 +136,7 @@ class _Form:
         """An empty value is none, as from an unset variable. An empty file is for the reader to refuse."""
         if not any(part.filename or part.size_bytes for part in self._parts["units"]):
             return None
-        content = self._parts["units"][0].content.read()
-        # Counting a plain list's lines is far cheaper than reading them.
-        plain, most = not _STARTS_AS_JSON.match(content), self._limits.units
-        if plain and next(islice(_LINE_WITH_A_FILE.finditer(content), most, None), None):
-            raise LimitError(
-                f"units: more than {most:,} are listed",
-                hint="Raise limits.units in the settings if the build is really that large.",
-            )
-        return content
+        return self._parts["units"][0].content.read()
 
     def texts(self, name: str) -> list[str]:
         # A subject is only shown, and a script that shortens it by bytes may split a character.
