@@ -4,7 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from buildimpact.ci import http, remote_service
+from buildimpact.ci import http
+from buildimpact.ci.service import client
 from tests.support.engine import ENGINE
 from tests.support.git import Checkout
 from tests.support.server import Server
@@ -14,7 +15,7 @@ from tests.support.server import Server
 def pauses(monkeypatch):
     """The client's waits, which take no time."""
     taken = []
-    for module in (http, remote_service):
+    for module in (http, client):
         monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=time.monotonic, sleep=taken.append))
     return taken
 

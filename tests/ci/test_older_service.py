@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from buildimpact.ci.remote_service import Service
+from buildimpact.ci.service.client import Service
 from buildimpact.errors import InputError
 from buildimpact.model.codec.whole_snapshot import MAGIC, decode_snapshot
 from buildimpact.model.commit import Commit

@@ -9,9 +9,9 @@ import pytest
 from urllib3 import PoolManager
 from urllib3.util import parse_url
 
-from buildimpact.ci import remote_service
 from buildimpact.ci.http import _pool_for
-from buildimpact.ci.remote_service import RefusedError, Service
+from buildimpact.ci.service import client
+from buildimpact.ci.service.client import RefusedError, Service
 from buildimpact.errors import BuildImpactError, ConflictError, InputError, UnavailableError
 from buildimpact.model.commit import Commit
 from tests.support.forge import Reply, StandIn
@@ -199,7 +199,7 @@ def test_the_calls_of_one_exchange_share_its_timeout(monkeypatch):
     with StandIn(queued, DONE) as server:
         service = Service(server.url, "engine", "default", None, timeout_seconds=20)
         service.start_exchange()
-        monkeypatch.setattr(remote_service.time, "monotonic", lambda: time.monotonic() + 15)
+        monkeypatch.setattr(client.time, "monotonic", lambda: time.monotonic() + 15)
 
         with pytest.raises(UnavailableError, match="within 20 s"):
             service.upload(Commit(id="a" * 40), b"graph", {})

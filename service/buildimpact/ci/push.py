@@ -9,7 +9,7 @@ import msgspec
 from buildimpact.analysis.paging import Page
 from buildimpact.ci.built_commit import Description, Given, describe
 from buildimpact.ci.job import Job
-from buildimpact.ci.remote_service import RefusedError, Service
+from buildimpact.ci.service.client import RefusedError, Service
 from buildimpact.errors import InputError, UnavailableError
 from buildimpact.inputs.checkout.blind_spots import with_probes
 from buildimpact.inputs.checkout.symlinks import behind_links

@@ -100,9 +100,9 @@ def _into_database(history: History, project: str, variant: str, *, one_branch: 
 def _into_service(
     history: History, project: str, variant: str, url: str, *, one_branch: bool, rescan: bool
 ) -> int:
-    from buildimpact.ci import older_service
-    from buildimpact.ci.remote_service import Service
-    from buildimpact.ci.variables import variables_set
+    from buildimpact.ci.environment.variables import variables_set
+    from buildimpact.ci.service import older_release
+    from buildimpact.ci.service.client import Service
 
     service = Service(url, project, variant, variables_set(os.environ).get("BUILDIMPACT_TOKEN"))
     named = service.trunk()
@@ -117,7 +117,7 @@ def _into_service(
             commit, snapshot, {"limit": 1}, default_branch=None if named else default, in_background=False
         )
     _move_heads(history, service.head, service.move_head)
-    show("", (older_service.NOTICE,) if service.is_older else ())
+    show("", (older_release.NOTICE,) if service.is_older else ())
     return len(set(history.ids) - stored)
 
 
@@ -146,7 +146,7 @@ def _move_heads(
 
 
 def _forges_default_branch(history: History) -> str | None:
-    from buildimpact.ci.environments import detect_job
+    from buildimpact.ci.environment.detection import detect_job
 
     return detect_job(os.environ).default_branch or clones_default_branch(history.repository)
 

@@ -23,7 +23,7 @@ _ROWS = 10
 )
 def demo(port: int) -> None:
     """Serve a sample project's history, uploaded through the real API. Nothing is kept."""
-    from buildimpact.ci.remote_service import Service
+    from buildimpact.ci.service.client import Service
     from buildimpact.demo.commits import VARIANTS, packed, sample_commits
     from buildimpact.demo.server import throwaway_server
 

@@ -75,16 +75,17 @@ def push(
     The commit, its base, branch, pull request and changed files come from git and the CI service; flags
     override them. The token is BUILDIMPACT_TOKEN.
     """
-    from buildimpact.ci import environments, github_actions, github_job
+    from buildimpact.ci import github_actions
     from buildimpact.ci.built_commit import Given
+    from buildimpact.ci.environment import detection, github_job
+    from buildimpact.ci.environment.variables import variables_set
     from buildimpact.ci.push import Push, push_snapshot
-    from buildimpact.ci.remote_service import Service
-    from buildimpact.ci.variables import variables_set
+    from buildimpact.ci.service.client import Service
 
     environ = variables_set(os.environ)
-    job = environments.detect_job(environ)
+    job = detection.detect_job(environ)
     if pull_request:
-        job = environments.with_pull_request(job, pull_request, environ)
+        job = detection.with_pull_request(job, pull_request, environ)
     token = environ.get("BUILDIMPACT_TOKEN")
     service = None
     if token or not (job.pull and job.pull.from_fork):
@@ -143,8 +144,8 @@ def _tell_runner(outcome: "Outcome", opened: LocalInput, form: Format) -> None:
 
 def _comment(thread: "Thread", outcome: "Outcome", seconds: float) -> None:
     """The verdict stands whether or not the forge takes the comment."""
+    from buildimpact.ci.environment.variables import FORGE_TOKEN
     from buildimpact.ci.forges import BODY_LIMITS, keep_comment
-    from buildimpact.ci.variables import FORGE_TOKEN
     from buildimpact.render.comment import comment_marker, render_comment
 
     if not thread.token:

@@ -9,10 +9,10 @@ from urllib.parse import quote, urlencode
 import msgspec
 from urllib3 import BaseHTTPResponse, encode_multipart_formdata
 
-from buildimpact.ci import older_service
-from buildimpact.ci.environments import QUEUE_BRANCH
+from buildimpact.ci.environment.detection import QUEUE_BRANCH
 from buildimpact.ci.http import TRANSIENT, Endpoint, retry_after
-from buildimpact.ci.upload_parts import upload_parts
+from buildimpact.ci.service import older_release
+from buildimpact.ci.service.upload_parts import upload_parts
 from buildimpact.errors import BuildImpactError, ConflictError, InputError, NotFoundError, UnavailableError
 from buildimpact.model.codec.whole_snapshot import encode_snapshot
 from buildimpact.model.commit import Commit
@@ -96,11 +96,11 @@ class Service:
             try:
                 return send(commit, encode_snapshot(snapshot), default_branch=default_branch)
             except InputError as error:
-                if not older_service.is_its_refusal(error.message):
+                if not older_release.is_its_refusal(error.message):
                     raise
             self.is_older = True
-        report = send(*older_service.in_its_terms(commit, snapshot))
-        return msgspec.structs.replace(report, warnings=(older_service.NOTICE, *report.warnings))
+        report = send(*older_release.in_its_terms(commit, snapshot))
+        return msgspec.structs.replace(report, warnings=(older_release.NOTICE, *report.warnings))
 
     def upload(
         self,

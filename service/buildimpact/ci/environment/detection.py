@@ -4,10 +4,8 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from buildimpact.ci.forges import Thread, thread_at
-from buildimpact.ci.github_job import GITHUB_ACTIONS, github_job, github_thread
-from buildimpact.ci.job import Job, PullRequest
-from buildimpact.ci.variables import (
+from buildimpact.ci.environment.github_job import GITHUB_ACTIONS, github_job, github_thread
+from buildimpact.ci.environment.variables import (
     FORGE_TOKEN,
     Environ,
     branch_in,
@@ -16,6 +14,8 @@ from buildimpact.ci.variables import (
     time_in,
     variables_set,
 )
+from buildimpact.ci.forges import Thread, thread_at
+from buildimpact.ci.job import Job, PullRequest
 from buildimpact.errors import InputError
 from buildimpact.model.names import USUAL_TRUNKS
 

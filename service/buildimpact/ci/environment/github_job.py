@@ -3,10 +3,10 @@
 import re
 from dataclasses import replace
 
+from buildimpact.ci.environment.github_event import Event, Pull, Repository, WorkflowRun, read_event
+from buildimpact.ci.environment.variables import FORGE_TOKEN, Environ, branch_in, commit_in, time_in
 from buildimpact.ci.forges import Thread
-from buildimpact.ci.github_event import Event, Pull, Repository, WorkflowRun, read_event
 from buildimpact.ci.job import Job, PullRequest
-from buildimpact.ci.variables import FORGE_TOKEN, Environ, branch_in, commit_in, time_in
 
 GITHUB_ACTIONS = "GitHub Actions"
 

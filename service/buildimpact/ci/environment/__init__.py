@@ -1,0 +1,1 @@
+"""What each CI service says about the running job."""
