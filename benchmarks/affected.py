@@ -68,7 +68,7 @@ class Replay:
             self.run("cmake", "-G", "Ninja", "-B", folder, *self.settings)
 
     def ask(self, base: str, rules: dict[str, AffectedRules]) -> dict[tuple[str, str], Affected]:
-        request = partial(InputRequest, system_files=True, whole_build=True)
+        request = partial(InputRequest, whole_build=True)
         silently = partial(preprocess, progress=lambda answers, _total: answers)
         requests = {
             "last build": request(inputs=[self.built]),
@@ -119,7 +119,9 @@ class Replay:
         return {
             "units": {output for output in reran if output.endswith(".o")},
             "targets": {name for name, files in self.artifacts().items() if files & reran},
-            "tests": {name for name, words in commands.items() if rebuilt & {Path(each).stem for each in words}},
+            "tests": {
+                name for name, words in commands.items() if rebuilt & {Path(each).stem for each in words}
+            },
         }
 
 
@@ -153,7 +155,9 @@ def summarise(label: str, outcomes: list[Outcome], seconds: dict[str, dict[str, 
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("checkout", type=Path)
     parser.add_argument("cmake", nargs="*")
     parser.add_argument("--commits", type=int, default=40)
@@ -164,8 +168,12 @@ def main() -> int:
     rules = {"no rules": AffectedRules(), "with --ignore": AffectedRules(ignore=tuple(options.ignore))}
     outcomes: dict[tuple[str, str], list[Outcome]] = {}
     with tempfile.TemporaryDirectory() as scratch:
-        replay = Replay(*(Path(scratch, name).resolve() for name in ("tree", "built", "unbuilt")), options.cmake)
-        subprocess.run(["git", "clone", "--quiet", "--no-checkout", options.checkout, replay.tree], check=True)
+        replay = Replay(
+            *(Path(scratch, name).resolve() for name in ("tree", "built", "unbuilt")), options.cmake
+        )
+        subprocess.run(
+            ["git", "clone", "--quiet", "--no-checkout", options.checkout, replay.tree], check=True
+        )
         listed = replay.run("git", "rev-list", "--first-parent", f"-{options.commits + 1}", options.ref)
         parent, *commits = reversed(listed.stdout.split())
         replay.configure(parent)
@@ -186,8 +194,10 @@ def main() -> int:
             parent = commit
     first = next(iter(outcomes.values()))
     reran_text = ", ".join(f"{sum(len(each.truth[kind]) for each in first):,} {kind}" for kind in KINDS)
-    print(f"{len(commits)} commits to {commits[-1][:8]} reran {reran_text}; {replay.failed_builds} builds failed")
-    print("| Asked of | Missed | Everything | Compiling saved | In an empty folder | Testing saved | Reasons |")
+    print(f"{len(commits)} commits to {commits[-1][:8]} reran {reran_text}; {replay.failed_builds} failed")
+    print(
+        "| Asked of | Missed | Everything | Compiling saved | In an empty folder | Testing saved | Reasons |"
+    )
     return min(1, sum(summarise(", ".join(way), each, replay.seconds) for way, each in outcomes.items()))
 
 

@@ -16,7 +16,7 @@ from buildimpact.inputs.checkout.recent_edits import check_recent_edits
 from buildimpact.inputs.checkout.symlinks import through_links
 from buildimpact.inputs.compile_database import DATABASE_NAME
 from buildimpact.inputs.dispatch import detect, finish, listed_units, packed_config, read_source
-from buildimpact.inputs.options import ReadOptions, ReadResult
+from buildimpact.inputs.options import BuildTimes, ReadOptions, ReadResult
 from buildimpact.inputs.path_rules import apply_rules
 from buildimpact.inputs.source_tree import (
     candidate_trees,
@@ -84,6 +84,7 @@ class LocalInput:
     # These are as in ReadResult.
     root: str | None = None
     build_dir: str | None = None
+    times: BuildTimes = field(default_factory=BuildTimes)
 
 
 def open_input(request: InputRequest) -> LocalInput:
@@ -138,7 +139,12 @@ def _read_input(request: InputRequest) -> LocalInput:
     local = _attach_checkout(result, tree, request)
     snapshot = apply_rules(local.snapshot, local.settings.options.rules)
     return replace(
-        local, snapshot=snapshot, with_excluded=local.snapshot, root=result.root, build_dir=result.build_dir
+        local,
+        snapshot=snapshot,
+        with_excluded=local.snapshot,
+        root=result.root,
+        build_dir=result.build_dir,
+        times=result.times,
     )
 
 

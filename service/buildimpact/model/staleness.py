@@ -16,11 +16,12 @@ _SUSPECTED = (
     "maps_outdated",
     "doxygen_forms_differ",
 )
+STALE_CODES = _CERTAIN + _SUSPECTED
 
 
 def staleness(snapshot: Snapshot, *, certain: bool = False) -> Notice | None:
     """The first such warning."""
-    codes = _CERTAIN if certain else _CERTAIN + _SUSPECTED
+    codes = _CERTAIN if certain else STALE_CODES
     return next((each for each in snapshot.warnings if each.code in codes), None)
 
 

@@ -1,12 +1,13 @@
 """A change in a checkout, with all that the checkout can add to make a list of what it affects safe."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 
 from buildimpact.analysis.affected.change import ChangeToBuild
+from buildimpact.analysis.affected.changed_files import configuring_files
 from buildimpact.errors import InputError
-from buildimpact.inputs.checkout.blind_spots import with_probes, with_unfollowed
+from buildimpact.inputs.checkout.blind_spots import located, with_probes, with_unfollowed
 from buildimpact.inputs.pipeline import LocalInput
 from buildimpact.inputs.source_tree import from_root
 from buildimpact.model.paths import is_system
@@ -15,6 +16,7 @@ from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.report import Notice, examples
 from buildimpact.sources.git import changes
 from buildimpact.sources.git.objects import Tree, commit_tree
+from buildimpact.sources.source import modified_ns
 from buildimpact.sources.trees import outside_builds
 from buildimpact.workflows.commit_range import CommitRange
 
@@ -57,6 +59,7 @@ def local_change(
         paths=paths,
         come_or_gone=come_or_gone,
         obstacles=obstacles,
+        gaps=list(_reconfigured(local, paths)),
         commit=ends.commit,
         base=ends.base,
     )
@@ -81,9 +84,33 @@ def _is_link(path: str, tree: Path | None, before: Tree | None) -> bool:
 def _may_have_come_or_gone(path: str, local: LocalInput, snapshot: Snapshot, before: Tree | None) -> bool:
     if before is not None and path not in before:
         return True
-    if local.tree and not os.path.exists(local.tree / path):
+    try:
+        status = os.stat(local.tree / path) if local.tree else None
+    except (OSError, ValueError):
         return True
-    return path not in snapshot.units_by_file
+    if path in snapshot.units_by_file:
+        return False
+    if status and snapshot.basis == "scan":
+        # Without search paths, a scan may have taken this file's namesake for it.
+        return not any(snapshot.command_hashes.values())
+    # A header that was there before every compilation, and that none read, hides nothing.
+    oldest = min(local.times.compiled.values(), default=0)
+    return status is None or max(status.st_mtime_ns, status.st_ctime_ns) >= oldest
+
+
+def _reconfigured(local: LocalInput, changed: Collection[str]) -> Iterator[Notice]:
+    """Records do not say which flags they were made with, and other flags can bring other headers."""
+    snapshot, tree, compiled = local.snapshot, local.tree, local.times.latest
+    if tree and compiled and not any(each.code == "plan_outdated" for each in snapshot.warnings):
+        scripts = configuring_files(snapshot).difference(changed)
+        if newer := sorted(
+            path for path in scripts if modified_ns(located(path, tree, local.build_dir)) > compiled
+        ):
+            yield Notice(
+                "records_predate_flags",
+                f"Nothing was compiled since these files changed, so units may now have other flags: "
+                f"{examples(newer)}. Pass --preprocess for an exact answer.",
+            )
 
 
 def _with_blind_spots(

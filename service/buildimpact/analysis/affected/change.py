@@ -20,6 +20,8 @@ class ChangeToBuild:
     unknown_inputs: Collection[str] = ()
     # What is known to make any list too short, such as a base that cannot be found.
     obstacles: Sequence[Notice] = ()
+    # Likewise, but only if the change holds a file that is not ignored.
+    gaps: Sequence[Notice] = ()
     warnings: Sequence[Notice] = ()
     commit: str | None = None
     base: str | None = None

@@ -7,7 +7,15 @@ from fnmatch import fnmatchcase
 
 from buildimpact.analysis.affected.change import ChangeToBuild
 from buildimpact.analysis.path_matching import match_changed
-from buildimpact.model.paths import base_name, clean, glob_matcher, is_build_script, is_c_family, is_source
+from buildimpact.model.paths import (
+    base_name,
+    clean,
+    glob_matcher,
+    is_build_script,
+    is_c_family,
+    is_source,
+    is_system,
+)
 from buildimpact.model.snapshot import ANY_NAME, Snapshot
 from buildimpact.repo_config import FILE_NAME, DataRule
 from buildimpact.schemas.report import Notice, examples
@@ -49,9 +57,7 @@ def sort_changed(change: ChangeToBuild, step_inputs: Collection[str]) -> Changed
     matches = match_changed(snapshot, change.paths)
     found = ChangedFiles(warnings=[each for each in matches.warnings if each.code.startswith("changed_a")])
     files = {path: matches.files.get(path) or clean(path) for path in change.paths}
-    configuring = {
-        path for step in snapshot.steps.values() if step.kind == "configure" for path in step.inputs
-    }
+    configuring = configuring_files(snapshot)
     needed = set[str]().union(*(test.needs for test in snapshot.tests.values()))
     is_ignored, is_listed = glob_matcher(rules.ignore), glob_matcher(rules.everything)
     wide: dict[str, list[str]] = defaultdict(list)
@@ -84,6 +90,11 @@ def sort_changed(change: ChangeToBuild, step_inputs: Collection[str]) -> Changed
     return found
 
 
+def configuring_files(snapshot: Snapshot) -> set[str]:
+    """The files whose change makes the build tool configure again. Empty if they are not known."""
+    return {path for step in snapshot.steps.values() if step.kind == "configure" for path in step.inputs}
+
+
 def _is_header(path: str, snapshot: Snapshot) -> bool:
     # No record tells what an assembler includes.
     if path.lower().endswith(".inc") and any(
@@ -113,7 +124,7 @@ def _add_stand_ins(found: ChangedFiles, snapshot: Snapshot, come_or_gone: Collec
     """
     moved, edited = _names(come_or_gone), _names(found.unread)
     # Nothing includes a source by the name of another unit's source, and many are called `main.c`.
-    headers = snapshot.headers if moved or edited else ()
+    headers = [*snapshot.headers, *filter(is_system, snapshot.units_by_file)] if moved else []
     namesakes = {path for path in headers if base_name(path).lower() in moved}
     namesakes.update(path for path in snapshot.generated if base_name(path).lower() in edited)
     sought = {*moved, ANY_NAME} if moved else set()

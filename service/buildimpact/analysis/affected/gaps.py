@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from pyroaring import FrozenBitMap
 
 from buildimpact.model.snapshot import ALL_UNITS, Snapshot
+from buildimpact.model.staleness import STALE_CODES
 from buildimpact.schemas.report import Notice, examples
 
 # Warnings under which any unit may read more than is known, unless `Snapshot.doubts` tells which do.
 _GAPS = frozenset(
     {
-        *("build_outdated", "plan_outdated", "link_retargeted", "records_contradicted"),
-        *("build_predates_commit", "records_unterminated", "records_lag", "records_ignored"),
+        *STALE_CODES,
+        "records_ignored",
         *("manifest_partial", "root_unknown", "generated_not_followed", "modules_not_followed"),
         *("includes_unresolved", "includes_ambiguous", "includes_computed", "forced_includes_missing"),
     }

@@ -23,7 +23,7 @@ def find_affected(change: ChangeToBuild) -> Affected:
     obstacles = [*change.obstacles, *changed.obstacles]
     # A change to ignored files alone affects nothing, however little is known.
     if relevant := bool(obstacles or changed.read or changed.unread):
-        obstacles += whole_gaps(snapshot)
+        obstacles += (*change.gaps, *whole_gaps(snapshot))
     if obstacles:
         every_unit = range(len(snapshot.units))
         return _lists(
@@ -61,7 +61,8 @@ def _lists(
         to_build |= every_target
     unnamed = sorted(name for name in tests if snapshot.tests[name].naming == "pending")
     reasons = [*reasons, *_naming_notices(snapshot, tests, unnamed)]
-    said = {reason.code for reason in reasons if everything or reason.code == "build_outdated"}
+    # That the last build lacks the change is no news here, and the units that it leaves in doubt are listed.
+    said = {"build_outdated", *(reason.code for reason in reasons if everything)}
     return Affected(
         commit=change.commit,
         base=change.base,

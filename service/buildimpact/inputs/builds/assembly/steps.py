@@ -48,7 +48,8 @@ def stored_steps(build: Build, units: Mapping[str, BuiltUnit], spell: Speller, p
         inputs = tuple(sorted(set(filter(None, map(named, _without_aliases(step.inputs, producers))))))
         key = prefix + spell.layout.key(first)
         stored.steps[key] = Step(step.kind, inputs, tuple(map(spell.written, step.outputs)))
-        if step.target:
+        # A command such as `format` may have been run once, but nobody wants it built with the rest.
+        if step.target and (step.kind == "link" or first not in optional()):
             stored.targets[key] = step.target
         if first in build.seconds:
             stored.seconds[key] = build.seconds[first]

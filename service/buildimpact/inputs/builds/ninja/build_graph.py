@@ -105,7 +105,7 @@ def _optional(manifest: Manifest, build_dir: str) -> set[str]:
 
     def needed(name: str) -> list[str]:
         edge = producers.get(name)
-        return [edge.outputs[0], *edge.explicit, *edge.implicit, *edge.order_only] if edge else []
+        return [*edge.outputs, *edge.explicit, *edge.implicit, *edge.order_only] if edge else []
 
     return {joined(build_dir, name) for name in producers.keys() - reached_from(manifest.defaults, needed)}
 

@@ -1,6 +1,7 @@
 """What a statement of a Ninja manifest does, and the target that it belongs to."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 import msgspec
@@ -9,7 +10,7 @@ from buildimpact.inputs.builds.build_folder import BuildFolder
 from buildimpact.inputs.builds.build_graph import BuildStep, BuildStepKind, kind_of_command
 from buildimpact.inputs.builds.ninja.manifest import REGENERATING_RULES, Edge, Manifest, bindings_of
 from buildimpact.inputs.compile_database import OBJECT_ENDINGS
-from buildimpact.model.paths import base_name, below, joined
+from buildimpact.model.paths import base_name, below, joined, parent
 
 _KINDS: dict[str, BuildStepKind] = {
     "phony": "alias",
@@ -30,6 +31,7 @@ _CMAKE_GROUP = re.compile(r"/(?:CMakeFiles/|cmake_object_order_depends_target_)(
 
 class _MesonTarget(msgspec.Struct):
     name: str
+    type: str = ""
     filename: list[str] = []
 
 
@@ -62,7 +64,7 @@ def cmake_target(edge: Edge) -> str | None:
 
 def name_targets(steps: Sequence[BuildStep], folder: BuildFolder, build_dir: str) -> None:
     """Give a target to the steps whose rules name none: that of the link or group which they serve."""
-    stated = _meson_targets(folder)
+    stated = _meson_targets(folder, build_dir)
     unnamed = {output: step for step in steps if not step.target for output in step.outputs}
     for step in steps:
         output = step.outputs[0]
@@ -81,7 +83,7 @@ def name_targets(steps: Sequence[BuildStep], folder: BuildFolder, build_dir: str
                 own.target = step.target
 
 
-def _meson_targets(folder: BuildFolder) -> dict[str, str]:
+def _meson_targets(folder: BuildFolder, build_dir: str) -> dict[str, str]:
     """Meson's name for the target that each file is the result of."""
     member = folder.get("meson-info/intro-targets.json")
     try:
@@ -89,4 +91,13 @@ def _meson_targets(folder: BuildFolder) -> dict[str, str]:
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         # Ninja builds a target by the name of its file too.
         return {}
-    return {joined(None, path): target.name for target in targets for path in target.filename}
+    uses = Counter(target.name for target in targets)
+
+    def unambiguous(target: _MesonTarget) -> str:
+        """A library and a program may share a name. `meson compile` then wants `folder/name:type`."""
+        if uses[target.name] == 1:
+            return target.name
+        inside = below(build_dir, parent(joined(None, target.filename[0]))) or "."
+        return f"{inside}/{target.name}:{target.type.replace(' ', '_')}"
+
+    return {joined(None, path): unambiguous(target) for target in targets for path in target.filename}
