@@ -348,3 +348,35 @@ def test_a_glob_must_match_a_file_of_the_checkout(checkout, project, rule, verdi
             True,
             bool(warned),
         )
+
+
+GUARDED = '#include "settings.h"\n#if WITH_GPU\n#include "gpu.h"\n#endif\n'
+
+
+@pytest.mark.parametrize(
+    ("change", "status"),
+    [
+        ({"core.h": '#include "settings.h"\n#include "gpu.h"\n'}, "inconclusive"),
+        ({"settings.h": "#define WITH_GPU 1\n#define CORES 2\n"}, "inconclusive"),
+        ({"settings.h": "#define WITH_GPU 0\n#define CORES 4\n", "core.h": "\n" + GUARDED}, "pass"),
+    ],
+    ids=["condition removed", "deciding macro", "another macro"],
+)
+def test_a_change_that_may_switch_an_include_on_does_not_pass_against_an_estimated_base(
+    checkout, change, status
+):
+    checkout.commit({"core.h": GUARDED, "settings.h": "#define WITH_GPU 0\n#define CORES 2\n"})
+    checkout.commit({"CMakeLists.txt": "set(CMAKE_EXPORT_COMPILE_COMMANDS ON)\n" + LISTS.format("")})
+    checkout.commit(change)
+    build = built(checkout).folder
+
+    budget = answer("report", build)["budget"]
+
+    assert (budget["status"], budget["cause"]) == (status, None if status == "pass" else "conditions_changed")
+    if status == "inconclusive":
+        assert (
+            answer("report", checkout.folder, "--units", build / "compile_commands.json", status=1)["budget"][
+                "status"
+            ]
+            == "fail"
+        )

@@ -8,6 +8,7 @@ from buildimpact.analysis.cost.unit_seconds import Prices, price_units
 from buildimpact.analysis.rebuild.hotspots import current_names
 from buildimpact.errors import InputError
 from buildimpact.inputs.checkout.base_snapshot import rewind
+from buildimpact.inputs.checkout.changed_conditions import changed_conditions
 from buildimpact.inputs.checkout.symlinks import behind_links
 from buildimpact.inputs.path_rules import apply_rules
 from buildimpact.inputs.pipeline import LocalInput
@@ -57,13 +58,16 @@ class LocalSubject(Subject):
 
     def assess_range(self, ends: CommitRange, changed: Sequence[str] | None = None) -> Assessment:
         """`changed` stands in for git's list."""
-        baseline = None
+        baseline, warnings = None, list(ends.warnings)
         if self.input.repository and ends.base and ends.change is not None:
             base = self._base_snapshot(self.input.repository, ends.base, ends.change)
             baseline = Baseline(base, Base(ends.base, ends.base, 0), estimated=self.snapshot.basis != "scan")
+            if baseline.estimated and ends.change.paths:
+                warnings += changed_conditions(
+                    self.snapshot, self.input.repository, ends.base, ends.change.paths, self.input.build_dir
+                )
         if changed is None and ends.change:
             changed = ends.change.paths
-        warnings = list(ends.warnings)
         if changed and (linked := behind_links(changed, self.input.tree, self.snapshot)):
             changed = [*changed, *linked]
             warnings += [_LINK_CHANGED] if baseline and baseline.estimated else []

@@ -17,6 +17,8 @@ from buildimpact.schemas.report import BudgetStatus, Cycle, Notice, Rebuild, Reg
 _NO_HISTORY = ("git_refused", "shallow_clone", "base_unknown", "base_not_fetched", "no_checkout")
 # Warnings that leave no rule with anything to guard.
 _NOTHING_SEEN = ("no_units", "root_unknown", "budget_glob_unmatched")
+# Warnings under which a base that was worked back from the head may hide growth.
+_GROWTH_UNSEEN = ("link_changed", "conditions_changed")
 # Warnings under which `rebuild` may be too low.
 _REBUILD_TOO_LOW = (
     "changed_unmatched",
@@ -183,7 +185,7 @@ class Evidence:
             raise LacksEvidenceError(Doubt.of(notice))
         if not self.head.complete:
             raise LacksEvidenceError(_INCOMPLETE)
-        if notice := _first(_REBUILD_TOO_LOW if of_rebuild else ["link_changed"], self.warnings):
+        if notice := _first(_REBUILD_TOO_LOW if of_rebuild else _GROWTH_UNSEEN, self.warnings):
             raise LacksEvidenceError(Doubt.of(notice))
         if timed and self.cached_timings:
             raise LacksEvidenceError(_CACHED_TIMINGS)

@@ -15,7 +15,7 @@ from buildimpact.inputs.scan.resolve.nearest_file import Guesser
 from buildimpact.inputs.scan.setup import set_up_scan
 from buildimpact.model.closure import NO_UNITS
 from buildimpact.model.paths import glob_matcher, is_system
-from buildimpact.model.records import Unit
+from buildimpact.model.records import IncludeLine, Unit
 from buildimpact.model.renumbering import Renumbering
 from buildimpact.model.rewriting import with_paths, with_units
 from buildimpact.model.snapshot import Snapshot
@@ -31,7 +31,7 @@ def rewind(
 ) -> Snapshot:
     """`snapshot` is enriched, and describes the working tree. `change` leads there from `base_commit`.
 
-    Macros are unknown, so a change to a condition or a definition is not seen.
+    A change to a condition or a definition is not undone. `changed_conditions` warns of one.
     """
     repository, tree = tree_with_submodules(repository, base_commit)
     base = Lookup(tree)
@@ -109,11 +109,12 @@ class _Past:
         lines = {path: tuple(targets.values()) for path, targets in self._targets.items()}
         # Units that regain a file follow those of its includes that all its recorded readers follow.
         gates = {
-            (path, target): head.units_by_file.get(target, NO_UNITS)
+            (path, target): passing
             for path, targets in includes.items()
             for target in targets
             if (path, target) not in self._restored
-            and not head.units_by_file.get(path, NO_UNITS) <= head.units_by_file.get(target, NO_UNITS)
+            and not head.units_by_file.get(path, NO_UNITS)
+            <= (passing := head.reach.let_through(path, target))
         }
         kept = [n for n, unit in enumerate(head.units) if unit.source not in self._added]
         staying = FrozenBitMap(kept)
@@ -125,7 +126,21 @@ class _Past:
             for unit in map(head.units.__getitem__, kept)
         )
         size_bytes = {path: size for path, size in self._size_bytes.items() if path in readers}
-        past = replace(head, recorded=readers, includes=includes, lines=lines, size_bytes=size_bytes)
+        skipped = {
+            IncludeLine(path, target, line): units & readers[path] & readers[target]
+            for (path, target), units in head.reach.not_following.items()
+            if target in includes.get(path, ())
+            for line in self._targets[path][target]
+        }
+        past = replace(
+            head,
+            recorded=readers,
+            includes=includes,
+            lines=lines,
+            size_bytes=size_bytes,
+            skipped=skipped,
+            undecided={},
+        )
         return with_units(past, units, Renumbering.keeping(kept))
 
     def _includes(self, path: str, then: Lexed, now: Lexed | None) -> dict[str, tuple[int, ...]]:

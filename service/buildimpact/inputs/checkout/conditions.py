@@ -7,14 +7,14 @@ to the target followed it. Only for the rest are the unit's directives walked. N
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
 from pyroaring import BitMap, FrozenBitMap
 
-from buildimpact.inputs.layout import OUTSIDE_BUILD
+from buildimpact.inputs.checkout.blind_spots import located
 from buildimpact.inputs.options import ReadResult
 from buildimpact.inputs.scan.conditions.directives import Inclusion, with_conditions
 from buildimpact.inputs.scan.conditions.expressions import UNKNOWN
@@ -40,7 +40,7 @@ def decide_conditions(snapshot: Snapshot, tree: Path, result: ReadResult) -> Sna
     """`snapshot` is a build's, with the includes of `tree`. `result` is what the build's reader gave."""
     if snapshot.basis != "compiler":
         return snapshot
-    lexed = _lex(snapshot, tree, result.build_dir)
+    lexed = lex_project(snapshot.units_by_file, tree, result.build_dir)
     questions = dict(_open_questions(snapshot, lexed))
     if not questions:
         return snapshot
@@ -70,15 +70,9 @@ def decide_conditions(snapshot: Snapshot, tree: Path, result: ReadResult) -> Sna
     return without_unfollowed_includes(decided(asked[affordable:] | wrong) if wrong else first)
 
 
-def _lex(snapshot: Snapshot, tree: Path, build_dir: str | None) -> dict[str, Lexed]:
-    """The project's files, generated ones too, as far as they are on this disk."""
-    locations = {
-        path: (build_dir or "") + path.removeprefix(OUTSIDE_BUILD)
-        if path.startswith(OUTSIDE_BUILD)
-        else os.path.join(tree, path)
-        for path in snapshot.units_by_file
-        if not is_system(path)
-    }
+def lex_project(paths: Iterable[str], tree: Path, build_dir: str | None) -> dict[str, Lexed]:
+    """The project's files among `paths`, generated ones too, as far as they are on this disk."""
+    locations = {path: located(path, tree, build_dir) for path in paths if not is_system(path)}
     present = {path: Entry("file", each) for path, each in locations.items() if os.access(each, os.R_OK)}
     return dict(zip(present, load(None, present, lex_whole), strict=True))
 

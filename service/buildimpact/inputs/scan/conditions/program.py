@@ -38,7 +38,7 @@ class Program:
     ) -> None:
         items = {path: list(with_conditions(file.block)) for path, file in files.items()}
         unusual = _unusual_guards(files, items.values(), commands)
-        self.macros = _deciding_macros(items.values(), unusual, commands)
+        self.macros = deciding_macros(items.values(), unusual, commands)
         self.unknown = {
             name
             for name in self.macros
@@ -102,7 +102,9 @@ def _unusual_guards(
     return {guard for guard, count in guards.items() if count > 1 or guard in defined}
 
 
-def _deciding_macros(items: _Items, tested: Iterable[str], commands: Iterable[Predefined]) -> set[str]:
+def deciding_macros(
+    items: _Items, tested: Iterable[str] = (), commands: Iterable[Predefined] = ()
+) -> set[str]:
     """The macros that some include depends on, directly or through others."""
     texts = set(tested)
     behind: dict[str, set[str]] = {}
