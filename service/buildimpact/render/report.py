@@ -12,6 +12,7 @@ from buildimpact.schemas.report import (
     HeaderRow,
     Improvement,
     Notice,
+    Rebuild,
     Regression,
     Report,
     Verdict,
@@ -59,10 +60,41 @@ def headline(report: Report) -> str:
     sentence = f"This change rebuilds {least}{rebuild.units:,} of {total}"
     if rebuild.units:
         sentence += f" ({percent(rebuild.share)})"
-    if rebuild.units and report.timing and rebuild.compile_seconds is not None:
-        wall = f"{duration(rebuild.wall_seconds)} on {counted(report.timing.jobs, 'job')}"
-        sentence += f": {duration(rebuild.compile_seconds)} of compiling, or {wall}"
+    if report.timing and (work := _work(rebuild)):
+        span = rebuild.wall_seconds if rebuild.build_seconds is None else rebuild.build_seconds
+        sentence += f": {work}, or {duration(span)} on {counted(report.timing.jobs, 'job')}"
     return f"{sentence}{against}."
+
+
+def _work(rebuild: Rebuild) -> str:
+    """Such as "9.1 s of compiling and 2.0 s of linking"."""
+    kinds = (
+        (rebuild.compile_seconds, "compiling"),
+        (rebuild.link_seconds, "linking"),
+        (rebuild.generate_seconds, "other steps"),
+    )
+    *first, last = [f"{duration(seconds)} of {what}" for seconds, what in kinds if seconds] or [""]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def critical_path_title(rebuild: Rebuild | None) -> str | None:
+    """None where the path is one compilation, which tells nothing new."""
+    if rebuild is None or len(rebuild.critical_path or ()) < 2:
+        return None
+    return f"Critical path: at least {duration(rebuild.critical_path_seconds)} on any number of jobs"
+
+
+def _critical_path_table(rebuild: Rebuild | None, shown: slice) -> Table:
+    title = critical_path_title(rebuild)
+    path = rebuild.critical_path or () if rebuild and title else ()
+    # A long chain keeps its slowest steps, in their order.
+    kept = sorted(sorted(range(len(path)), key=lambda place: -path[place].seconds)[shown])
+    steps = (path[place] for place in kept)
+    rows = [
+        (duration(each.seconds), each.kind, each.target and Code(each.target), Code(each.name))
+        for each in steps
+    ]
+    return Table(title or "", (">Time", "Step", "Target", "File"), rows, len(path))
 
 
 def context(report: Report) -> str:
@@ -78,6 +110,8 @@ def context(report: Report) -> str:
     if rebuild and rebuild.causes.generated:
         files = examples(rebuild.changed_generated)
         sentences.append(f"Generated files changed for {counted(rebuild.causes.generated, 'unit')}: {files}.")
+    if rebuild and rebuild.untimed_steps:
+        sentences.append(f"The time of {counted(rebuild.untimed_steps, 'other step')} is not known.")
     if (growth := report.growth) and growth.pairs_delta:
         new = f", {growth.pairs_in_new_units:,} of them in new units" if growth.units_added else ""
         sentences.append(
@@ -138,6 +172,7 @@ def change_blocks(report: Report, rows: int) -> list[Block]:
             if unread
             else []
         ),
+        _critical_path_table(report.rebuild, shown),
     ]
 
 

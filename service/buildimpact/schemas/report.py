@@ -36,6 +36,15 @@ class Causes(Struct, frozen=True):
     generated: int | None = None
 
 
+class PathStep(Struct, frozen=True):
+    """One step of a critical path. `name` is a compilation's source, or what any other step writes."""
+
+    kind: Literal["compile", "generate", "copy", "link", "configure", "symbols"]
+    name: str
+    target: str | None
+    seconds: float
+
+
 class Rebuild(Struct, frozen=True):
     """The union of the units that rebuild."""
 
@@ -47,6 +56,18 @@ class Rebuild(Struct, frozen=True):
     # The share of these units whose seconds were measured and not estimated.
     measured_share: float | None = None
     changed_generated: tuple[str, ...] = ()
+    # The rest is null unless the build's other steps, and their timings, are known.
+    links: int | None = None
+    link_seconds: float | None = None
+    # Generators, copies and configuring.
+    generate_seconds: float | None = None
+    # The span of all steps on the report's number of jobs.
+    build_seconds: float | None = None
+    # The longest chain of steps that need each other, which no number of jobs shortens.
+    critical_path_seconds: float | None = None
+    critical_path: tuple[PathStep, ...] | None = None
+    # The steps that run but were never timed. Each counts as the mean of its kind, or else as 0.
+    untimed_steps: int | None = None
 
 
 class ChangedFile(Struct, frozen=True):

@@ -20,13 +20,14 @@ from buildimpact.analysis.paging import Page
 from buildimpact.analysis.path_matching import Matcher, match_changed
 from buildimpact.analysis.rebuild.impact import Impact, measure_impact
 from buildimpact.analysis.rebuild.ranking import header_deltas, rank_headers
+from buildimpact.analysis.rebuild.wait import Work, work_of
 from buildimpact.lazy import cached_property
 from buildimpact.model.budget_globs import check_without_checkout
 from buildimpact.model.commit import Figures
 from buildimpact.model.paths import is_system
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.repo_config import Budget
-from buildimpact.schemas.report import DEFAULT_VARIANT, Base, HeaderRow, Notice, Report, Verdict
+from buildimpact.schemas.report import DEFAULT_VARIANT, Base, HeaderRow, Notice, Rebuild, Report, Verdict
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class Assessment:
             parsed_bytes=parsed,
             parsed_bytes_delta=None if parsed is None or before is None else parsed - before,
             timing=prices.summary(jobs) if prices else None,
-            rebuild=impact.rebuild(prices, jobs) if impact else None,
+            rebuild=self._rebuild(jobs),
             changed=impact.changed_files(prices) if impact else None,
             total_headers=total_headers,
             headers=tuple(rows),
@@ -150,6 +151,17 @@ class Assessment:
     @cached_property
     def _sides(self) -> Sides | None:
         return on_one_toolchain(self._comparable.snapshot, self.head) if self._comparable else None
+
+    @cached_property
+    def _work(self) -> Work | None:
+        if self._impact is None or self.prices is None:
+            return None
+        built = self.baseline if self._adjacent and self.baseline and not self.baseline.estimated else None
+        return work_of(self._impact, self.prices, built.snapshot if built else None)
+
+    def _rebuild(self, jobs: int) -> Rebuild | None:
+        rebuild = self._impact.rebuild(self.prices, jobs) if self._impact else None
+        return self._work.added_to(rebuild, jobs) if rebuild and self._work else rebuild
 
     @cached_property
     def _comparison(self) -> Comparison | None:

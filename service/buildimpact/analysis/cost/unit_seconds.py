@@ -4,7 +4,7 @@ import heapq
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
@@ -34,6 +34,8 @@ class Prices:
     seconds: Sequence[float]
     inherited: FrozenBitMap
     estimated: FrozenBitMap
+    # Of links, generators and other steps that have a time, by their keys.
+    steps: Mapping[str, float] = field(default_factory=dict)
 
     @cached_property
     def array(self) -> Any:
@@ -98,7 +100,8 @@ def price_units(snapshot: Snapshot, earlier: Iterable[Mapping[str, float]] = ())
     inherited = FrozenBitMap(position for position, unit in units if known.get(unit.key) != raw.get(unit.key))
     if estimated:
         known |= _estimate(snapshot.units, known)
-    return Prices([known[unit.key] for unit in snapshot.units], inherited, estimated)
+    steps = {key: raw[key] for key in snapshot.steps if key in raw}
+    return Prices([known[unit.key] for unit in snapshot.units], inherited, estimated, steps)
 
 
 def _repair(

@@ -39,6 +39,7 @@ def install(environment: Environment) -> None:
         bases=report.BASES,
         headline=report.headline,
         context=report.context,
+        critical_path_title=report.critical_path_title,
         verdict_sentence=report.verdict_sentence,
         hotspots_headline=hotspots.headline,
         jobs=DEFAULT_JOBS,
