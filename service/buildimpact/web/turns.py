@@ -5,8 +5,9 @@ requests at once. A project's slow cuts therefore hold up only its own further r
 """
 
 import threading
-from collections import Counter
 from collections.abc import Hashable
+from dataclasses import dataclass
+from queue import SimpleQueue
 
 from flask import g, request
 
@@ -20,47 +21,62 @@ MOST_OF_A_PROJECT = 768
 MOST_OF_A_ROUTE = 512
 
 
+@dataclass(slots=True)
+class _Visit:
+    """What one request holds, and must give back."""
+
+    groups: list[Hashable]
+    turn: SimpleQueue[None] | None = None
+
+
 class Turns:
+    """Every request passes here, so this uses a plain dict and queues, which are cheaper than Semaphores."""
+
     def __init__(self, at_once: int) -> None:
         self._at_once = at_once
         self._lock = threading.Lock()
         # The requests that run or wait: in all, of each project, and of each of its routes.
-        self._present = Counter[Hashable]()
-        self._queues: dict[Hashable, threading.Semaphore] = {}
+        self._present: dict[Hashable, int] = {}
+        # Each holds one item for every turn of a route that is free.
+        self._free_turns: dict[Hashable, SimpleQueue[None]] = {}
 
     def admit(self) -> None:
         """Runs before the token is looked up, since a frozen database makes requests wait for that too."""
         if current_rule() != "probe":
-            g.counted_in = []
+            g.visit = visit = _Visit([])
             with self._lock:
-                self._count(None, MOST_IN_ALL)
+                self._count(visit, None, MOST_IN_ALL)
 
     def wait(self) -> None:
         """Runs after access is checked, so that a stranger takes none of a project's turns."""
-        if "counted_in" not in g:
+        if (visit := g.get("visit")) is None:
             return
         project = (request.view_args or {}).get("project", "")
         route = project, request.endpoint
         with self._lock:
-            self._count(project, MOST_OF_A_PROJECT)
-            self._count(route, MOST_OF_A_ROUTE)
-            if (queue := self._queues.get(route)) is None:
-                queue = self._queues[route] = threading.Semaphore(self._at_once)
-        queue.acquire()
-        g.turn = queue
+            self._count(visit, project, MOST_OF_A_PROJECT)
+            self._count(visit, route, MOST_OF_A_ROUTE)
+            if (free := self._free_turns.get(route)) is None:
+                free = self._free_turns[route] = SimpleQueue()
+                for _ in range(self._at_once):
+                    free.put(None)
+        free.get()
+        visit.turn = free
 
     def leave(self, _error: BaseException | None) -> None:
-        if queue := g.pop("turn", None):
-            queue.release()
+        if (visit := g.pop("visit", None)) is None:
+            return
+        if visit.turn:
+            visit.turn.put(None)
         with self._lock:
-            for group in g.pop("counted_in", ()):
+            for group in visit.groups:
                 self._present[group] -= 1
                 if not self._present[group]:
                     del self._present[group]
-                    self._queues.pop(group, None)
+                    self._free_turns.pop(group, None)
 
-    def _count(self, group: Hashable, most: int) -> None:
-        if self._present[group] >= most:
+    def _count(self, visit: _Visit, group: Hashable, most: int) -> None:
+        if (present := self._present.get(group, 0)) >= most:
             raise HttpError(503, "too many requests are waiting", hint="Try again shortly.")
-        self._present[group] += 1
-        g.counted_in.append(group)
+        self._present[group] = present + 1
+        visit.groups.append(group)
