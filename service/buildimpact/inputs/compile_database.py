@@ -7,6 +7,7 @@ sources = [layout.relative(each.source) for each in listed]
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
 import msgspec
 
@@ -18,16 +19,22 @@ from buildimpact.model.paths import base_name, common_folder, is_c_family, is_so
 from buildimpact.sources.source import Member, Source
 from buildimpact.toolchain.command_line import CommandParser, Flags
 from buildimpact.toolchain.compile_command import CompileCommand
+from buildimpact.toolchain.compiler_calls import only_inspects, runs_compiler, sources_in
 
 DATABASE_NAME = "compile_commands.json"
 PCH_ENDINGS = (".gch", ".pch")
-OBJECT_ENDINGS = (".o", ".obj", ".lo", ".os", ".bc", ".pcm", ".ifc", *PCH_ENDINGS)
+OBJECT_ENDINGS = (".o", ".obj", ".lo", ".os", ".bc", ".pcm", ".gcm", ".ifc", *PCH_ENDINGS)
 
 # What other tools compile into objects, and what a link step reads.
 _FOREIGN = re.compile(
     r"(?i)\.(?:o|obj|lo|a|lib|so|rc|res|f|for|f\d\d|d|rs|swift|vala|go|zig|java|cs|ddi|json|txt)$"
 )
 _LINE_WITH_A_FILE = re.compile(rb"(?:^|[\r\n\0])[^#.\r\n\0]*+\.")
+# What other tools make of a source: lists, reports, marks that a check has run, and further sources.
+_NO_OBJECT = re.compile(
+    r"(?i)\.(?:d|deps?|mk|i|mi|pp|e|ddi|dd|modmap|json|txt|xml|ya?ml|html|md|log|lst|map|plist|sarif|ast|tidy|lint"
+    r"|ln|iwyu|(?:time)?stamp|done|ok|check(?:ed)?|fmt|moc|ts|pot|py|js|cubin|ptx|bak|tmp)$"
+)
 _HINT = "Give a compile_commands.json, or a text file with one source path on each line."
 
 
@@ -100,6 +107,14 @@ def is_compilation(source: str, output: str | None) -> bool:
     return (output.lower().endswith(OBJECT_ENDINGS) or ".gch/" in output) and not _FOREIGN.search(source[-7:])
 
 
+def may_be_object(source: str, output: str) -> bool:
+    """Whether a compiler may make `output` of `source`. Toolchains write .rel, .p1, .pico and more."""
+    is_code = is_c_family(output) and not output.endswith(".s")
+    return (
+        is_source(source) and "." in base_name(output) and not is_code and not _NO_OBJECT.search(output[-12:])
+    )
+
+
 def is_program(output: str) -> bool:
     """Whether a step that compiles and links at once would write this."""
     return "." not in base_name(output).removesuffix(".exe").removesuffix(".out")
@@ -132,7 +147,7 @@ def list_compilations(member: Member, source: Source, options: ReadOptions) -> l
     check_unit_count(_count_entries(member.read()), options.limits, member.label)
     text = member.text()
     if member.label.endswith(".json") or re.match(r"\s*(?:\[\s*(?:[{\]]|$)|\{)", text):
-        listed = list(_database(member, text, CommandParser(NamedFiles(source, local=options.local).text)))
+        listed = _database(member, text, CommandParser(NamedFiles(source, local=options.local).text))
     else:
         listed = [Compilation(path) for path in _source_list(member, text)]
     if not listed:
@@ -153,7 +168,7 @@ def named_paths(compilations: Sequence[Compilation]) -> Iterator[str | None]:
         yield from (*flags.quote_dirs, *flags.include_dirs)
 
 
-def _database(member: Member, text: str, parser: CommandParser) -> Iterator[Compilation]:
+def _database(member: Member, text: str, parser: CommandParser) -> list[Compilation]:
     try:
         entries = msgspec.json.decode(text, type=list[_Entry])
     except (msgspec.DecodeError, RecursionError) as error:
@@ -161,8 +176,12 @@ def _database(member: Member, text: str, parser: CommandParser) -> Iterator[Comp
             f"{member.label}: not a compilation database ({error})",
             hint="If it was cut off or edited, have the build write it again.",
         ) from error
-    outputs: set[tuple[str | None, str]] = set()
-    for entry in entries:
+    found: dict[object, Compilation] = {}
+    inspects, sources = (
+        cache(lambda flags: only_inspects(flags.words)),
+        cache(lambda flags: sources_in(flags.words)),
+    )
+    for number, entry in enumerate(entries):
         directory = joined(None, entry.directory) if entry.directory else None
         command = entry.arguments or entry.command
         # `ninja -t compdb` lists phony steps too.
@@ -172,12 +191,42 @@ def _database(member: Member, text: str, parser: CommandParser) -> Iterator[Comp
         # Under Make, CMake's `output` starts from the top build folder, so the command's own is safer.
         output = output or (joined(directory, entry.output) if entry.output else None)
         path = joined(directory, entry.file)
-        # `cc a.c -o a` compiles too; `cp a.c b.c` and a module scan do not.
-        linked = is_source(path) and is_program(output or "")
-        # Tools that append to a database repeat an output.
-        if (linked or is_compilation(path, output)) and (not output or (output, path) not in outputs):
-            outputs.add((output, path))
-            yield compilation_of(path, output, directory, flags)
+        # For editors, tools repeat a source's command for each file that it includes.
+        borrowed = sources(flags) and not _names_file(command, path)
+        if _compiles(path, output, flags) and not inspects(flags) and not borrowed:
+            # Tools that append to a database repeat an output.
+            found.setdefault(
+                (output, path) if output else number, compilation_of(path, output, directory, flags)
+            )
+    return _without_stand_ins(list(found.values()))
+
+
+def _compiles(path: str, output: str | None, flags: Flags) -> bool:
+    """`cc a.c -o a` compiles too; `cp a.c b.c` and a module scan do not."""
+    if is_compilation(path, output) or (is_source(path) and is_program(output or "")):
+        return True
+    return may_be_object(path, output or "") and runs_compiler(flags.words)
+
+
+def _names_file(command: str | list[str], path: str) -> bool:
+    text = command if isinstance(command, str) else " ".join(command)
+    name = re.escape(base_name(path).split()[-1])
+    return re.search(rf"(?i)(?<![\w.-]){name}(?![\w.-])", text) is not None
+
+
+def _without_stand_ins(listed: list[Compilation]) -> list[Compilation]:
+    """Leave out a header that is given a source's object, and a syntax check of a source that is compiled."""
+
+    checks = {flags for flags in {each.flags for each in listed} if flags and "-fsyntax-only" in flags.words}
+    real = [each for each in listed if is_source(each.source) and each.flags not in checks]
+    outputs, sources = {each.output for each in real}, {each.source for each in real}
+
+    def stands_in(each: Compilation) -> bool:
+        if is_source(each.source):
+            return each.flags in checks and each.source in sources
+        return each.flags in checks or each.output in outputs
+
+    return [each for each in listed if not stands_in(each)]
 
 
 def _source_list(member: Member, text: str) -> Iterator[str]:

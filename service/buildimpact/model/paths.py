@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 
 SOURCE_EXTENSIONS = frozenset(
     {".c", ".cc", ".cp", ".cpp", ".cxx", ".c++", ".cppm", ".ixx", ".cu", ".m", ".mm", ".s", ".sx", ".asm"}
+    | {".ccm", ".cxxm", ".hip", ".ino"}
 )
 _C_FAMILY = SOURCE_EXTENSIONS | {
     *(".h", ".hh", ".hp", ".hpp", ".hxx", ".h++", ".cuh", ".pch"),

@@ -13,10 +13,12 @@ from buildimpact.inputs.builds.testing.declared import DeclaredTest
 from buildimpact.inputs.builds.warnings import Warnings
 from buildimpact.inputs.compile_database import Compilation
 from buildimpact.inputs.layout import UNKNOWN_BUILD
-from buildimpact.inputs.named_files import NamedFiles
+from buildimpact.inputs.named_files import NamedFiles, text_of
 from buildimpact.inputs.options import BuildTimes, ReadOptions
 from buildimpact.lazy import cached_property
+from buildimpact.model.paths import below
 from buildimpact.model.records import StepKind
+from buildimpact.sources.source import Member
 from buildimpact.toolchain.command_line import Flags
 
 # An alias, such as Ninja's `phony`, only gives a name to its inputs.
@@ -41,6 +43,8 @@ class BuildStep(msgspec.Struct, gc=False):
     command: Callable[[], str] = str
     # Where a generator lists the further files that it read.
     depfile: str | None = None
+    # Where that file's relative paths start. None: the build folder.
+    directory: str | None = None
 
 
 def kind_of_command(command: str) -> StepKind:
@@ -63,10 +67,17 @@ class BuildGraph:
     # By name, where the tests are among the build tool's own rules.
     tests: dict[str, DeclaredTest] = field(default_factory=dict)
 
+    # Where `steps` is None: those upstream of a unit, as far as a makefile could be understood.
+    some_steps: list[BuildStep] = field(default_factory=list)
+
+    @property
+    def known_steps(self) -> list[BuildStep]:
+        return self.some_steps if self.steps is None else self.steps
+
     @cached_property
     def producers(self) -> dict[str, BuildStep]:
         """The step that writes each file."""
-        return {output: step for step in self.steps or () for output in step.outputs}
+        return {output: step for step in self.known_steps for output in step.outputs}
 
 
 @dataclass
@@ -98,3 +109,20 @@ class Build:
     @cached_property
     def files(self) -> NamedFiles:
         return NamedFiles(self.folder.source, local=self.options.local)
+
+    def member_at(self, path: str) -> Member | None:
+        """The file at an absolute path: in the input, else on this disk if the input is local."""
+        name = below(self.directory, path)
+        return (self.folder.get(name) if name else None) or self.files.on_disk(path)
+
+    def exists(self, path: str) -> bool:
+        return self.member_at(path) is not None
+
+    def text_at(self, path: str) -> str | None:
+        return text_of(member) if (member := self.member_at(path)) else None
+
+    def has_run(self, step: BuildStep) -> bool:
+        """Ninja also logs commands such as `install` and `test`, which write no file of their own."""
+        first = step.outputs[0]
+        is_command = first.endswith(".util") or "/meson-internal__" in first
+        return not is_command and (first in self.seconds or self.exists(first))

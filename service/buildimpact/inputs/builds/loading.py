@@ -9,7 +9,8 @@ from buildimpact.errors import InputError
 from buildimpact.inputs.builds import directories
 from buildimpact.inputs.builds.build_folder import LOG_NAME, BuildFolder
 from buildimpact.inputs.builds.build_graph import Build, BuildGraph
-from buildimpact.inputs.builds.cmake_folders import compiler_folder
+from buildimpact.inputs.builds.cmake_folders import compiler_folder, in_target_folder
+from buildimpact.inputs.builds.custom_commands import follow_custom_commands
 from buildimpact.inputs.builds.formats import FORMATS, depfiles, ninja_deps
 from buildimpact.inputs.builds.make.cmake import cmake_graph
 from buildimpact.inputs.builds.ninja.build_graph import load_manifest, ninja_graph
@@ -41,9 +42,15 @@ def _describe(build: Build) -> None:
     folder, records, options = build.folder, build.records, build.options
     manifest = load_manifest(folder, {record.output or "" for record in records.entries}, build.warnings)
     by_ninja = any(folder.record_files.get(each.name) for each in (ninja_deps.BINARY, ninja_deps.TEXT))
-    if by_ninja and manifest and manifest.keeps_depfiles():
+    if by_ninja and manifest:
+        # Other depfiles are a script's or a sub-build's, or were left by a compilation that failed.
+        kept = manifest.keeps_depfiles()
+        names = [
+            name for name in folder.record_files.get("depfile", ()) if kept or not in_target_folder(name)
+        ]
         logged = {record.output: record for record in records.entries}
-        depfiles.DEPFILES.read(build, folder.record_files.get("depfile", ()))
+        if names:
+            depfiles.DEPFILES.read(build, names)
         records.entries = [each for each in records.entries if logged.get(each.output, each) is each]
     where = folder.home.rstrip("/") or "the build's records"
     own = (path for each in records.entries for path in (each.output, each.source, each.directory))
@@ -62,6 +69,7 @@ def _describe(build: Build) -> None:
     build.graph = graph
     logged_seconds = read_log(log, build.warnings) if (log := folder.find(LOG_NAME)) else {}
     build.seconds = {joined(build.directory, name): each for name, each in logged_seconds.items()}
+    follow_custom_commands(build)
     if by_ninja:
         mend_split_names(build)
 

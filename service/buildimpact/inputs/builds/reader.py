@@ -9,9 +9,10 @@ import numpy as np
 from pyroaring import BitMap, FrozenBitMap
 
 from buildimpact.errors import InputError
+from buildimpact.inputs.builds.assembly.built_unit import BuiltUnit
 from buildimpact.inputs.builds.assembly.doubts import with_general_doubt
 from buildimpact.inputs.builds.assembly.snapshot import snapshot_of
-from buildimpact.inputs.builds.assembly.units import BuiltUnit, find_units
+from buildimpact.inputs.builds.assembly.units import find_units
 from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.builds.discovery import configured_folders, find_folders
 from buildimpact.inputs.builds.loading import load_build, nothing_built

@@ -32,6 +32,11 @@ class Record(msgspec.Struct, gc=False):
     pch: str | None = None
     # From CMake's list for a whole target, whose paths start at the top folder wherever the compiler ran.
     merged: bool = False
+    # From a custom command, whose object may be a temporary file.
+    declared: bool = False
+    # The names of the C++ module that it compiles the interface of, and of those that it imports.
+    provides: str | None = None
+    imports: tuple[str, ...] = ()
     # A warning's code, if the unit reads more than this: it includes a file that does not exist yet.
     doubt: str | None = None
 

@@ -59,6 +59,14 @@ _KINDS = {
         "Records left out, as their units seem to be gone from the build",
         "If they are still built, update compile_commands.json; if not, clean the build folder.",
     ),
+    "records_unlisted": _Kind(
+        "Units that count because their objects exist, though the build's list of compilations lacks them",
+        "If they are no longer built, delete their objects and dependency files.",
+    ),
+    "custom_headers_unknown": _Kind(
+        "Compilations by custom commands that write no dependency file",
+        "Only the files that their rules name rebuild them; add -MD, and declare the file as the DEPFILE.",
+    ),
     "removed_targets_unknown": _Kind(
         "Logs of several builds, which may still hold removed targets", "Supply build.ninja too."
     ),
@@ -102,8 +110,8 @@ _KINDS = {
         "A change to their generator rebuilds more than is shown; supply build.ninja or CMake's makefiles.",
     ),
     "modules_not_followed": _Kind(
-        "C++ modules whose importers are unknown",
-        "A change to them rebuilds more than is shown; supply Ninja's build folder with its *.dd files.",
+        "C++ modules that cannot be joined to their importers",
+        "A change to them rebuilds more than is shown; supply Ninja's *.dd files, or the sources too.",
     ),
     "several_builds": _Kind(
         "Build folders counted together", "If they are variants of one build, give one at a time."
@@ -125,11 +133,15 @@ _KINDS = {
 class Warnings:
     def __init__(self) -> None:
         self._examples: dict[str, set[str]] = {}
+        self._partial: set[str] = set()
         self._advice: dict[str, str] = {}
 
-    def add(self, code: str, *names: str) -> None:
+    def add(self, code: str, *names: str, partial: bool = False) -> None:
+        """`partial`: counts may be too low this time, though they need not be under this code."""
         if names:
             self._examples.setdefault(code, set()).update(names)
+            if partial or _KINDS[code].partial:
+                self._partial.add(code)
 
     def advise(self, **advice: str) -> None:
         """Replace the usual advice for some codes with what applies to this build tool."""
@@ -142,7 +154,7 @@ class Warnings:
     @property
     def partial_codes(self) -> set[str]:
         """Those of the warnings under which counts may be too low."""
-        return {code for code in self._examples if _KINDS[code].partial}
+        return set(self._partial)
 
     def notices(self) -> tuple[Notice, ...]:
         """One for each code, the gravest first."""

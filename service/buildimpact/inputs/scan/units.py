@@ -2,8 +2,9 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from functools import cache
+from itertools import groupby
 from typing import NamedTuple
 
 from buildimpact.inputs.named_files import check_unit_count
@@ -11,7 +12,7 @@ from buildimpact.inputs.scan.file_graph import FileGraph
 from buildimpact.inputs.scan.parallel_lexing import Loader
 from buildimpact.inputs.scan.resolve.file_index import folded_name
 from buildimpact.inputs.scan.setup import ListedUnit
-from buildimpact.model.paths import is_c_family, is_source
+from buildimpact.model.paths import base_name, is_c_family, is_source, parent
 from buildimpact.model.records import Unit, numbered
 from buildimpact.settings import Limits
 
@@ -33,6 +34,7 @@ class DefaultUnits:
         self._excluded = excluded
         self._c_family: set[str] = set()
         self._sources: dict[str, Unit] = {}
+        self._sketch_tabs: set[str] = set()
 
     def find(self, changed: Collection[str], names: set[str] | None, load: Loader, past: bool) -> Found:
         graph, lookup = self._graph, self._graph.lookup
@@ -41,11 +43,14 @@ class DefaultUnits:
         for path in filter(is_c_family, changed):
             if path in lookup.files and not (self._excluded(path) or lookup.is_built(path)):
                 self._c_family.add(path)
-                if is_source(path):
+                if path.endswith(".ino"):
+                    self._sketch_tabs.add(path)
+                elif is_source(path):
                     self._sources.setdefault(path, Unit(path, path))
             else:
                 self._c_family.discard(path)
                 self._sources.pop(path, None)
+                self._sketch_tabs.discard(path)
         check_unit_count(len(self._sources), self._limits, "the input")
         graph.read(self._c_family.intersection(changed), load)
         named = self._sources.keys() & graph.includers.keys()
@@ -53,7 +58,15 @@ class DefaultUnits:
         paths = sorted(self._sources)
         for path in included:
             del paths[bisect_left(paths, path)]
-        return Found(tuple(map(self._sources.__getitem__, paths)))
+        return Found((*map(self._sources.__getitem__, paths), *_sketches(self._sketch_tabs)))
+
+
+def _sketches(tabs: Collection[str]) -> Iterator[Unit]:
+    """Arduino joins a folder's .ino files into one unit, starting with the one named as the folder."""
+    for folder, group in groupby(sorted(tabs, key=lambda path: (parent(path), path)), key=parent):
+        paths = list(group)
+        main = next((path for path in paths if base_name(path) == f"{base_name(folder)}.ino"), paths[0])
+        yield Unit(main, main, tuple(path for path in paths if path != main))
 
 
 class ListedUnits:

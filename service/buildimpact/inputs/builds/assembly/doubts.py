@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from buildimpact.inputs.builds.assembly.units import BuiltUnit, is_unrecorded
+from buildimpact.inputs.builds.assembly.built_unit import BuiltUnit
+from buildimpact.inputs.builds.assembly.units import is_unrecorded
 from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.builds.warnings import Warnings
 from buildimpact.model.snapshot import ALL_UNITS

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pyroaring import BitMap, FrozenBitMap
 
-from buildimpact.inputs.builds.assembly.units import BuiltUnit
+from buildimpact.inputs.builds.assembly.built_unit import BuiltUnit
 from buildimpact.inputs.builds.build_folder import LOG_NAME
 from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.builds.directories import folder_on_disk
@@ -41,7 +41,11 @@ def check_leftovers(build: Build, units: Sequence[BuiltUnit]) -> None:
         build.warnings.add("build_unfinished", f"{_PROGRESS} is still there")
     build.warnings.add("build_unfinished", *(name for name in folder.source if name.endswith(".Tpo")))
     # gcc writes a depfile even when the compilation fails.
-    outputs = [below(build.directory, unit.output) for unit in units if unit.output and unit.record]
+    outputs = [
+        below(build.directory, unit.output)
+        for unit in units
+        if unit.output and unit.record and not unit.record.declared
+    ]
     missing = [name for name in outputs if name and not folder.get(name)]
     if sum(name is not None for name in outputs) > len(missing):
         build.warnings.add("build_unfinished", *(f"{name} is missing" for name in missing))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from buildimpact.inputs.builds.assembly.units import BuiltUnit
+from buildimpact.inputs.builds.assembly.built_unit import BuiltUnit
 from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.layout import OUTSIDE_BUILD, Layout
 from buildimpact.inputs.named_files import text_of
@@ -22,19 +22,19 @@ def generated_files(
     if not build.folder.marked and 2 * sum(sources_inside) > len(units):
         folder = None
     prefix = layout.relative(f"{folder}/") if folder else None
-    written = build.seconds if build.graph.steps is None else build.graph.producers
+    written = [*build.graph.producers, *(build.seconds if build.graph.steps is None else ())]
     built = {layout.relative(path) for path in written if not path.endswith(".o")}
     hashes = {}
     for path in read:
         if path in built or (prefix and path.startswith(prefix)):
             outside = below(OUTSIDE_BUILD, path)
             absolute = joined(folder, outside) if outside else joined(layout.root, path)
-            name = below(build.directory, absolute)
-            member = (build.folder.get(name) if name else None) or build.files.on_disk(absolute)
+            member = build.member_at(absolute)
             hashes[path] = layout.fingerprint(text_of(member)) if member else ""
     if build.graph.steps is None:
         # Ninja's log names everything that a build step wrote.
-        unknown = built & hashes.keys() if build.seconds else hashes
+        unknown = built & hashes.keys() if build.seconds else set(hashes)
+        unknown -= set(map(layout.relative, build.graph.producers))
         build.warnings.add(
             "generated_not_followed",
             *(each for each in unknown if not base_name(each).startswith(_CONFIGURED)),

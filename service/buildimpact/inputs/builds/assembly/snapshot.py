@@ -2,21 +2,20 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 
 from pyroaring import FrozenBitMap
 
 from buildimpact.inputs.builds.assembly import freshness
+from buildimpact.inputs.builds.assembly.built_unit import BuiltUnit
 from buildimpact.inputs.builds.assembly.doubts import doubts_of
 from buildimpact.inputs.builds.assembly.generated_files import generated_files
-from buildimpact.inputs.builds.assembly.indirect_inputs import (
-    check_modules,
-    hidden_inputs,
-    precompiled_headers,
-    search_path,
-)
+from buildimpact.inputs.builds.assembly.indirect_inputs import hidden_inputs
+from buildimpact.inputs.builds.assembly.makefile_steps import makefile_steps
 from buildimpact.inputs.builds.assembly.path_spelling import Speller
+from buildimpact.inputs.builds.assembly.precompiled import precompiled_headers, search_path
 from buildimpact.inputs.builds.assembly.steps import stored_steps
-from buildimpact.inputs.builds.assembly.units import BuiltUnit, is_unrecorded
+from buildimpact.inputs.builds.assembly.units import is_unrecorded
 from buildimpact.inputs.builds.assembly.units_by_file import units_by_id
 from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.builds.ninja.split_names import FRAGMENT
@@ -36,6 +35,8 @@ def snapshot_of(build: Build, units: list[BuiltUnit], layout: Layout, prefix: st
     keyed = _by_key(units, build, spell, prefix)
     units = list(keyed.values())
     build.flags = {key: unit.flags for key, unit in keyed.items()}
+    if build.graph.steps is None and any(map(build.folder.record_files.get, ("depfile", "qmake"))):
+        build.graph = replace(build.graph, some_steps=makefile_steps(build, units))
     pch_makers = precompiled_headers(units, build)
     recorded = _units_by_file(build, units, pch_makers, spell)
     forced: dict[tuple[Flags | None, int | None], tuple[str, ...]] = {}
@@ -49,7 +50,6 @@ def snapshot_of(build: Build, units: list[BuiltUnit], layout: Layout, prefix: st
         own = forced.get((unit.flags, maker), ()) if unit.record else ()
         spelled.append(Unit(key, spell(unit.source), own))
     build.warnings.add("units_without_records", *(key for key, unit in keyed.items() if is_unrecorded(unit)))
-    check_modules(units, build)
     freshness.check_leftovers(build, units)
     build.times = freshness.build_times(build, keyed)
     hashes = hash_commands((unit.flags for unit in units), layout)

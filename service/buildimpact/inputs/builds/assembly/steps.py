@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import NamedTuple
 
+from buildimpact.inputs.builds.assembly.built_unit import BuiltUnit
 from buildimpact.inputs.builds.assembly.path_spelling import Speller
-from buildimpact.inputs.builds.assembly.units import BuiltUnit
 from buildimpact.inputs.builds.build_graph import Build, BuildStep
 from buildimpact.model.closure import reached_from
-from buildimpact.model.paths import base_name, below, is_system
+from buildimpact.model.paths import base_name, is_system
 from buildimpact.model.records import Step
 
 
@@ -37,13 +37,13 @@ def stored_steps(build: Build, units: Mapping[str, BuiltUnit], spell: Speller, p
         return None if is_system(spelled) else spelled
 
     optional = cache(build.graph.optional)
-    for step in build.graph.steps or ():
+    for step in build.graph.known_steps:
         first = step.outputs[0]
         if step.kind == "alias" or step.kind == "compile" or first in unit_keys:
             continue
         # Ninja configures again before any build, though no target asks for it.
         always = step.kind == "configure" and base_name(first) != "reconfigure"
-        if not always and not _has_run(step, build) and first in optional():
+        if not always and not build.has_run(step) and first in optional():
             continue
         inputs = tuple(sorted(set(filter(None, map(named, _without_aliases(step.inputs, producers))))))
         key = prefix + spell.layout.key(first)
@@ -54,15 +54,6 @@ def stored_steps(build: Build, units: Mapping[str, BuiltUnit], spell: Speller, p
         if first in build.seconds:
             stored.seconds[key] = build.seconds[first]
     return stored
-
-
-def _has_run(step: BuildStep, build: Build) -> bool:
-    """Ninja also logs commands such as `install` and `test`, which write no file of their own."""
-    first = step.outputs[0]
-    is_command = first.endswith(".util") or "/meson-internal__" in first
-    return not is_command and (
-        first in build.seconds or bool(build.folder.get(below(build.directory, first) or ""))
-    )
 
 
 def _without_aliases(paths: list[str], producers: Mapping[str, BuildStep]) -> Iterable[str]:

@@ -1,39 +1,27 @@
 """Decide which records are units, and join each to its compilation in the build graph."""
 
-import os
 import re
 from collections import defaultdict
 
-import msgspec
 import numpy as np
 
+from buildimpact.inputs.builds.assembly.built_unit import BuiltUnit
+from buildimpact.inputs.builds.assembly.unlisted import beside_the_list, still_built
 from buildimpact.inputs.builds.build_graph import Build
-from buildimpact.inputs.builds.cmake_folders import target_folder
-from buildimpact.inputs.builds.make.cmake import CMAKE_TARGETS, cmake_targets
 from buildimpact.inputs.builds.records import Ids, Record
-from buildimpact.inputs.compile_database import PCH_ENDINGS, Compilation, is_compilation, is_program
+from buildimpact.inputs.compile_database import (
+    PCH_ENDINGS,
+    Compilation,
+    is_compilation,
+    is_program,
+    may_be_object,
+)
 from buildimpact.inputs.layout import CMAKE_OBJECT
-from buildimpact.inputs.named_files import text_of
 from buildimpact.model.paths import base_name, is_absolute, is_source, is_windows, joined
 from buildimpact.toolchain.command_line import CommandParser, Flags
 
 # These are never preprocessed, so they have nothing to record.
 _PLAIN_ASSEMBLER = (".s", ".asm")
-_NO_IDS: Ids = np.empty(0, np.uint32)
-
-
-class BuiltUnit(msgspec.Struct, gc=False):
-    """Paths are absolute. Without a record, the unit is in the build graph but was never compiled."""
-
-    source: str
-    output: str | None
-    directory: str
-    flags: Flags | None
-    record: Record | None
-
-    @property
-    def inputs(self) -> Ids:
-        return self.record.inputs if self.record else _NO_IDS
 
 
 def find_units(build: Build) -> list[BuiltUnit]:
@@ -53,24 +41,22 @@ def find_units(build: Build) -> list[BuiltUnit]:
             units.append(_unit(each, found, build))
     taken = {id(unit.record) for unit in units}
     unmatched = [record for record in build.records.entries if id(record) not in taken]
-    others = _units_in_records(unmatched, build) if waiting or graph.authority != "tool" else []
+    others = _units_in_records(unmatched, build)
     matched, waiting, others = _match_by_source(waiting, others, build)
     units += matched
     if graph.authority == "none":
-        units += _still_built(others, build)
+        units += still_built(others, build)
         if build.records.superseded:
             build.warnings.add("removed_targets_unknown", build.folder.home + ".ninja_deps")
         build.warnings.add("sources_unknown", *(each.source for each in others if _lacks_source(each, build)))
     else:
-        if graph.authority == "database":
-            build.warnings.add(
-                "records_ignored", *(each.output or each.source for each in others if each.record)
-            )
+        unlisted = beside_the_list(others, units, build) if others else []
         skipped = graph.optional() if waiting else set()
         skipped |= _unbuilt_configurations(units, waiting)
         units += (
             _unit(each, None, build) for each in waiting if not each.output or each.output not in skipped
         )
+        units += unlisted
     _anchor_inputs(units, build)
     return units
 
@@ -100,14 +86,22 @@ def _units_in_records(records: list[Record], build: Build) -> list[BuiltUnit]:
     for record in records:
         output = record.output
         directory = _absolute(build, record.directory)
-        if record.source is None and output and not is_compilation("", output) and record.built_at:
-            continue
+        # Ninja's log also holds links and generators, which may read a source but are not named after it.
+        if record.built_at and output and not is_compilation("", output):
+            first = names[record.inputs[0]] if len(record.inputs) else ""
+            if not (may_be_object(first, output) and _is_named_for(output.rpartition(".")[0], first)):
+                continue
         source = record.source or _source_among(output or "", record.inputs, names)
         if source is None:
             if output and is_compilation(names[record.inputs[0]] if len(record.inputs) else "", output):
                 kept = None if record.origin and not len(record.inputs) else record
                 units.append(BuiltUnit(_source_by_name(output, build), output, directory, None, kept))
-        elif not output or is_compilation(source, output) or is_program(output):
+        elif (
+            not output
+            or is_compilation(source, output)
+            or is_program(output)
+            or may_be_object(source, output)
+        ):
             flags = parser.parse(record.command, directory, source)[0] if record.command else None
             units.append(BuiltUnit(joined(directory, source), output, directory, flags, record))
     # Ninja records a step once for each output: a module's interface or MSVC's .pch, beside its object.
@@ -122,7 +116,11 @@ def _source_among(output: str, inputs: Ids, names: list[str]) -> str | None:
         return None
     first = names[int(inputs[0])]
     own = base_name(output).rpartition(".")[0] or base_name(output)
-    if output.endswith(PCH_ENDINGS) or ".gch/" in output or (is_source(first) and _is_named_for(own, first)):
+    if (
+        output.endswith((*PCH_ENDINGS, ".gcm"))
+        or ".gch/" in output
+        or (is_source(first) and _is_named_for(own, first))
+    ):
         return first
     sources = [name for name in map(names.__getitem__, inputs.tolist()) if is_source(name)]
     if named := next((name for name in sources if _is_named_for(own, name)), None):
@@ -188,27 +186,6 @@ def _object_name(output: str | None) -> str:
     """As much of an output's path as is the same from every folder. Libtool calls `.libs/a.o` `a.lo`."""
     output = re.sub(r"\.lo$", ".o", output or "")
     return output.rpartition("/CMakeFiles/")[2] if "/CMakeFiles/" in output else base_name(output)
-
-
-def _still_built(units: list[BuiltUnit], build: Build) -> list[BuiltUnit]:
-    """With no build graph, leave out the units of deleted sources and of targets that CMake dropped."""
-    if targets := build.folder.get(CMAKE_TARGETS):
-        live = {joined(build.directory, target) for target in cmake_targets(text_of(targets))}
-    elif targets := build.folder.get("CMakeFiles/TargetDirectories.txt"):
-        live = {joined(None, line.strip()) for line in text_of(targets).splitlines()}
-    if targets and any(_target(unit) in live for unit in units):
-        units = [unit for unit in units if _target(unit) in live or _target(unit) is None]
-    if build.options.local:
-        gone = {unit.source for unit in units if is_source(unit.source) and not os.path.exists(unit.source)}
-        # If most are missing, the sources are just not on this machine.
-        if 2 * len(gone) <= len({unit.source for unit in units if is_source(unit.source)}):
-            build.warnings.add("records_ignored", *gone)
-            return [unit for unit in units if unit.source not in gone]
-    return units
-
-
-def _target(unit: BuiltUnit) -> str | None:
-    return target_folder(unit.output or "")
 
 
 def _unbuilt_configurations(units: list[BuiltUnit], waiting: list[Compilation]) -> set[str]:

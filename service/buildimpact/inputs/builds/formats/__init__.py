@@ -1,6 +1,14 @@
 """The formats in which compilers and build tools record what each unit read."""
 
-from buildimpact.inputs.builds.formats import bazel, depfiles, json_records, kbuild, msbuild, ninja_deps
+from buildimpact.inputs.builds.formats import (
+    bazel,
+    depfiles,
+    json_records,
+    kbuild,
+    msbuild,
+    ninja_deps,
+    qmake,
+)
 
 # A folder is read in the first format that yields a record. Importing a format must not load numpy.
 FORMATS = (
@@ -14,4 +22,5 @@ FORMATS = (
     kbuild.KBUILD,
     depfiles.DEPFILES,
     depfiles.CMAKE_LISTS,
+    qmake.QMAKE,
 )

@@ -10,12 +10,14 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 
+import msgspec
+
 from buildimpact.inputs.builds.build_folder import BuildFolder
 from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.builds.cmake_folders import compiler_folder, target_folder
 from buildimpact.inputs.builds.directories import folder_on_disk
 from buildimpact.inputs.builds.formats.record_format import RecordFormat
-from buildimpact.inputs.builds.make.automake import automake_objects
+from buildimpact.inputs.builds.make.automake import Automake
 from buildimpact.inputs.builds.make.syntax import compiled_output, rules
 from buildimpact.inputs.builds.records import Record, Records
 from buildimpact.inputs.named_files import ends_within_name, text_of
@@ -23,16 +25,18 @@ from buildimpact.model.paths import base_name, clean, is_absolute, is_source, jo
 
 _AUTOMAKE_ENDINGS = (".Po", ".Plo")
 _OBJECT_TARGET = re.compile(rb"^\S+\.o(?:bj)? ?:", re.MULTILINE)
+# gcc's name for a module or a header unit. The first ending is that of gcc 13 and earlier.
+_MODULE = re.compile(r"(.+)\.c\+\+(?:m|-module|-header-unit)")
 _DEPENDENCY_FOLDER = re.compile(r"(?:^|/)(?:\.d|\.deps?)(?=/|$)|(?:^|/)_deps$")
 
 
 def _read_depfiles(build: Build, names: Sequence[str]) -> None:
     """Directories in the records are relative to the folder's home."""
-    folder, records, automake = build.folder, build.records, _Automake(build.folder)
+    folder, records, automake = build.folder, build.records, Automake(build.folder)
     ends_its_line = {}
     for name in names:
         member, place = folder.source[name], name.removeprefix(folder.home)
-        if name.endswith(_AUTOMAKE_ENDINGS) and not automake.includes(place):
+        if name.endswith(_AUTOMAKE_ENDINGS) and automake.is_stale(place):
             continue
         text = text_of(member)
         found = list(_compilations(text, records, merged=False))
@@ -41,12 +45,18 @@ def _read_depfiles(build: Build, names: Sequence[str]) -> None:
         for record in found:
             locate(record, folder, name)
             record.origin = name if len(found) == 1 else None
+            _name_precompiled_header(record, records, folder)
         records.entries += found
+        if found and name.endswith(_AUTOMAKE_ENDINGS):
+            records.entries += _as_automake_ran(found[0], place, automake)
         if found:
             ends_its_line[member.label] = text.endswith("\n")
             continue
         if name.endswith(_AUTOMAKE_ENDINGS):
-            records.entries += (_unbuilt(output, place, records) for output in automake.unbuilt(place))
+            if automake.is_wanted(place, stem := _object_stem(place)):
+                records.entries.append(
+                    _unbuilt(stem + (".lo" if name.endswith(".Plo") else ".o"), place, records)
+                )
         elif name.endswith((".o.d", ".obj.d")):
             records.entries.append(_unbuilt(place.removesuffix(".d"), name, records))
         elif _is_unreadable(text, name, folder):
@@ -57,6 +67,26 @@ def _read_depfiles(build: Build, names: Sequence[str]) -> None:
             "records_unterminated", *(name for name, ends in ends_its_line.items() if not ends)
         )
     _read_cmake_lists(build, folder.record_files.get(CMAKE_LISTS.name, ()))
+
+
+def _as_automake_ran(record: Record, place: str, automake: Automake) -> list[Record]:
+    """Set the folder that the compiler ran in. Returns the record of libtool's second compilation, if any."""
+    stem, output = _object_stem(place), record.output or ""
+    for folder in automake.folders_including(place):
+        if joined(folder, output).rpartition(".")[0] == stem:
+            record.directory = record.output_directory = folder or "."
+    if output.endswith(".lo") and automake.compiles_twice(f"{stem}.lo"):
+        return [msgspec.structs.replace(record, output=output.removesuffix(".lo") + ".o")]
+    return []
+
+
+def _name_precompiled_header(record: Record, records: Records, folder: BuildFolder) -> None:
+    """Without -o, gcc writes `all.h.gch` but calls it `all.o` in the depfile."""
+    first = records.names[record.inputs[0]]
+    if not is_source(first) and record.output == base_name(first).rpartition(".")[0] + ".o":
+        precompiled, named = (joined(record.directory, each) for each in (f"{first}.gch", record.output))
+        if folder.get(precompiled) and not folder.get(named):
+            record.output = f"{first}.gch"
 
 
 def _is_unreadable(text: str, name: str, folder: BuildFolder) -> bool:
@@ -100,19 +130,31 @@ def _is_cut_off(text: str) -> bool:
 
 def _compilations(text: str, records: Records, *, merged: bool) -> Iterator[Record]:
     """A later rule for the same target adds to it, unless it starts with a source: a second compilation."""
-    output, inputs = None, list[str]()
+    output, inputs, provides = None, list[str](), None
     for targets, prerequisites in rules(text):
-        target = compiled_output(targets, prerequisites)
-        if target is None:
+        if module := _MODULE.fullmatch(targets[0]):
+            provides = module[1]
+        elif (target := compiled_output(targets, prerequisites)) is None:
             continue
-        if target == output and (merged or not is_source(prerequisites[0])):
+        elif target == output and (merged or not is_source(prerequisites[0])):
             inputs += prerequisites
-            continue
-        if output:
-            yield Record(output, records.ids(inputs), merged=merged)
-        output, inputs = target, prerequisites
+        else:
+            if output:
+                yield _record(output, inputs, provides, records, merged=merged)
+            output, inputs, provides = target, prerequisites, None
     if output:
-        yield Record(output, records.ids(inputs), merged=merged)
+        yield _record(output, inputs, provides, records, merged=merged)
+
+
+def _record(
+    output: str, inputs: list[str], provides: str | None, records: Records, *, merged: bool
+) -> Record:
+    """gcc lists the modules that a unit imports after its files."""
+    imports = []
+    while len(inputs) > 1 and (module := _MODULE.fullmatch(inputs[-1])):
+        imports.append(module[1])
+        inputs.pop()
+    return Record(output, records.ids(inputs), merged=merged, provides=provides, imports=tuple(imports))
 
 
 def locate(record: Record, folder: BuildFolder, name: str) -> None:
@@ -157,35 +199,6 @@ def _start_of(ending: str, folder: str) -> str | None:
     if not ending.startswith("..") and (not folder or ending.endswith("/" + folder)):
         return "/".join(".." for _ in ending.removesuffix(folder).strip("/").split("/"))
     return None
-
-
-class _Automake:
-    """Automake fills every dependency file with a placeholder, also for programs that `make` skips."""
-
-    def __init__(self, folder: BuildFolder) -> None:
-        self._folder = folder
-        self._makefiles: dict[str, tuple[set[str], set[str]] | None] = {}
-
-    def includes(self, place: str) -> bool:
-        owners = list(self._owners(place))
-        return not owners or any(path in included for path, included, _ in owners)
-
-    def unbuilt(self, place: str) -> list[str]:
-        owners = list(self._owners(place))
-        if owners and not any(_object_stem(path) in objects for path, _, objects in owners):
-            return []
-        return [_object_stem(place) + (".lo" if place.endswith(".Plo") else ".o")]
-
-    def _owners(self, place: str) -> Iterator[tuple[str, set[str], set[str]]]:
-        """For each Makefile above `place`: that path as it would spell it, and what it lists."""
-        parts = place.split("/")
-        for depth in range(len(parts) - 1):
-            name = "/".join([*parts[:depth], "Makefile"])
-            if name not in self._makefiles:
-                member = self._folder.get(name)
-                self._makefiles[name] = automake_objects(member) if member else None
-            if listed := self._makefiles[name]:
-                yield "/".join(parts[depth:]), *listed
 
 
 def _unbuilt(output: str, origin: str, records: Records) -> Record:

@@ -1,5 +1,6 @@
 """Records in JSON: clang-scan-deps' `experimental-full`, and MSVC's /sourceDependencies."""
 
+import re
 from collections.abc import Sequence
 from typing import TypeVar
 
@@ -11,10 +12,11 @@ from buildimpact.inputs.builds.formats.record_format import RecordFormat
 from buildimpact.inputs.builds.records import Record
 from buildimpact.inputs.named_files import head_of, text_of
 from buildimpact.model.closure import reached_from
-from buildimpact.model.paths import is_source
+from buildimpact.model.paths import is_source, parent
 from buildimpact.sources.source import Member
 
 _Shape = TypeVar("_Shape")
+_MODULE_SCAN = re.compile(r"(?i)\.(?:dt(?:\.\w+)?|module)\.json$")
 _COMPILATION_DIR = "-fdebug-compilation-dir="
 
 
@@ -54,7 +56,8 @@ class _Import(msgspec.Struct, rename="pascal"):
 
 class _Data(msgspec.Struct, rename="pascal"):
     source: str
-    includes: list[str] = []
+    # A scan of directives alone has none.
+    includes: list[str] | None = None
     pch: str | None = msgspec.field(name="PCH", default=None)
     provided_module: str = ""
     imported_modules: list[_Import] = []
@@ -122,8 +125,9 @@ def _read_scan(member: Member, build: Build) -> None:
 
 
 def _read_msvc(build: Build, names: Sequence[str]) -> None:
-    units = []
-    for member in map(build.folder.source.__getitem__, names):
+    found = {}
+    for name in names:
+        member = build.folder.source[name]
         try:
             written = _decode(member, _SourceDependencies, "the output of /sourceDependencies")
         except InputError:
@@ -136,20 +140,29 @@ def _read_msvc(build: Build, names: Sequence[str]) -> None:
                 f"{member.label}: version {written.version[:20]} of /sourceDependencies is unknown",
                 hint="Give Ninja's .ninja_deps instead, or update buildimpact.",
             )
-        units.append(written.data)
-    providers = {unit.provided_module: unit for unit in units if unit.provided_module}
+        found[name] = written.data
+    for unit in _without_scans(found):
+        read = [unit.source, *(unit.includes or ()), *(used.header for used in unit.imported_header_units)]
+        record = Record(None, build.records.ids(read), unit.source, pch=unit.pch)
+        record.provides = unit.provided_module or None
+        record.imports = tuple(each.name for each in unit.imported_modules)
+        build.records.entries.append(record)
 
-    def imports(unit: _Data) -> list[str]:
-        return [each.name for each in unit.imported_modules if each.name in providers]
 
-    for unit in units:
-        imported = sorted(reached_from(imports(unit), lambda name: imports(providers[name])))
-        read = [
-            name
-            for each in (unit, *map(providers.__getitem__, imported))
-            for name in (each.source, *each.includes, *(used.header for used in each.imported_header_units))
-        ]
-        build.records.entries.append(Record(None, build.records.ids(read), unit.source, pch=unit.pch))
+def _without_scans(found: dict[str, _Data]) -> list[_Data]:
+    """Visual Studio scans each source for modules first, and keeps the result beside the compilation's."""
+
+    def is_scan(name: str) -> bool:
+        return found[name].includes is None or _MODULE_SCAN.search(name) is not None
+
+    def place(name: str) -> tuple[str, str]:
+        return parent(name), found[name].source.lower()
+
+    compiled = {place(name) for name in found if not is_scan(name)}
+    # A scan stands in for a record that is missing, and the one that lists includes is the better.
+    by_worth = sorted(filter(is_scan, found), key=lambda name: found[name].includes is not None)
+    stand_ins = {place(name): found[name] for name in by_worth if place(name) not in compiled}
+    return [*(data for name, data in found.items() if not is_scan(name)), *stand_ins.values()]
 
 
 def _starts_like_scan(head: str) -> bool:
@@ -170,5 +183,7 @@ MSVC = RecordFormat(
     _read_msvc,
     _starts_like_msvc,
     endings=(".json",),
-    claims=lambda name: is_source(name[:-5]) or name.endswith((".obj.json", ".module.json")),
+    claims=lambda name: (
+        is_source(name[:-5]) or name.endswith((".obj.json", ".module.json", ".d.json", ".md.json"))
+    ),
 )

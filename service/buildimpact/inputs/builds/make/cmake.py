@@ -7,7 +7,13 @@ from functools import partial
 from buildimpact.inputs.builds.build_graph import Build, BuildGraph, BuildStep, BuildStepKind, kind_of_command
 from buildimpact.inputs.builds.cmake_folders import TARGET_FOLDER, compiler_folder
 from buildimpact.inputs.builds.make.syntax import Variables, recipes, rules
-from buildimpact.inputs.compile_database import PCH_ENDINGS, Compilation, compilation_of, is_compilation
+from buildimpact.inputs.compile_database import (
+    PCH_ENDINGS,
+    Compilation,
+    compilation_of,
+    is_compilation,
+    may_be_object,
+)
 from buildimpact.inputs.named_files import text_of
 from buildimpact.model.closure import reached_from
 from buildimpact.model.paths import base_name, is_source, joined
@@ -90,7 +96,7 @@ class _Target:
         depfiles = _CUSTOM_DEPFILE.findall(_text(build, f"{folder}/DependInfo.cmake"))
         by_output = {self._absolute(output): self._absolute(path) for output, path in depfiles}
         for step in self.steps:
-            step.depfile = by_output.get(step.outputs[0])
+            step.depfile, step.directory = by_output.get(step.outputs[0]), self._directory
         goal = BuildStep("alias", [f"{self._folder}/all"], [f"{self._folder}/build"], self._after, self._name)
         self.steps.append(goal)
 
@@ -130,7 +136,9 @@ class _Target:
         return self._variables.expand(recipe).replace("$$", "$")
 
     def _compilation(self, output: str, inputs: list[str], recipe: str) -> Compilation | None:
-        if not (inputs and output.startswith(self._folder + "/") and is_compilation(inputs[0], output)):
+        if not inputs or not output.startswith(self._folder + "/"):
+            return None
+        if not (is_compilation(inputs[0], output) or may_be_object(inputs[0], output)):
             return None
         flags: Flags | None = None
         if self._flags and (command := _COMPILE.search(recipe)):

@@ -8,14 +8,15 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from buildimpact.inputs.compile_database import OBJECT_ENDINGS, is_program
+from buildimpact.inputs.compile_database import OBJECT_ENDINGS, is_program, may_be_object
 from buildimpact.model.paths import base_name, is_source
 
 _COLON = re.compile(r"(?<!\\):(?=[ \t]|$)|(?<=\.o):|(?<=\.obj):")
 _WORD = re.compile(r'"[^"]*+"(?![^ \t])|(?:[^ \t\\]++|\\[\\ ]?)++')
 _ESCAPE = re.compile(r"(\\++)([ #:]?)|\$\$")
-_VARIABLE = re.compile(r"^([\w.]+) *= *(.*)", re.MULTILINE)
-_REFERENCE = re.compile(r"\$[({](\w+)[)}]")
+_VARIABLE = re.compile(r"^(?:override |export )?([\w.]+) *(\+|\?|:*)= *(.*)", re.MULTILINE)
+# `$(NAME)`, or `$(NAME:.c=.o)` with an ending replaced in each word.
+_REFERENCE = re.compile(r"\$[({](\w+)(?::([^=$(){}]*+)=([^$(){}]*+))?[)}]")
 _MAX_VALUE = 1 << 20
 _MAX_DEPTH = 12
 
@@ -31,8 +32,8 @@ def rules(text: str) -> Iterator[Rule]:
     """The rules that have prerequisites; `-MP` adds others."""
     for line in unfolded(text).split("\n"):
         if not line.startswith(("#", "\t")) and (colon := _COLON.search(line)):
-            prerequisites = _names(line[colon.end() :].partition(" | ")[0])
-            if prerequisites and (targets := _names(line[: colon.start()])):
+            prerequisites = split_names(line[colon.end() :].partition(" | ")[0])
+            if prerequisites and (targets := split_names(line[: colon.start()])):
                 yield targets, prerequisites
 
 
@@ -44,13 +45,13 @@ def recipes(text: str) -> Iterator[tuple[str, list[str], list[str]]]:
         if line.startswith("\t"):
             recipe.append(line[1:])
         elif not line.startswith("#") and (colon := _COLON.search(line)):
-            for target in _names(line[: colon.start()])[:1]:
+            for target in split_names(line[: colon.start()])[:1]:
                 prerequisites, recipe = found.setdefault(target, ([], []))
-                prerequisites += _names(line[colon.end() :].partition(" | ")[0])
+                prerequisites += split_names(line[colon.end() :].partition(" | ")[0])
     return ((target, prerequisites, recipe) for target, (prerequisites, recipe) in found.items())
 
 
-def _names(text: str) -> list[str]:
+def split_names(text: str) -> list[str]:
     if "\\" in text or "$" in text or '"' in text or not text.isascii():
         return list(map(_unescaped, _WORD.findall(text)))
     return text.split()
@@ -70,6 +71,9 @@ def _unescaped(word: str) -> str:
 
 def compiled_output(targets: list[str], prerequisites: list[str]) -> str | None:
     """The object of a compiler's rule; None for any other rule."""
+    # A header unit has no object, though gcc names one first.
+    if targets[-1].endswith(".gcm") and "/,/" in targets[-1]:
+        return targets[-1]
     for at, target in enumerate(targets):
         if target.lower().endswith(OBJECT_ENDINGS) or ".gch/" in target:
             # -MT leaves the spaces in a name unescaped.
@@ -83,14 +87,27 @@ def compiled_output(targets: list[str], prerequisites: list[str]) -> str | None:
         # `cc -MD a.c -o a` compiles and links in one step.
         if is_program(targets[0]):
             return targets[0]
-    return None
+    return next((target for target in targets if may_be_object(prerequisites[0], target)), None)
+
+
+def stem_of(pattern: str, name: str) -> str | None:
+    """What the `%` of a pattern stands for in `name`, if it fits."""
+    before, _, after = pattern.partition("%")
+    fits = len(name) > len(before) + len(after) and name.startswith(before) and name.endswith(after)
+    return name[len(before) : len(name) - len(after)] if fits else None
 
 
 class Variables:
-    """The plain `NAME = value` lines of generated makefiles."""
+    """The `NAME = value` lines of a makefile. A call of a function is left as it is written."""
 
     def __init__(self, text: str) -> None:
-        self.values: dict[str, str] = dict(_VARIABLE.findall(unfolded(text)))
+        parts: dict[str, list[str]] = {}
+        for name, operator, value in _VARIABLE.findall(unfolded(text)):
+            if operator == "+":
+                parts.setdefault(name, []).append(value)
+            elif operator != "?" or name not in parts:
+                parts[name] = [value]
+        self.values = {name: " ".join(each) for name, each in parts.items()}
         self._expanded: dict[str, str] = {}
 
     def expand(self, text: str, depth: int = 0) -> str:
@@ -104,6 +121,12 @@ class Variables:
                 if depth < _MAX_DEPTH:
                     self._expanded[name] = self.expand(self.values.get(name, ""), depth + 1)
             room -= len(self._expanded[name])
-            return self._expanded[name] if room > 0 else ""
+            if room <= 0 or match[2] is None:
+                return self._expanded[name] if room > 0 else ""
+            old, new = (each if "%" in match[2] else "%" + each for each in match.group(2, 3))
+            words = self._expanded[name].split()
+            room -= len(new) * len(words)
+            stems = ((word, stem_of(old, word)) for word in words if room > 0)
+            return " ".join(word if stem is None else new.replace("%", stem, 1) for word, stem in stems)
 
         return _REFERENCE.sub(value, text)

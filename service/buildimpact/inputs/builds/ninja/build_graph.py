@@ -11,11 +11,18 @@ from buildimpact.inputs.builds.build_graph import Build, BuildGraph, BuildStep
 from buildimpact.inputs.builds.ninja.manifest import Edge, Manifest, bindings_of
 from buildimpact.inputs.builds.ninja.steps import cmake_target, command_of, kind_of, name_targets, value_of
 from buildimpact.inputs.builds.warnings import Warnings
-from buildimpact.inputs.compile_database import PCH_ENDINGS, Compilation, compilation_of, is_compilation
+from buildimpact.inputs.compile_database import (
+    PCH_ENDINGS,
+    Compilation,
+    compilation_of,
+    is_compilation,
+    may_be_object,
+)
 from buildimpact.inputs.named_files import text_of
 from buildimpact.model.closure import reached_from
 from buildimpact.model.paths import is_source, joined
 from buildimpact.toolchain.command_line import CommandParser, Flags
+from buildimpact.toolchain.compiler_calls import runs_compiler
 
 # Stand-ins for a unit's own files, so that one parse of a command serves a whole target.
 _OUTPUT, _SOURCE = "<output>.o", "<source>.c"
@@ -121,16 +128,19 @@ class _Commands:
         if not edge.explicit or edge.rule == "phony":
             return None
         source, output = edge.explicit[0], edge.outputs[0]
-        if not is_compilation(source, output):
-            return None
-        custom = edge.rule.startswith("CUSTOM_COMMAND") and "depfile" not in edge.bindings.lower()
-        # `objcopy` also makes objects, of any file. CMake can be told to compile any file as C++.
-        if custom or not (is_source(source) or output.endswith(PCH_ENDINGS) or "_COMPILER_" in edge.rule):
+        # CMake can be told to compile any file as C++. `objcopy` also makes objects, of any file.
+        is_object = is_compilation(source, output) and (
+            is_source(source) or output.endswith(PCH_ENDINGS) or "_COMPILER_" in edge.rule
+        )
+        # What a custom command compiles is found from its text.
+        if edge.rule.startswith("CUSTOM_COMMAND") or not (is_object or may_be_object(source, output)):
             return None
         key = edge.rule, edge.scope, edge.bindings.replace(output, _OUTPUT)
         if key not in self._known:
             self._known[key] = self._flags(msgspec.structs.replace(edge, bindings=key[2]))
         flags, directory = self._known[key], self._build_dir
+        if not is_object and not ("_COMPILER" in edge.rule or (flags and runs_compiler(flags.words))):
+            return None
         return compilation_of(joined(directory, source), joined(directory, output), directory, flags)
 
     def _flags(self, edge: Edge) -> Flags | None:
