@@ -14,8 +14,9 @@ _C_FAMILY = SOURCE_EXTENSIONS | {
 }
 _BUILD_SCRIPT = re.compile(
     r"(?:^|/)(?:CMakeLists\.txt|CMake\w*Presets\.json|(?:GNU)?[Mm]akefile|Kbuild|Kconfig|SCons(?:truct|cript)"
-    r"|meson\.build|meson(?:\.options|_options\.txt)|configure(?:\.ac)?|BUILD(?:\.bazel)?|Android\.bp)$"
-    r"|\.(?:cmake|mk|am|in|gni?|bzl|vcxproj|props|pr[io])$"
+    r"|meson\.build|meson(?:\.options|_options\.txt)|configure(?:\.ac)?|BUILD(?:\.bazel)?|Android\.bp"
+    r"|MODULE\.bazel|WORKSPACE(?:\.bazel)?|\.bazelrc)$"
+    r"|\.(?:cmake|mk|am|in|gni?|bzl|sln|vcxproj|props|targets|pr[io])$"
 )
 
 

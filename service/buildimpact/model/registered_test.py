@@ -7,7 +7,8 @@ import msgspec
 
 # What affects a test beyond its `needs`. "outputs": whatever the build makes again, because the test is a
 # script that names no built file. "files": any changed file, because its program's units are not known.
-Exposure = Literal["needs", "outputs", "files"]
+# "sealed": not even a plugin that nothing names, because the runner hides all else from the test.
+Exposure = Literal["sealed", "needs", "outputs", "files"]
 
 # "discovered": the test's program told its name when it was last built, and may tell others next time.
 # "pending": this entry stands for tests whose names are not known yet, as CMake's `app_NOT_BUILT` does.

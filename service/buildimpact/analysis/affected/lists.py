@@ -57,7 +57,7 @@ def _lists(
     targets = {snapshot.targets[key] for key in keys if key in snapshot.targets}
     run = with_fixtures(snapshot.tests, tests)
     to_build = targets.union(*(test.targets for test in run))
-    if any(test.exposure != "needs" for test in run):
+    if any(test.exposure in ("outputs", "files") for test in run):
         to_build |= every_target
     unnamed = sorted(name for name in tests if snapshot.tests[name].naming == "pending")
     reasons = [*reasons, *_naming_notices(snapshot, tests, unnamed)]

@@ -32,7 +32,8 @@ def affected_tests(
 ) -> tuple[set[str], list[Notice]]:
     """The tests to run, and why any of them are listed without proof."""
     tests = snapshot.tests
-    if loose := _unclaimed_outputs(snapshot, redone.steps) if tests else []:
+    unsealed = any(test.exposure != "sealed" for test in tests.values())
+    if loose := _unclaimed_outputs(snapshot, redone.steps) if unsealed else []:
         message = (
             f"Every test counts as affected, since any may load these files, which nothing links or names: "
             f"{examples(loose)}. Name them on a test's command line, or in add_dependencies() of its program."

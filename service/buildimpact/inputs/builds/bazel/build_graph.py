@@ -66,7 +66,7 @@ def add_steps(build: Build, actions: Sequence[Action], objects: Collection[str],
     for action in actions:
         if action.mnemonic == "TestRunner" and action.label:
             needed = reached_from(inputs(action), lambda path: runfiles.get(path, ()))
-            test = build.graph.tests.setdefault(action.label, DeclaredTest(build.directory))
+            test = build.graph.tests.setdefault(action.label, DeclaredTest(build.directory, sealed=True))
             test.mentions += sorted(needed - runfiles.keys())
 
 

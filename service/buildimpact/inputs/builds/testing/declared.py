@@ -19,3 +19,5 @@ class DeclaredTest:
     naming: Naming = "declared"
     # For a pending test, the target whose program will tell the names, if that is known.
     target: str | None = None
+    # The runner lets it see only the files that it mentions, as Bazel does.
+    sealed: bool = False

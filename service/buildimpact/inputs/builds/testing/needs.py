@@ -69,6 +69,8 @@ class _Needs:
         runs_built_program = any(self._producers[path].kind == "link" for path in named.built)
         if test.naming == "pending" and not runs_built_program:
             exposure = "files"
+        elif exposure == "needs" and test.sealed:
+            exposure = "sealed"
         elif exposure == "needs" and (named.output_folder or not runs_built_program):
             exposure = "outputs"
         fixtures, after = (
