@@ -39,6 +39,10 @@ def aquery(*actions):
             "inputDepSetIds": [number],
             "outputIds": [ids[output]],
         }
+        if mnemonic == "CppCompile" and inputs[0].endswith(".c"):
+            graph["artifacts"].append({"id": -number, "pathFragmentId": -number})
+            graph["pathFragments"].append({"id": -number, "label": output[:-1] + "d"})
+            step["outputIds"].append(-number)
         graph["actions"].append(step | {"arguments": ["gcc", "-c", *inputs[:1], "-o", output]})
     return {"graph.json": graph}
 
@@ -70,6 +74,13 @@ def test_action_graph_gives_links_generators_and_tests(read):
     assert found.counts["geo/api/shape.h"] == 2
     assert targets_of(found, "app/v.txt") == ["//app:app", "//app:v"]
     assert found.snapshot.tests["//app:run"].needs == ("app/data.txt", f"{BIN}/app/app")
+
+
+def test_only_a_compilation_without_a_depfile_depends_on_every_declared_header(read):
+    start = ("CppCompile", "//geo:geo", AREA.replace("area", "start"), "geo/start.s", "geo/unread.h")
+    found = read(RECORDS | aquery((*ACTIONS[0], "geo/unread.h"), *ACTIONS[1:], start))
+
+    assert (found.counts["geo/unread.h"], found.codes) == (1, [])
 
 
 def test_without_links_or_graph_what_is_unknown_is_named(read):

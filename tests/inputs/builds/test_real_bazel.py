@@ -1,6 +1,6 @@
 """A real Bazel workspace, built without a network and judged by the compilations that Bazel reruns.
 
-It takes about a minute, so it runs only if TEST_BAZEL names the program. Bazel 7 is needed: later versions
+It takes over a minute, so it runs only if TEST_BAZEL names the program. Bazel 7 is needed: later versions
 download their C++ rules.
 """
 
@@ -156,11 +156,11 @@ def test_packed_records_need_the_action_graph_for_virtual_headers(built):
         built.report(packed, "../actions.json", "--changed", "scale/api/scale.h"),
     )
 
-    assert (alone["complete"], codes(alone)[0]) == (False, "links_unresolved")
+    assert not alone["complete"] and "links_unresolved" in codes(alone)
     assert (whole["complete"], whole["total_units"], whole["rebuild"]["units"]) == (
         True,
         len(built.objects),
-        7,
+        9,
     )
 
 
@@ -184,13 +184,15 @@ def test_cache_hits_are_missed_until_the_named_flags_keep_their_records(built):
     shutil.rmtree(built.top / "base/action_cache")
     shutil.rmtree((built.folder / "bazel-out").resolve())
     built.build()
-    refused = buildimpact("report", "bazel-bin", cwd=built.folder)
-    flags = [each.replace("'", "") for each in re.findall(r"--\w+(?:='.*')?", refused.stderr)]
+    cached = built.report("bazel-bin")
+    flags = [
+        each.replace("'", "") for each in re.findall(r"--\w+(?:='.*')?", cached["warnings"][0]["message"])
+    ]
     shutil.rmtree((built.folder / "bazel-out").resolve())
     built.build(*flags)
     report = built.report("bazel-bin")
 
-    assert (refused.returncode, len(flags)) == (2, 2)
+    assert (cached["total_units"], cached["complete"], len(flags)) == (total, False, 2)
     assert (report["total_units"], report["complete"]) == (total, True)
 
 

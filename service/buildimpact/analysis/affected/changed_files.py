@@ -59,6 +59,8 @@ def sort_changed(change: ChangeToBuild, step_inputs: Collection[str]) -> Changed
     files = {path: matches.files.get(path) or clean(path) for path in change.paths}
     configuring = configuring_files(snapshot)
     needed = set[str]().union(*(test.needs for test in snapshot.tests.values()))
+    # Where tests see only what they declare, a test's data is known to affect no other.
+    declared = needed if all(test.exposure == "sealed" for test in snapshot.tests.values()) else set()
     is_ignored, is_listed = glob_matcher(rules.ignore), glob_matcher(rules.everything)
     wide: dict[str, list[str]] = defaultdict(list)
     tied = set()
@@ -78,7 +80,7 @@ def sort_changed(change: ChangeToBuild, step_inputs: Collection[str]) -> Changed
             found.read.add(file)
         elif is_ignored(file) and file not in needed and file not in tied:
             continue
-        elif file in tied or is_ignored(file) or _is_header(file, snapshot):
+        elif file in tied or file in declared or is_ignored(file) or _is_header(file, snapshot):
             found.unread.add(file)
         else:
             wide["source_not_built" if is_source(file) else "effect_unknown"].append(file)

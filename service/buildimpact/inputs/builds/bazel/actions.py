@@ -28,7 +28,7 @@ class Action(NamedTuple):
     mnemonic: str
     label: str | None
     outputs: list[str]
-    # Empty for a compilation, whose inputs are all declared headers and not those that it reads.
+    # Empty for a compilation with a depfile, which tells which of the declared headers count.
     inputs: list[str]
     arguments: list[str]
 
@@ -111,7 +111,8 @@ def _actions(graph: _Graph, longest_path: int) -> Iterator[Action]:
 
     for each in graph.actions:
         if outputs := [paths[output] for output in each.output_ids]:
-            inputs = [] if each.mnemonic in COMPILING else files(each.input_dep_set_ids)
+            has_depfile = each.mnemonic in COMPILING and any(path.endswith(".d") for path in outputs)
+            inputs = [] if has_depfile else files(each.input_dep_set_ids)
             yield Action(each.mnemonic, labels.get(each.target_id), outputs, inputs, each.arguments)
 
 

@@ -1,8 +1,9 @@
 """The steps and tests among Bazel's actions."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from buildimpact.inputs.builds.bazel.actions import COMPILING, Action
+from buildimpact.inputs.builds.bazel.objects import Compiled
 from buildimpact.inputs.builds.bazel.places import Places
 from buildimpact.inputs.builds.build_graph import Build, BuildStep, BuildStepKind
 from buildimpact.inputs.builds.testing.declared import DeclaredTest
@@ -37,13 +38,14 @@ def virtual_links(actions: Iterable[Action]) -> dict[str, str]:
 def unexplained_inputs(actions: Sequence[Action]) -> set[str]:
     """Outputs that these actions read and none of them writes, as when the query left out dependencies."""
     written = {output for action in actions for output in action.outputs}
-    return {
-        path for action in actions for path in action.inputs if "/bin/" in path and _is_output(path)
-    } - written
+    read = {path for action in actions for path in action.inputs}
+    return {path for path in read - written if _is_output(path) and "/bin/" in path}
 
 
-def add_steps(build: Build, actions: Sequence[Action], objects: Collection[str], place: Places) -> None:
-    """`objects` are the outputs of the build's compilations."""
+def add_steps(
+    build: Build, actions: Sequence[Action], objects: Mapping[str, Compiled], place: Places
+) -> None:
+    """`objects` are the build's compilations, by their outputs."""
     links = virtual_links(actions)
     kept = [action for action in actions if _is_step(action) and action.outputs[0] not in links]
     known = {*objects, *links, *(output for action in kept for output in action.outputs)}
@@ -61,7 +63,13 @@ def add_steps(build: Build, actions: Sequence[Action], objects: Collection[str],
         )
         for each in kept
     ]
-    build.graph.steps = [*(build.graph.steps or ()), *steps]
+    # Plain assembler has no depfile, so Bazel runs it again for any header that its target can see.
+    declared = {output: each for each in actions if each.mnemonic in COMPILING for output in each.outputs}
+    for output, compiled in objects.items():
+        own = inputs(declared[output]) if output in declared else []
+        further = [path for path in own if path != place(compiled.source)]
+        steps.append(BuildStep("compile", [place(output)], further, target=compiled.label))
+    build.graph.steps = steps
     runfiles = {step.outputs[0]: step.inputs for step in steps if step.kind == "alias"}
     for action in actions:
         if action.mnemonic == "TestRunner" and action.label:

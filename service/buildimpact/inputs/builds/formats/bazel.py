@@ -31,7 +31,7 @@ from buildimpact.inputs.builds.bazel.objects import (
 )
 from buildimpact.inputs.builds.bazel.output_tree import OutputTree, read_output_tree, workspace_of
 from buildimpact.inputs.builds.bazel.places import Places
-from buildimpact.inputs.builds.build_graph import Build, BuildGraph, BuildStep
+from buildimpact.inputs.builds.build_graph import Build, BuildGraph
 from buildimpact.inputs.builds.formats.record_format import RecordFormat
 from buildimpact.inputs.builds.records import Record
 from buildimpact.inputs.compile_database import compilation_of
@@ -117,14 +117,12 @@ def _add_compilations(build: Build, objects: Mapping[str, Compiled], tree: Outpu
     built_at = (
         modified_ns(f"{tree.execution_root}/bazel-out/volatile-status.txt") if tree.execution_root else 0
     )
-    steps: list[BuildStep] = []
-    build.graph = BuildGraph([], "tool", steps)
+    build.graph = BuildGraph([], "tool")
     for name, each in objects.items():
         source, output = place(each.source), place(name)
         words = [word for word in each.arguments if not word.startswith("-frandom-seed=")]
         flags = parser.parse(words, build.directory, each.source)[0] if words else None
         build.graph.compilations.append(compilation_of(source, output, build.directory, flags))
-        steps.append(BuildStep("compile", [output], [], target=each.label))
         if each.inputs is not None:
             build.records.entries.append(Record(output, each.inputs, source, built_at=built_at))
 
