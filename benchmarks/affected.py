@@ -68,7 +68,7 @@ class Replay:
             self.run("cmake", "-G", "Ninja", "-B", folder, *self.settings)
 
     def ask(self, base: str, rules: dict[str, AffectedRules]) -> dict[tuple[str, str], Affected]:
-        request = partial(InputRequest, whole_build=True)
+        request = partial(InputRequest, for_affected=True)
         silently = partial(preprocess, progress=lambda answers, _total: answers)
         requests = {
             "last build": request(inputs=[self.built]),

@@ -9,7 +9,10 @@ import pytest
 
 from buildimpact.inputs.pipeline import InputRequest, open_input
 from buildimpact.inputs.preprocess import preprocess
+from buildimpact.inputs.preprocess.scan_deps import ask_scanners
 from buildimpact.model.system_files import without_system_files
+from buildimpact.toolchain.compile_command import CompileCommand
+from buildimpact.toolchain.running import Runner
 from tests.support.builds import CMakeBuild, run
 from tests.support.tools import answer, buildimpact, require, write_files
 
@@ -147,6 +150,16 @@ def test_without_the_flag_nothing_is_run_and_a_configured_folder_is_scanned(tmp_
     report = answer("report", build.folder)
     assert (report["basis"], report["total_units"]) == ("scan", 13)
     assert "--preprocess" in report["warnings"][0]["message"]
+
+
+def test_a_compiler_caches_variables_leave_a_unit_to_clang_scan_deps(tmp_path):
+    source = str(write_files(tmp_path, {"a.c": ""}) / "a.c")
+    commands = [
+        CompileCommand.of([variable, "ccache", require("clang"), "-c"], str(tmp_path), source, None)
+        for variable in ("CCACHE_CPP2=yes", "CPATH=/opt/include")
+    ]
+    with Runner() as runner:
+        assert [command for command, _ in ask_scanners(commands, runner)] == commands[:1]
 
 
 def test_an_input_without_commands_is_refused(tmp_path):

@@ -51,8 +51,8 @@ class InputRequest:
     basis: Basis | None = None
     configuration: str | None = None
     system_files: bool = False
-    # Keep what [paths] excludes, and give a scan its build's steps: a list of what is affected needs both.
-    whole_build: bool = False
+    # Read for a list of what is affected, which needs what [paths] excludes, and a scanned build's steps.
+    for_affected: bool = False
     preprocess: Preprocessor | None = None
     limits: Limits = field(default_factory=Limits)
 
@@ -159,7 +159,7 @@ def load_input_settings(
     include_dirs = (*(from_root(each, tree) for each in request.include_dirs), *config.paths.include_dirs)
     rules = msgspec.structs.replace(
         config.paths,
-        exclude=() if request.whole_build else config.paths.exclude,
+        exclude=() if request.for_affected else config.paths.exclude,
         include_dirs=include_dirs,
         platform=request.platform or config.paths.platform,
     )
@@ -205,7 +205,7 @@ def _scan_tree(
     snapshot = result.snapshot
     if unbuilt:
         snapshot = replace(snapshot, warnings=(*unbuilt.notices, *snapshot.warnings))
-        snapshot = unbuilt.with_plan(snapshot, result.root) if request.whole_build else snapshot
+        snapshot = unbuilt.with_plan(snapshot, result.root) if request.for_affected else snapshot
     repository = tracking_repository(tree)
     return LocalInput(
         snapshot, found, settings, tree, repository, scanner, root=result.root, build_dir=result.build_dir
@@ -219,8 +219,12 @@ def _attach_checkout(result: ReadResult, given: Path | None, request: InputReque
     if read.basis == "compiler" and not built_here and not request.root:
         # CMake's source folder may lie below the top of the repository, and only the checkout can tell.
         read = replace(read, root_guessed=True)
+    just_read = request.preprocess and built_here and not read.root_guessed and given is None
     for tree in candidate_trees(result, given):
         settings = load_input_settings(request, tree)
+        if request.for_affected and just_read:
+            # Includes only explain counts and check old records, and take most of a repeated run's time.
+            return LocalInput(read, result.found, settings, tree, tracking_repository(tree))
         enriched = enrich(read, tree, settings.options)
         if enriched is not read:
             if not built_here and (merged := through_links(enriched, tree)):

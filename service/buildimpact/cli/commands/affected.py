@@ -63,7 +63,7 @@ def affected(
         )
     if null and kind is None:
         raise click.UsageError("--null goes with --list.")
-    local = open_and_say(replace(request, whole_build=True))
+    local = open_and_say(replace(request, for_affected=True))
     answer = affected_by(LocalSubject(local), base=base, changed=changed)
     if database:
         _write_database(database, request, local, answer)

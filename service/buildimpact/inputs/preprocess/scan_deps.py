@@ -24,6 +24,8 @@ from buildimpact.toolchain.running import Runner
 
 _CLANG = re.compile(r"clang(?:\+\+)?(-[\d.]+)?(\.exe)?")
 _SCANNED_SOURCES = (".c", ".cc", ".cpp", ".cxx", ".c++", ".m", ".mm")
+# The scanner cannot set variables for one unit. These are only for a compiler cache or its like.
+_LAUNCHER_VARIABLES = ("CCACHE_", "SCCACHE_", "BUILDCACHE_", "DISTCC_", "ICECC_")
 # These make several compilations of one command, or read files in ways that the scanner does not list.
 _UNSCANNED_FLAG = re.compile(r"-fmodule|-fcxx-modules|-arch$|--offload|--cuda|-fopenmp-targets|-trigraphs|@")
 # The scanner sees only a file's directives, and older versions drop even some of those.
@@ -37,7 +39,8 @@ def ask_scanners(
 ) -> Iterator[tuple[CompileCommand, FilesRead]]:
     by_scanner = defaultdict(list)
     for command in commands:
-        if command.source.endswith(_SCANNED_SOURCES) and not command.environment and not command.msvc:
+        has_own_variables = not all(name.startswith(_LAUNCHER_VARIABLES) for name, _ in command.environment)
+        if command.source.endswith(_SCANNED_SOURCES) and not has_own_variables and not command.msvc:
             by_scanner[_scanner_for(command.flags)].append(command)
     misleads = cache(_misleads_scanner)
     for scanner, scanned in by_scanner.items():
