@@ -3,21 +3,21 @@
     python benchmarks/affected.py CHECKOUT [--commits 40] [--ignore GLOB]... [-- CMAKE ARGUMENTS]
 
 The checkout is cloned, not touched. Each commit is configured and asked about before it is built, in three
-ways. The truth comes from Ninja's log, CMake's file API and `ctest --show-only`. The project's tests are run
-to time them, unless --no-tests is given. A unit or a test costs the shortest time that it took in the replay.
+ways. The truth comes from Ninja's log, CMake's file API and `ctest --show-only`. A unit or a test costs the
+CPU time of its first run in the replay. --no-tests leaves the project's tests unrun, and so untimed.
 """
 
 import argparse
 import json
 import re
+import resource
 import subprocess
 import sys
 import tempfile
 from collections import Counter
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from xml.etree import ElementTree
 
 from buildimpact.analysis.affected.lists import find_affected
 from buildimpact.inputs.pipeline import InputRequest, open_input
@@ -27,8 +27,11 @@ from buildimpact.schemas.affected import Affected
 from buildimpact.workflows.local import LocalSubject
 
 KINDS = ("units", "targets", "tests")
-# Tests are timed in this many commits, and whenever a commit adds one.
-TIMED_COMMITS = 3
+# Stands before the compiler, whose command ends in `-o OBJECT -c SOURCE`.
+TIMER = """#!/bin/bash
+TIMEFORMAT="%3U %3S ${*: -3:1}"
+{ time "$@" 2>&3; } 3>&2 2>>"$0.log"
+"""
 
 
 @dataclass
@@ -50,6 +53,7 @@ class Replay:
     built: Path
     # This one is only ever configured.
     unbuilt: Path
+    timer: Path
     settings: list[str]
     seconds: dict[str, dict[str, float]] = field(default_factory=lambda: {"units": {}, "tests": {}})
     failed_builds: int = 0
@@ -64,8 +68,9 @@ class Replay:
         self.run("git", "checkout", "--quiet", "--force", commit)
         (self.built / ".cmake/api/v1/query").mkdir(parents=True, exist_ok=True)
         (self.built / ".cmake/api/v1/query/codemodel-v2").touch()
-        for folder in (self.built, self.unbuilt):
-            self.run("cmake", "-G", "Ninja", "-B", folder, *self.settings)
+        timed = (f"-DCMAKE_{language}_COMPILER_LAUNCHER={self.timer}" for language in ("C", "CXX"))
+        self.run("cmake", "-G", "Ninja", "-B", self.built, *timed, *self.settings)
+        self.run("cmake", "-G", "Ninja", "-B", self.unbuilt, *self.settings)
 
     def ask(self, base: str, rules: dict[str, AffectedRules]) -> dict[tuple[str, str], Affected]:
         request = partial(InputRequest, for_affected=True)
@@ -86,21 +91,23 @@ class Replay:
         log = self.built / ".ninja_log"
         before = set(log.read_text().splitlines()) if log.exists() else set()
         self.failed_builds += bool(self.run("ninja", "-C", self.built, "-j1", "-k0", check=False).returncode)
-        steps = [line.split("\t") for line in set(log.read_text().splitlines()[1:]) - before]
-        for start, end, _, output, _ in steps:
-            self.note("units", output, (int(end) - int(start)) / 1000)
-        return {output for _, _, _, output, _ in steps}
+        for line in self.timer.with_suffix(".log").read_text().splitlines():
+            user, system, output = line.split(" ", 2)
+            self.seconds["units"].setdefault(output, float(user) + float(system))
+        return {line.split("\t")[3] for line in set(log.read_text().splitlines()[1:]) - before}
 
-    def note(self, kind: str, name: str, seconds: float) -> None:
-        self.seconds[kind][name] = min(seconds, self.seconds[kind].get(name, seconds))
+    def time_test(self, name: str) -> None:
+        """CTest's own time, as a run that selects no test shows it, is taken off."""
 
-    def time_tests(self) -> None:
-        results = self.built / "results.xml"
-        self.run("ctest", "--test-dir", self.built, "--timeout", 60, "--output-junit", results, check=False)
-        for case in ElementTree.parse(results).iter("testcase"):
-            self.note("tests", case.attrib["name"], float(case.attrib["time"]))
+        def cpu_seconds(pattern: str) -> float:
+            before = resource.getrusage(resource.RUSAGE_CHILDREN)
+            self.run("ctest", "--test-dir", self.built, "-R", pattern, check=False)
+            after = resource.getrusage(resource.RUSAGE_CHILDREN)
+            return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
-    def units_of(self, targets: list[str]) -> set[str]:
+        self.seconds["tests"][name] = max(0.001, cpu_seconds(f"^{re.escape(name)}$") - cpu_seconds("^$"))
+
+    def units_of(self, targets: tuple[str, ...]) -> set[str]:
         commands = self.run("ninja", "-C", self.unbuilt, "-t", "commands", *targets).stdout if targets else ""
         return set(re.findall(r" -o (\S+\.o) -c ", commands))
 
@@ -169,25 +176,28 @@ def main() -> int:
     outcomes: dict[tuple[str, str], list[Outcome]] = {}
     with tempfile.TemporaryDirectory() as scratch:
         replay = Replay(
-            *(Path(scratch, name).resolve() for name in ("tree", "built", "unbuilt")), options.cmake
+            *(Path(scratch, name).resolve() for name in ("tree", "built", "unbuilt", "timer")), options.cmake
         )
         subprocess.run(
             ["git", "clone", "--quiet", "--no-checkout", options.checkout, replay.tree], check=True
         )
         listed = replay.run("git", "rev-list", "--first-parent", f"-{options.commits + 1}", options.ref)
         parent, *commits = reversed(listed.stdout.split())
+        replay.timer.write_text(TIMER)
+        replay.timer.chmod(0o755)
         replay.configure(parent)
         replay.build()
-        for number, commit in enumerate(commits):
+        for commit in commits:
             replay.configure(commit)
             answers = replay.ask(parent, rules)
             reran, commands = replay.build(), replay.test_commands()
-            if not options.no_tests and (number < TIMED_COMMITS or commands.keys() - replay.seconds["tests"]):
-                replay.time_tests()
-            whole = {"units": replay.units_of(["all"]), "tests": set(commands)}
+            for name in () if options.no_tests else commands.keys() - replay.seconds["tests"]:
+                replay.time_test(name)
+            whole = {"units": replay.units_of(("all",)), "tests": set(commands)}
             truth = replay.truth(reran, commands)
+            units_of = cache(replay.units_of)
             for way, answer in answers.items():
-                fresh_units = replay.units_of(list(answer.to_build or ()))
+                fresh_units = units_of(answer.to_build or ())
                 outcomes.setdefault(way, []).append(Outcome(answer, whole, truth, fresh_units))
             counts = " ".join(str(len(answer.units)) for answer in answers.values())
             print(f"{commit[:8]}: {len(truth['units'])} units ran; listed {counts}", file=sys.stderr)
