@@ -1,11 +1,13 @@
 """Whatever is unknown makes a list longer, with its reason."""
 
+import json
+
 import pytest
 
 from tests.affected.projects import MAIN, PAIR, SUITE_TESTS, Project, codes, with_cmake
 from tests.support.git import Checkout
 from tests.support.pipelines import fetched
-from tests.support.tools import answer, write_files
+from tests.support.tools import answer, require, write_files
 
 WAYS = {"last build": [], "preprocess": ["--preprocess"], "scan": []}
 
@@ -153,6 +155,25 @@ def test_a_header_that_the_build_copies_without_declaring_it_reaches_the_copys_r
         tmp_path, with_cmake(PAIR, more) | {"api/public.h": "", "b.c": "#include <public.h>\n" + MAIN}
     )
     assert project.ask("--changed", "api/public.h", "--preprocess")["tests"] == ["b"]
+
+
+def test_a_change_above_the_folder_that_is_given_lists_everything(tmp_path):
+    checkout = Checkout.create(tmp_path / "p")
+    checkout.commit({"app/a.c": '#include "../common.h"\n', "common.h": ""})
+    checkout.commit({"common.h": "int common;\n"})
+    affected = answer("affected", checkout.folder / "app")
+    assert (affected["sources"], codes(affected)) == (["a.c"], ["change_outside"])
+
+
+def test_before_the_build_any_change_may_reach_a_unit_that_imports_a_module(tmp_path):
+    files = {"maths.cc": "export module maths;\n", "user.cc": "import maths;\n", "plain.cc": ""}
+    entries = [
+        {"directory": str(tmp_path / "p"), "file": name, "command": f"{require('g++')} -std=c++20 -c {name}"}
+        for name in files
+    ]
+    root = write_files(tmp_path / "p", files | {"compile_commands.json": json.dumps(entries)})
+    for flags in (["--preprocess"], []):
+        assert answer("affected", root, "--changed", "maths.cc", *flags)["sources"] == ["maths.cc", "user.cc"]
 
 
 RULES = """

@@ -16,6 +16,7 @@ from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.report import Notice, examples
 from buildimpact.sources.git import changes
 from buildimpact.sources.git.objects import Tree, commit_tree
+from buildimpact.sources.git.repository import Repository
 from buildimpact.sources.source import modified_ns
 from buildimpact.sources.trees import outside_builds
 from buildimpact.workflows.commit_range import CommitRange
@@ -43,6 +44,7 @@ def local_change(
             obstacles += ends.warnings or [_NO_CHECKOUT]
         elif repository:
             paths += outside_builds(repository.folder, changes.untracked(repository))
+            obstacles += _changes_outside(repository, ends)
     paths = list(dict.fromkeys(paths))
     earlier = ends.base or (repository.resolve("HEAD") if repository and changed is not None else None)
     before = commit_tree(repository, earlier) if repository and earlier and paths else None
@@ -74,6 +76,15 @@ def _range_or_cause(find_range: Callable[[str | None], CommitRange], base: str |
     except InputError as error:
         cause = f"The changed files are unknown: {error.message}. {error.hint or ''}"
         return CommitRange(warnings=[Notice("base_unknown", cause.strip())])
+
+
+def _changes_outside(repository: Repository, ends: CommitRange) -> Iterator[Notice]:
+    """One folder of a checkout may include, or be configured by, files above it."""
+    if prefix := repository.ask("rev-parse", "--show-prefix"):
+        changed = changes.diff(repository.top(), ends.base).paths
+        if outside := [path for path in changed if not path.startswith(prefix)]:
+            message = f"Files changed outside {prefix}: {examples(outside)}. Give the top of the checkout."
+            yield Notice("change_outside", message)
 
 
 def _is_link(path: str, tree: Path | None, before: Tree | None) -> bool:

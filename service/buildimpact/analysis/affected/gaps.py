@@ -29,6 +29,7 @@ _DOUBTS = {
     "preprocess_failed": ("could not be preprocessed", "Fix the errors that the warning names."),
     "units_without_records": ("have not been compiled yet", _ASK_THE_COMPILER),
     "build_outdated": ("were last compiled before a file that they read changed", _ASK_THE_COMPILER),
+    "imports_modules": ("import C++ modules", "Only the records of a build tell which they import."),
     "includes_unfollowed": ("have an include that a scan cannot follow", _ASK_THE_COMPILER),
 }
 _OTHER_DOUBT = ("may read more than is known", _ASK_THE_COMPILER)

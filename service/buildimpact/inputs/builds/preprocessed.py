@@ -1,20 +1,24 @@
 """Records made by asking the compilers, in place of those that a build leaves."""
 
 import os
+import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 from buildimpact.errors import InputError
 from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.builds.records import Record, Records
 from buildimpact.inputs.compile_database import PCH_ENDINGS, Compilation, command_of
+from buildimpact.inputs.include_probes import imports_modules
 from buildimpact.model.paths import base_name, below, joined
 from buildimpact.toolchain.compile_command import CompileCommand
 from buildimpact.toolchain.files_read import FilesRead, Preprocessor
 
 _PLAIN_ASSEMBLER = (".s", ".asm")
+_MAY_IMPORT = re.compile(r"std[=:]\w+\+\+(?:2|latest)|-fmodules")
 _PCH_FLAGS = ("-emit-pch", "-fpch-preprocess", "-fpch-instantiate-templates")
 _MSVC_PCH_FLAGS = ("/Yc", "/Yu", "/Fp", "-Yc", "-Yu", "-Fp")
 
@@ -39,6 +43,7 @@ def preprocessed_records(build: Build, preprocess: Preprocessor) -> Records:
         awaited = _awaited(compilation, read, build)
         ids = records.ids([*read.files, *awaited])
         doubt = "not_yet_generated" if awaited else "includes_missing" if read.missing else None
+        doubt = doubt or ("imports_modules" if _imports_modules(compilation) else None)
         records.entries.append(
             Record(compilation.output, ids, compilation.source, built_at=asked_at, doubt=doubt)
         )
@@ -50,6 +55,16 @@ def preprocessed_records(build: Build, preprocess: Preprocessor) -> Records:
         )
     build.warnings.add("preprocess_failed", *failures)
     return records
+
+
+def _imports_modules(compilation: Compilation) -> bool:
+    """A preprocessor does not follow `import`, and the build tool learns of it only by building."""
+    if not (compilation.flags and _MAY_IMPORT.search(compilation.flags.text or "")):
+        return False
+    try:
+        return imports_modules(Path(compilation.source).read_bytes())
+    except OSError:
+        return False
 
 
 def _awaited(compilation: Compilation, read: FilesRead, build: Build) -> list[str]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pyroaring import BitMap
 
-from buildimpact.inputs.include_probes import probed_names
+from buildimpact.inputs.include_probes import imports_modules, probed_names
 from buildimpact.inputs.layout import OUTSIDE_BUILD
 from buildimpact.inputs.scan.conditions.directives import ANGLED
 from buildimpact.inputs.scan.lexing import lex
@@ -49,7 +49,9 @@ def with_unfollowed(snapshot: Snapshot, tree: Path, build_dir: str | None) -> Sn
         lost = [each for each in lex(data or b"").spellings if base_name(each[1:]) not in followed]
         if lost:
             probes[path] = (*probes.get(path, ()), *(each[1:] for each in lost))
-        if is_scan and (data is None or any(_may_be_own(each, written, known) for each in lost)):
+        if is_scan and (
+            data is None or imports_modules(data) or any(_may_be_own(each, written, known) for each in lost)
+        ):
             doubtful |= snapshot.units_by_file[path]
     doubts = {snapshot.units[position].key: "includes_unfollowed" for position in doubtful}
     warnings = tuple(each for each in snapshot.warnings if each.code not in _UNFOLLOWED)

@@ -8,6 +8,7 @@ doctest discover their tests by running a program. Until it is built, their scri
 import re
 from collections import defaultdict
 
+from buildimpact.errors import past_limit
 from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.builds.testing.cmake_script import VARIABLE, CutOffError, commands_in
 from buildimpact.inputs.builds.testing.declared import DeclaredTest
@@ -64,6 +65,12 @@ class _Reader:
         return self._subfolders
 
     def finish(self) -> dict[str, DeclaredTest]:
+        limit = self._build.options.limits.pairs
+        if (
+            sum(len(self._providers[each]) for fixtures in self._required.values() for each in fixtures)
+            > limit
+        ):
+            raise past_limit("the build", limit, "pairs of a test and its fixture", "pairs")
         for name, fixtures in self._required.items():
             self._tests[name].fixtures += (each for fixture in fixtures for each in self._providers[fixture])
         return self._tests

@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
+from typing import get_args
 
+from buildimpact.errors import past_limit
 from buildimpact.inputs.builds.assembly.path_spelling import Speller
 from buildimpact.inputs.builds.build_graph import Build, BuildStep
 from buildimpact.inputs.builds.testing.ctest import ctest_tests
@@ -47,6 +49,18 @@ class _Named:
     output_folder: bool
 
 
+@dataclass(frozen=True)
+class _Links:
+    """The outputs of other steps that one step leads to."""
+
+    inputs: frozenset[str]
+    # The inputs, what the step only waits for, and `defined`.
+    awaited: frozenset[str]
+    # Named in the flags of the step's objects.
+    defined: frozenset[str]
+    exposure: Exposure
+
+
 class _Needs:
     def __init__(self, build: Build, compiled: set[str | None], stored: set[str], spell: Speller) -> None:
         self._build, self._compiled, self._stored, self._spell = build, compiled, stored, spell
@@ -58,15 +72,20 @@ class _Needs:
         self._flags = {each.output: each.flags for each in build.graph.compilations}
         self._in_flags = cache(self._named_in_flags)
         self._upstream = cache(self._find_upstream)
+        self._links = cache(self._find_links)
+        self._allowance = build.options.limits.pairs
 
     def of(self, test: DeclaredTest, declared: Mapping[str, DeclaredTest]) -> RegisteredTest:
         words = [word for command in test.commands for word in command]
-        words += (each for each in test.mentions if not _LOADER_PATH.match(each))
+        words += (each for each in test.mentions if "=" not in each)
         if test.target in self._programs:
             words.append(self._programs[test.target])
         named = self._named(words, test.directory)
-        needs, targets, exposure = self._upstream(named.built)
+        # A variable such as LD_PRELOAD adds to what a script needs, but does not tell what it runs.
         runs_built_program = any(self._producers[path].kind == "link" for path in named.built)
+        if variables := [each for each in test.mentions if "=" in each and not _LOADER_PATH.match(each)]:
+            named = self._named(words + variables, test.directory)
+        needs, targets, exposure = self._upstream(named.built)
         if test.naming == "pending" and not runs_built_program:
             exposure = "files"
         elif exposure == "needs" and test.sealed:
@@ -97,7 +116,7 @@ class _Needs:
         )
 
     def _is_built(self, path: str) -> bool:
-        return path in self._producers and self._producers[path].kind not in ("alias", "configure")
+        return path in self._producers and self._producers[path].kind not in ("alias", "configure", "compile")
 
     def _named_in_flags(self, flags: Flags | None) -> _Named:
         """A test's program may be told of another when it is compiled, as by -DTOOL="/b/tool"."""
@@ -111,32 +130,30 @@ class _Needs:
         A change already flows along inputs. What a step only waits for, as after add_dependencies(), makes it
         run no more often, but is typically a plugin, a tool or data that its program uses.
         """
-        producers, named, exposure = self._producers, set(built), set[Exposure]()
-
-        def inputs(path: str) -> list[str]:
-            step = producers.get(path)
-            return step.inputs if step and step.kind != "compile" else []
-
-        def awaited(path: str) -> Iterable[str]:
-            if (step := producers.get(path)) is None:
-                return ()
-            if not self._is_known(step):
-                exposure.add("files")
-            if step.kind != "compile":
-                return step.inputs + step.order_only
-            defined = self._in_flags(self._flags.get(step.outputs[0]))
-            if defined.output_folder:
-                exposure.add("outputs")
-            named.update(defined.built)
-            return defined.built
-
-        further = reached_from(built, awaited) - reached_from(built, inputs)
-        needs = [path for path in {*built, *further} if self._is_built(path)]
-        # An object stands for nothing of its own: it is linked into something that is listed.
-        spelled = {self._spell.written(path) for path in needs if producers[path].kind != "compile"}
+        producers = self._producers
+        reached = reached_from(built, lambda path: self._links(path).awaited)
+        links = list(map(self._links, reached))
+        self._allowance -= sum(len(each.awaited) + 1 for each in links)
+        if self._allowance < 0:
+            raise past_limit("the build", self._build.options.limits.pairs, "steps behind its tests", "pairs")
+        further = reached - reached_from(built, lambda path: self._links(path).inputs)
+        needs = {self._spell.written(path) for path in {*built, *further} if self._is_built(path)}
+        named = built.union(*(each.defined for each in links))
         targets = {producers[path].target or self._spell.layout.key(path) for path in named}
-        widest: Exposure = "files" if "files" in exposure else "outputs" if exposure else "needs"
-        return tuple(sorted(spelled)), tuple(sorted(targets)), widest
+        exposure = max((each.exposure for each in links), key=get_args(Exposure).index, default="needs")
+        return tuple(sorted(needs)), tuple(sorted(targets)), exposure
+
+    def _find_links(self, path: str) -> _Links:
+        """A step's objects are folded into it, so that no test's search has to pass through each of them."""
+        producers, step = self._producers, self._producers[path]
+        before = [each for each in (*step.inputs, *step.order_only) if each in producers]
+        objects = [producers[each] for each in before if producers[each].kind == "compile"]
+        in_flags = list(map(self._in_flags, {self._flags.get(each.outputs[0]) for each in objects}))
+        defined = frozenset[str]().union(*(each.built for each in in_flags))
+        awaited = defined.union(each for each in before if producers[each].kind != "compile")
+        exposure: Exposure = "outputs" if any(each.output_folder for each in in_flags) else "needs"
+        known = all(map(self._is_known, (step, *objects)))
+        return _Links(awaited.intersection(step.inputs), awaited, defined, exposure if known else "files")
 
     def _is_known(self, step: BuildStep) -> bool:
         """A snapshot lacks what lies outside the default build until that has been built."""
