@@ -45,6 +45,13 @@ build gen.h | gen.c: CUSTOM_COMMAND ../g$:.py
 build all: phony a.o
 default all
 """
+CTEST = """# A comment
+add_test([=[a]=] "sh" "/p/run.sh" "--in=/p/build/gen.h")
+set_tests_properties(a PROPERTIES ENVIRONMENT "A=b;C=d" FIXTURES_SETUP f FIXTURES_REQUIRED f DEPENDS a)
+"""
+MESON_TESTS = json.dumps(
+    [{"name": "a", "cmd": ["sh", "/p/run.sh", "gen.h"], "env": {"A": "b"}, "depends": []}]
+)
 DATABASES = (
     json.dumps(
         [{"directory": "/p/build", "file": "../a.c", "command": "cc -I'a b' @f.rsp -o a.o -c ../a.c"}]

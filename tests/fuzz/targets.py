@@ -82,6 +82,7 @@ def _config(data):
 
 
 _NINJA = {".ninja_deps": seeds.NINJA_DEPS}
+_PLANNED = {**_NINJA, "build.ninja": seeds.MANIFEST}
 _CMAKE = {
     "CMakeFiles/Makefile2": "all: CMakeFiles/t.dir/all\nCMakeFiles/t.dir/all:\n",
     "CMakeFiles/t.dir/flags.make": "C_FLAGS = -I/p\n",
@@ -99,6 +100,11 @@ TARGETS = {
     "deps_text": Target(_upload("deps.txt"), [seeds.DEPS_TEXT]),
     "ninja_log": Target(_upload(".ninja_log", _NINJA), [seeds.NINJA_LOG]),
     "manifest": Target(_upload("build.ninja", _NINJA), [seeds.MANIFEST]),
+    "ctest": Target(_upload("CTestTestfile.cmake", _PLANNED), [seeds.CTEST]),
+    "meson_tests": Target(
+        _upload("meson-info/intro-tests.json", {**_PLANNED, "meson-info/intro-targets.json": "[]"}),
+        [seeds.MESON_TESTS],
+    ),
     "database": Target(
         _upload("compile_commands.json", {**_NINJA, "f.rsp": "-I.. @f.rsp"}), seeds.DATABASES[:1]
     ),

@@ -36,6 +36,8 @@ EXPECTED = {
     "deps_text": (reads, [{**ONE_HEADER, "build/b.o": set()}]),
     "ninja_log": (lambda used: used.snapshot.seconds, [{"a.o": 1.5, "pch.h.gch": 0.023}]),
     "manifest": (reads, [{"a.c": {"x.h", "build/gen.h", "g:.py", "R&D/y.h", "pch.h"}, **PRECOMPILED}]),
+    "ctest": (lambda used: used.snapshot.tests["a"].needs, [("build/gen.h", "run.sh")]),
+    "meson_tests": (lambda used: used.snapshot.tests["a"].needs, [("build/gen.h", "run.sh")]),
     "database": (reads, [SPLIT_NAMES]),
     "unit_list": (
         lambda listed: [each.source for each in listed],

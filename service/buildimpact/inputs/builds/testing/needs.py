@@ -140,8 +140,8 @@ class _Needs:
         needs = {self._spell.written(path) for path in {*built, *further} if self._is_built(path)}
         named = built.union(*(each.defined for each in links))
         targets = {producers[path].target or self._spell.layout.key(path) for path in named}
-        exposure = max((each.exposure for each in links), key=get_args(Exposure).index, default="needs")
-        return tuple(sorted(needs)), tuple(sorted(targets)), exposure
+        exposures: list[Exposure] = ["needs", *(each.exposure for each in links)]
+        return tuple(sorted(needs)), tuple(sorted(targets)), max(exposures, key=get_args(Exposure).index)
 
     def _find_links(self, path: str) -> _Links:
         """A step's objects are folded into it, so that no test's search has to pass through each of them."""
