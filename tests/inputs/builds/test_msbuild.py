@@ -190,3 +190,14 @@ def test_failed_build_or_damaged_log_is_incomplete(read, change, code):
     found = read(saved(TILL) | {LOGS + name: content for name, content in change.items()})
 
     assert (found.codes, found.snapshot.complete) == ([code], False)
+
+
+def test_import_of_a_module_that_no_project_makes_is_named(read):
+    found = read(saved(project("Till", {"Till/Main.cpp": ["Other/Shop.ifc"]})))
+
+    assert found.codes == ["modules_not_followed"]
+
+
+def test_logs_without_any_read_log_are_refused(read):
+    with pytest.raises(InputError, match="do not say what any source read"):
+        read(saved(TILL | {LOGS + "CL.read.1.tlog": ""}))

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from buildimpact.errors import InputError
 from buildimpact.inputs.builds.build_graph import Build, BuildGraph, BuildStep
 from buildimpact.inputs.builds.configurations import choose_configuration
 from buildimpact.inputs.builds.directories import stated_folders
@@ -14,6 +15,8 @@ from buildimpact.inputs.layout import INSTALLED, SHARED_FOLDER
 from buildimpact.model.closure import reached_from
 from buildimpact.model.paths import common_folder, parent
 from buildimpact.toolchain.command_line import CommandParser
+
+_SUPPLY_ALL = "Build the whole solution, and supply all its *.tlog folders whole."
 
 
 def _read(build: Build, names: Sequence[str]) -> None:
@@ -30,8 +33,14 @@ def _read(build: Build, names: Sequence[str]) -> None:
     for project in projects:
         steps += add_compilations(build, project, spell, parser)
         steps += filter(None, [last_link(project, spell)])
+    if build.graph.compilations and not build.records.entries:
+        raise InputError("MSBuild's logs do not say what any source read", hint=_SUPPLY_ALL)
     # The manifest tool writes into the program that was linked, and old blocks repeat an output.
     written = {output for step in steps for output in step.outputs}
+    imported = {path for step in steps if step.kind == "compile" for path in step.inputs}
+    build.warnings.add(
+        "modules_not_followed", *(each for each in imported - written if not INSTALLED.match(each))
+    )
     others = (
         step
         for project in projects
@@ -43,9 +52,7 @@ def _read(build: Build, names: Sequence[str]) -> None:
     build.warnings.add(
         "build_unfinished", *(f"{each.name} did not finish" for each in projects if each.failed)
     )
-    build.warnings.advise(
-        units_without_records="Build the whole solution, and supply its *.tlog folders whole."
-    )
+    build.warnings.advise(units_without_records=_SUPPLY_ALL, modules_not_followed=_SUPPLY_ALL)
     build.root = root or build.options.root
     build.directory = build_dir or build.options.build_dir or _top_folder(build, projects)
 

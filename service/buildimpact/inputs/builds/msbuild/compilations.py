@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from typing import Literal
 
 from buildimpact.inputs.builds.build_graph import Build, BuildStep
 from buildimpact.inputs.builds.msbuild.steps import is_noise, last_link
@@ -15,6 +17,14 @@ from buildimpact.toolchain.command_line import CommandParser, Flags
 
 # The tasks for MSVC and clang-cl, and for clang in Android and Linux projects.
 COMPILERS = ("cl", "clang", "clangcompile")
+_Role = Literal["text", "pch", "interface", "noise"]
+_ROLES: dict[str, _Role] = {
+    ".pch": "pch",
+    ".ifc": "interface",
+    ".exe": "noise",
+    ".dll": "noise",
+    ".obj": "noise",
+}
 _OBJECT_FLAG = re.compile(r'/Fo(?:"([^"]+)"|(\S+))')
 
 
@@ -24,9 +34,11 @@ class _Source:
 
     command: str = ""
     # None if it was never compiled.
-    read: list[str] | None = None
+    read: dict[_Role, list[str]] | None = None
     # By lower-case name, what each batch that it was compiled in wrote.
     batches: list[dict[str, str]] = field(default_factory=list)
+    # What it wrote in a batch of its own, as the maker of a precompiled header always does.
+    wrote_alone: list[str] = field(default_factory=list)
     output: str | None = None
     listed: bool = False
 
@@ -39,21 +51,18 @@ def add_compilations(
     link = last_link(project, spell)
     linked = link.inputs if link else []
     for path, source in _still_built(_sources(project, linked, spell), project, set(linked)).items():
-        # Only one source at a time makes a precompiled header or a module's interface.
-        made = [each for batch in source.batches for each in batch.values()]
-        pch = next((each for each in made if each.lower().endswith(".pch")), None)
+        pch = next((each for each in source.wrote_alone if _role(each) == "pch"), None)
         flags, directory = _flags(path, source, pch, parser)
         build.graph.compilations.append(compilation_of(path, source.output, directory, flags))
-        read = [each for each in source.read or () if each != pch]
-        used = next((each for each in read if each.lower().endswith(".pch")), None)
+        read = source.read or {}
         if source.read is not None:
-            files = [each for each in read if not each.lower().endswith((".pch", ".ifc"))]
-            build.records.entries.append(
-                Record(source.output, build.records.ids([path, *files]), path, pch=used)
-            )
+            # The source that makes a precompiled header may list it as read too.
+            used = next((each for each in read.get("pch", ()) if each != pch), None)
+            inputs = build.records.ids([path, *read.get("text", ())])
+            build.records.entries.append(Record(source.output, inputs, path, pch=used))
         if source.output:
-            interfaces = _interfaces_of(source.output, made)
-            imported = [each for each in read if each.lower().endswith(".ifc") and each not in interfaces]
+            interfaces = _interfaces_of(source.output, source)
+            imported = [each for each in read.get("interface", ()) if each not in interfaces]
             steps.append(BuildStep("compile", [source.output, *interfaces], imported, target=project.name))
     return steps
 
@@ -65,11 +74,14 @@ def _sources(project: Project, linked: list[str], spell: TrueCase) -> dict[str, 
             for name in block.sources:
                 sources[spell(name)].command = " ".join(block.lines)
         for path, read in _reads(project, tool, spell):
-            sources[path].read = (sources[path].read or []) + read
+            by_role = sources[path].read = sources[path].read or defaultdict(list)
+            for each in read:
+                by_role[_role(each)].append(each)
         for block in project.blocks(tool, "write"):
             written = {base_name(path).lower(): path for path in map(spell, block.lines)}
             for path in filter(sources.__contains__, map(spell, block.sources)):
                 sources[path].batches.append(written)
+                sources[path].wrote_alone += written.values() if len(block.sources) == 1 else ()
     # The write log of a parallel build is named for a process, and is sometimes lost.
     by_name = {base_name(path).lower(): path for path in linked}
     for path, source in sources.items():
@@ -90,9 +102,14 @@ def _reads(project: Project, tool: str, spell: TrueCase) -> Iterator[tuple[str, 
         for path in map(spell, block.lines):
             if path in own:
                 current = own[path]
-            elif not is_noise(path) and not path.lower().endswith((".exe", ".dll", ".obj")):
+            else:
                 current.append(path)
         yield from ((source, shared + files) for source, files in own.items())
+
+
+@lru_cache(maxsize=1 << 16)
+def _role(path: str) -> _Role:
+    return "noise" if is_noise(path) else _ROLES.get(path[-4:].lower(), "text")
 
 
 def _object_flag(command: str) -> str:
@@ -109,10 +126,11 @@ def _object_of(path: str, command: str, batches: list[dict[str, str]]) -> str | 
     return next((batch[each] for each in names for batch in reversed(batches) if each in batch), None)
 
 
-def _interfaces_of(output: str, made: list[str]) -> list[str]:
-    """A module's interface is named as its object is, or after the module if it is the batch's only one."""
-    interfaces = [each for each in dict.fromkeys(made) if each.lower().endswith(".ifc")]
-    return [each for each in interfaces if each[:-4].lower() == output[:-4].lower()] or interfaces
+def _interfaces_of(output: str, source: _Source) -> list[str]:
+    """A module's interface is named as its object is, unless the project chose another name."""
+    name = base_name(output).lower().rpartition(".")[0] + ".ifc"
+    named = (batch[name] for batch in source.batches if name in batch)
+    return list(dict.fromkeys([*named, *(each for each in source.wrote_alone if _role(each) == "interface")]))
 
 
 def _flags(path: str, source: _Source, pch: str | None, parser: CommandParser) -> tuple[Flags | None, str]:
