@@ -1,25 +1,22 @@
 """Choose moves by what they save, prove them in batches, and find the move to blame when a batch fails."""
 
 import heapq
-import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from math import inf
 
 from buildimpact.fixes.planning.graph import mask_of
 from buildimpact.fixes.planning.planner import Cut, Move, Plan, Planner, RefusedError
 from buildimpact.fixes.proof.checks import Check
 from buildimpact.fixes.proof.prover import Failure, Prover
-from buildimpact.fixes.text.tokens import is_name
 
 # A batch costs about one build whatever its size. The first is small, so that a short run has a result.
 _FIRST_BATCH = 12
 _GROWTH = 8
 # How often a move is planned anew with what a compiler's error has taught.
 _MOST_LESSONS = 4
-_QUOTED = re.compile(r"['‘\"]([^'’\"]+)['’\"]")
-_WORD = re.compile(r"\w+")
 
 
 class Search:
@@ -40,11 +37,15 @@ class Search:
         self.rejected: dict[Cut, str] = {}
         self._lessons: Counter[Move] = Counter()
         self._failed: set[Move] = set()
+        # What each unit that has been compiled reads in the proved plan.
         self.outcomes: dict[Check, frozenset[str]] = {}
+        # The most checks that the batch being chosen may reach.
+        self._room = inf
 
-    def run(self) -> None:
+    def run(self, affordable: Callable[[], float]) -> None:
+        """`affordable` estimates how many checks there is still time for."""
         size = _FIRST_BATCH
-        while moves := self._choose(size):
+        while moves := self._choose(size, affordable()) or (self._room < inf and self._choose(1, inf)):
             self._prove(moves)
             size *= _GROWTH
 
@@ -57,7 +58,8 @@ class Search:
                 return longer
         return None
 
-    def _choose(self, most: int) -> list[Move]:
+    def _choose(self, most: int, room: float) -> list[Move]:
+        self._room = room if room < len(self._checks) else inf
         plan, remaining, moves = self.proved, set(self.open), list[Move]()
         # One cut opens the next, so every cut is weighed again until none saves anything.
         count = -1
@@ -83,6 +85,8 @@ class Search:
                 entry = (-longer.steps[-1].saving.size_bytes, len(move), move)
                 if heap and entry > heap[0]:
                     heapq.heappush(heap, entry)
+                    continue
+                if self._room < inf and len(self._reached(longer)) > self._room:
                     continue
                 plan = self._without_idle_cuts(plan, longer)
                 made.update(plan.steps[-1].cuts)
@@ -164,15 +168,10 @@ class Search:
 
     def _learn(self, failure: Failure, before: Plan, after: Plan) -> bool:
         """Whether the names in the compiler's message lead to another form of the same move."""
-        if failure.diagnostic is None:
-            return False
         graph, step = before.graph, after.steps[-1]
-        quoted = _WORD.findall(
-            " ".join(_QUOTED.findall(failure.diagnostic.message.partition("; did you")[0]))
-        )
-        places = [failure.diagnostic.path, *reversed(failure.outcome.mentioned), failure.check.path]
-        for node in [graph.ids[path] for path in dict.fromkeys(places) if graph.ids.get(path) in graph.files]:
-            self._planner.needs.learn(node, [*filter(is_name, quoted)])
+        nodes = (graph.ids.get(path, -1) for path in dict.fromkeys(failure.places))
+        for node in filter(graph.files.__contains__, nodes):
+            self._planner.needs.learn(node, failure.names)
             try:
                 if self._planner.with_move(before, step.cuts).steps[-1] != step:
                     return True

@@ -28,7 +28,7 @@ def render_fix(report: FixReport, form: Format, limit: int) -> str:
             blocks.append(Line(f"{_STOPS[report.stopped]}. A longer one may save more."))
         rejected = report.rejected[: min(limit, 10) if limit else None]
         title = f"The dearest includes that stay ({len(rejected):,} of {report.total_rejected:,})"
-        blocks.append(Items(title, [_rejection(each) for each in rejected]))
+        blocks.append(Items(title, [_rejection(each, form) for each in rejected]))
         return [*blocks, warning_items(report.warnings)] if form == "markdown" else blocks
 
     return render(form, report, document, lambda: as_csv(Fix, report.fixes))
@@ -36,7 +36,7 @@ def render_fix(report: FixReport, form: Format, limit: int) -> str:
 
 def _patch(report: FixReport, limit: int) -> list[Block]:
     before, after = report.before, report.after
-    share = 1 - after.parsed_bytes / before.parsed_bytes
+    share = 1 - (after.parsed_bytes or 0) / (before.parsed_bytes or 1)
     headline = (
         f"A clean build parses {f'{share:.1%}' if share >= 0.001 else 'under 0.1%'} less after "
         f"{counted(len(report.fixes), 'edit')} in {counted(report.files_edited, 'file')}."
@@ -79,8 +79,9 @@ def _row(fix: Fix) -> tuple[str | None, ...]:
     return size(fix.bytes_saved), count(fix.pairs_saved), count(fix.units), place, Code(fix.included), edit
 
 
-def _rejection(row: Rejection) -> Line:
+def _rejection(row: Rejection, form: Format) -> Line:
     # A reason sets names between backticks.
-    reason = (Code(part) if at % 2 else part for at, part in enumerate(row.reason.split("`")))
+    parts = row.reason.split("`") if form == "markdown" else [row.reason]
+    reason = (Code(part) if at % 2 else part for at, part in enumerate(parts))
     place = Code(location(row.includer, row.line))
     return Line(place, " includes ", Code(row.included), f" ({size(row.most_bytes_saved)}): ", *reason)

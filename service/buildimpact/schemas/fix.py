@@ -11,10 +11,10 @@ Stop = Literal["finished", "time_limit", "interrupted"]
 
 
 class Totals(Struct, frozen=True):
-    """Summed over all units of all the given builds."""
+    """Summed over all units of all the given builds. Unknown if the run ended before it had read them."""
 
-    pairs: int
-    parsed_bytes: int
+    pairs: int | None = None
+    parsed_bytes: int | None = None
 
 
 class RemovedInclude(Struct, frozen=True, rename=INCLUDE_NAMES):
@@ -54,17 +54,17 @@ class Rejection(Struct, frozen=True, rename=INCLUDE_NAMES):
 
 
 class FixReport(Struct, frozen=True):
-    before: Totals
-    after: Totals
-    total_units: int
-    # Those that read an edited file, and were compiled and compared.
-    units_proved: int
-    files_edited: int
-    fixes: tuple[Fix, ...]
-    rejected: tuple[Rejection, ...]
-    total_rejected: int
-    # The sources outside the given builds that reach an edited file.
-    not_proved: tuple[str, ...]
     stopped: Stop
-    applied: bool
-    warnings: tuple[Notice, ...]
+    total_units: int
+    before: Totals = Totals()
+    after: Totals = Totals()
+    # Those that read an edited file, and were compiled and compared.
+    units_proved: int = 0
+    files_edited: int = 0
+    fixes: tuple[Fix, ...] = ()
+    rejected: tuple[Rejection, ...] = ()
+    total_rejected: int = 0
+    # The sources outside the given builds that reach an edited file, and the edited headers that none reads.
+    not_proved: tuple[str, ...] = ()
+    applied: bool = False
+    warnings: tuple[Notice, ...] = ()

@@ -2,10 +2,8 @@
 
 import os
 import tempfile
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -22,6 +20,7 @@ from buildimpact.fixes.proof.checks import list_checks
 from buildimpact.fixes.proof.prover import Prover
 from buildimpact.fixes.proof.shadow import Shadow
 from buildimpact.fixes.search import Search
+from buildimpact.fixes.stopping import Stopper
 from buildimpact.inputs.local_commands import LocalBuild, local_build
 from buildimpact.repo_config import FILE_NAME, parse_config
 from buildimpact.schemas.fix import FixReport, Stop
@@ -55,36 +54,6 @@ class Fixed:
     changed_meanwhile: Callable[[], list[str]]
 
 
-class Stopper:
-    """Ends a run early, from a timer or a signal handler."""
-
-    def __init__(self) -> None:
-        self.reason: Stop = "finished"
-        self._runner: Runner | None = None
-
-    def stop(self, reason: Stop) -> None:
-        self.reason = reason
-        if self._runner:
-            # The interrupted thread may hold the runner's lock.
-            threading.Thread(target=self._runner.cancel).start()
-
-    def check(self) -> None:
-        if self.reason != "finished":
-            raise CancelledError
-
-    @contextmanager
-    def watching(self, runner: Runner, seconds: float | None) -> Iterator[None]:
-        self._runner = runner
-        timer = threading.Timer(
-            min(seconds or threading.TIMEOUT_MAX, threading.TIMEOUT_MAX), self.stop, ["time_limit"]
-        )
-        timer.start()
-        try:
-            yield
-        finally:
-            timer.cancel()
-
-
 def find_fixes(request: FixRequest, stopper: Stopper, progress: Progress) -> Fixed:
     builds = [local_build(each, request.limits, request.root) for each in request.builds]
     ownership = _ownership(request, builds)
@@ -94,42 +63,61 @@ def find_fixes(request: FixRequest, stopper: Stopper, progress: Progress) -> Fix
         Runner(request.jobs) as runner,
         stopper.watching(runner, request.time_limit_seconds),
     ):
+
+        def stage(doing: str, saved: Callable[[], float] = float) -> Callable[[int, int], None]:
+            def advance(done: int, total: int) -> None:
+                stopper.check()
+                progress(doing if total else "Planning", done, total, saved())
+
+            return advance
+
         try:
-            commands = [each.commands for each in builds]
-            survey = survey_builds(commands, ownership, runner, lambda n, of: progress("Reading", n, of, 0))
+            survey = survey_builds([each.commands for each in builds], ownership, runner, stage("Reading"))
+            files = Files(survey, ownership)
+            planner = Planner(survey, files, stage("Planning"))
         except CancelledError:
-            raise InputError(
-                "the run ended before every unit was read, so there is no patch",
-                hint="Allow more time: a first result takes about as long as two clean builds.",
-            ) from None
-        files = Files(survey, ownership)
-        planner = Planner(survey, files)
-        candidates = [
-            cut
-            for cut, link in planner.links.items()
-            for file in [planner.start.graph.files[cut.node]]
-            if ownership.is_candidate(file.path)
-            and (old_spellings is None or link.spelling not in old_spellings.get(file.name, {link.spelling}))
-        ]
+            report = FixReport(stopper.reason, sum(len(each.commands) for each in builds))
+            return Fixed(report, Path(ownership.root), (), list)
+        candidates = _candidates(planner, ownership, old_spellings)
         before = summary.totals([unit.reads for unit in survey.units], files)
-
-        def advance(done: int, total: int) -> None:
-            stopper.check()
-            saved = sum(step.saving.size_bytes for step in search.proved.steps)
-            progress("Proving" if total else "Planning", done, total, saved / max(before.parsed_bytes, 1))
-
         prover = Prover(runner, _shadow(scratch, survey, files, ownership), files, scratch)
-        search = Search(planner, prover, list_checks(survey.units, files, scratch), candidates, advance)
+        advance = stage("Proving", lambda: search.proved.bytes_saved / (before.parsed_bytes or 1))
+        search: Search = Search(
+            planner, prover, list_checks(survey.units, files, scratch), candidates, advance
+        )
+        stopped: Stop = "finished"
         try:
-            search.run()
-            stopped: Stop = "finished"
+            search.run(lambda: stopper.seconds_left() / prover.seconds_per_check(survey.seconds_per_unit))
         except CancelledError:
             stopped = stopper.reason
     edited = summary.edited_files(search.proved, files)
-    report = _report(
-        survey, files, planner, search, candidates, edited, stopped, _warnings(survey, ownership, request)
+    proved = {check.unit: reads for check, reads in search.outcomes.items()}
+    rejected = summary.rejections(planner, search, candidates, finished=stopped == "finished")
+    report = FixReport(
+        stopped,
+        len(survey.units),
+        before,
+        after=summary.totals([proved.get(unit, unit.reads) for unit in survey.units], files, edited),
+        units_proved=len(proved),
+        files_edited=len(edited),
+        fixes=tuple(summary.fix_of(planner, step) for step in search.proved.steps),
+        rejected=tuple(rejected),
+        total_rejected=len(rejected),
+        not_proved=tuple(summary.not_proved(planner, search.proved.edits)),
+        warnings=tuple(_warnings(survey, ownership, request)),
     )
     return Fixed(report, Path(ownership.root), edited, files.changed_meanwhile)
+
+
+def _candidates(
+    planner: Planner, ownership: Ownership, old_spellings: dict[str, set[str]] | None
+) -> list[Cut]:
+    def is_wanted(cut: Cut) -> bool:
+        file, spelling = planner.start.graph.files[cut.node], planner.links[cut].spelling
+        is_new = old_spellings is None or spelling not in old_spellings.get(file.name, {spelling})
+        return is_new and ownership.is_candidate(file.path)
+
+    return list(filter(is_wanted, planner.links))
 
 
 def _ownership(request: FixRequest, builds: Sequence[LocalBuild]) -> Ownership:
@@ -172,32 +160,3 @@ def _warnings(survey: Survey, ownership: Ownership, request: FixRequest) -> Iter
             "The build does not say which headers it installs, so those below a folder named include count "
             "as installed. Pass --public to edit them too.",
         )
-
-
-def _report(
-    survey: Survey,
-    files: Files,
-    planner: Planner,
-    search: Search,
-    candidates: Sequence[Cut],
-    edited: Sequence[EditedFile],
-    stopped: Stop,
-    warnings: Iterator[Notice],
-) -> FixReport:
-    plan = search.proved
-    proved = {check.unit: reads for check, reads in search.outcomes.items()}
-    rejected = summary.rejections(planner, search, candidates, finished=stopped == "finished")
-    return FixReport(
-        before=summary.totals([unit.reads for unit in survey.units], files),
-        after=summary.totals([proved.get(unit, unit.reads) for unit in survey.units], files, edited),
-        total_units=len(survey.units),
-        units_proved=len(proved),
-        files_edited=len(edited),
-        fixes=tuple(summary.fix_of(planner, step) for step in plan.steps),
-        rejected=tuple(rejected),
-        total_rejected=len(rejected),
-        not_proved=tuple(summary.not_proved(planner, plan.edits)),
-        stopped=stopped,
-        applied=False,
-        warnings=tuple(warnings),
-    )

@@ -32,7 +32,7 @@ class Additions:
         graph = self._graph
         within, order = graph.possible[node] & ~(1 << node), [wanted]
         for each in order:
-            if self._may_be_included(each):
+            if self._may_be_included(each) and self._stands_alone(each, node):
                 return each
             above = [n for n in graph.includers[each] if within >> n & 1 and n not in order]
             order += sorted(above, key=lambda n: (graph.possible[n].bit_count(), n))
@@ -43,7 +43,14 @@ class Additions:
             return bool(self._graph.named >> node & 1)
         if file.third_party and not self._spellings[node]:
             return False
-        return not (file.is_textual or node in self._needs.reliant or _PRIVATE.search(file.text))
+        return not (file.is_textual or _PRIVATE.search(file.text))
+
+    def _stands_alone(self, header: int, node: int) -> bool:
+        """Whether no file on the way from `node` provides the header with something that it uses."""
+        graph = self._graph
+        between = graph.possible[node] & ~graph.possible[header] & ~(1 << node)
+        supporters = self._needs.supporters
+        return not any(files & between for n, files in supporters.items() if graph.possible[header] >> n & 1)
 
     def spelling(self, node: int, target: int) -> str | None:
         graph = self._graph

@@ -63,6 +63,7 @@ class Graph:
                 self._node(path)
         # The nodes that stand for the names of system headers.
         self.named = mask_of(self.ids[name] for name in named)
+        self.generated = mask_of(node for node, file in self.files.items() if file.generated)
         # What each node reaches under no condition, and what it reaches in any configuration.
         self.sure = [1 << node for node in range(len(self.names))]
         self.possible = list(self.sure)

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -55,6 +55,10 @@ class Plan:
     # By path.
     edits: Mapping[str, FileEdits] = field(default_factory=dict)
 
+    @property
+    def bytes_saved(self) -> int:
+        return sum(step.saving.size_bytes for step in self.steps)
+
 
 class RefusedError(Exception):
     """A move cannot be made. The message is a sentence without its full stop."""
@@ -67,11 +71,11 @@ class _Reader(NamedTuple):
 
 
 class Planner:
-    def __init__(self, survey: Survey, files: Files) -> None:
+    def __init__(self, survey: Survey, files: Files, advance: Callable[[int, int], None]) -> None:
         graph = Graph(survey, files)
         self.start = Plan(graph)
         self._symbols = Symbols(graph, survey)
-        self.needs = Needs(graph, self._symbols)
+        self.needs = Needs(graph, self._symbols, advance)
         self._additions = Additions(graph, files, self._symbols, self.needs)
         self._sizes = [os.path.getsize(name) if name[0] != "<" else 0 for name in graph.names]
         self._project = mask_of(graph.files)
@@ -159,7 +163,7 @@ class Planner:
                 assert need.declaration
                 additions.append(Addition(node, need.declaration))
                 continue
-            if (new := self._new_include(old, node, need, cut)) is None:
+            if (new := self._new_include(old, graph, node, need, cut)) is None:
                 raise refusal
             link, include = new
             graph.set_links(node, [*graph.links[node], link])
@@ -175,11 +179,16 @@ class Planner:
             return False
         return not file.forbids(f"no_forward_declare {need.declaration.qualified_name}")
 
-    def _new_include(self, old: Graph, node: int, need: Need, cut: Cut) -> tuple[Link, NewInclude] | None:
+    def _new_include(
+        self, old: Graph, graph: Graph, node: int, need: Need, cut: Cut
+    ) -> tuple[Link, NewInclude] | None:
         target = None if need.remedy is None else self._additions.header_for(node, need.remedy)
         if target is None or (node == cut.node and target in self.links[cut].targets):
             return None
         allowed = (UNCONDITIONAL, need.branch)
+        if any(target in each.targets and each.branch in allowed for each in graph.links[node]):
+            # The file includes it already, but too late.
+            return None
         suppliers = [each for each in old.links[node] if old.through(each) & need.any_of]
         supplier = next((each for each in suppliers if need.branch is None or each.branch in allowed), None)
         spelling = self._additions.spelling(node, target)

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,12 +47,17 @@ class Symbols:
         # For each variable, function or alias, the names in its type, each with the files that say so.
         self.types: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
         self.functions: set[str] = set()
-        self.members: set[str] = set()
-        self.namespaces = {"std"}
+        self.specialised: set[str] = set()
+        self.members: dict[str, int] = defaultdict(int)
+        self.namespaces: dict[str, int] = defaultdict(int, std=0)
+        self._widening = mask_of(node for node, file in graph.files.items() if file.uses.used_namespaces)
+        self.visible_namespaces = cache(self._visible_namespaces)
         self.project_macros: set[str] = set()
+        # The same without include guards.
+        self.settings: set[str] = set()
         self.system: dict[str, set[SystemName]] = defaultdict(set)
         self.predefined = {name for _, run in survey.texts[COMMAND_LINE] for name in _DEFINE.findall(run)}
-        self.macros: set[str] = set()
+        self.macros = set(self.predefined)
         self._system_switches: set[str] = set()
         for node, file in graph.files.items():
             self._add_project_file(node, file)
@@ -72,25 +78,30 @@ class Symbols:
         macros = file.outline.undefined.union(file.outline.macros, filter(None, [file.outline.guard]))
         macros.update(_SWITCHED_OFF.findall(file.text) if file.generated else ())
         self.project_macros |= macros
-        names = set(macros)
+        self.settings |= macros - {file.outline.guard}
+        names, members = set(macros), set[str]()
         for found in (file.declared, file.compiled):
             names.update(each.name for each in found.names)
             self.functions |= found.functions
-            self.namespaces |= found.visible_namespaces
+            self.specialised |= found.specialised
+            for name in found.namespaces:
+                self.namespaces[name] |= bit
             for each in found.forward:
                 self.forwarders[each.name] |= bit
             for each, definition in found.classes.items():
                 self.classes[each.name].append((node, definition))
-                self.members |= definition.members
+                members |= definition.members
         if file.is_textual and not any(unit.source == file.path for unit in file.units):
             # A piece of a declaration, such as a list of enumerators, cannot be read by itself.
             pieces = set(filter(is_name, preprocessed_tokens(file.runs)))
             names |= pieces if ";" not in "".join(file.output.values()) else pieces - file.uses.names
         for name in names:
             self.providers[name] |= bit
-        for name, types in file.uses.types.items():
-            for each_type in types:
-                self.types[name][each_type] |= bit
+        for name in members:
+            self.members[name] |= bit
+        for name in (names | members) & file.uses.types.keys():
+            for kind in file.uses.types[name]:
+                self.types[name][kind] |= bit
 
     def _add_system_file(self, path: str, runs: set[tuple[int, str]]) -> None:
         node = self._graph.ids[path]
@@ -107,7 +118,7 @@ class Symbols:
         """Whoever uses a class may use an operator or a specialisation for it, without naming that."""
         for node, file in self._graph.files.items():
             for name in file.declared.extended | file.compiled.extended:
-                if name in self.classes or name in self.functions:
+                if name in self.classes or name in self.functions or name in self.specialised:
                     self.providers[name] |= 1 << node
 
     def _varying_macros(self) -> set[str]:
@@ -150,9 +161,14 @@ class Symbols:
         if file.is_textual and not file.outline.guarded and not file.declared.names:
             return None
         declared = file.declared
-        if declared.effect:
-            return declared.effect
-        if invoked := declared.invoked & self._varying:
+        only_c = bool(file.units) and all(unit.toolchain.language == ".c" for unit in file.units)
+        if effect := declared.effect_in_c if only_c else declared.effect:
+            return effect
+        compiled = compiled_branches(file.outline, file.output)
+        skipped = {
+            token for line in file.outline.code if line.branch not in compiled for token in line.tokens
+        }
+        if invoked := {name for name in declared.invoked if name in self._varying or name in skipped}:
             return f"calls `{min(invoked)}`, which may define something in another configuration"
         if declared.extended and not any(name in self.classes for name in declared.extended):
             return "has an operator or a specialisation for types that are not the project's"
@@ -161,14 +177,23 @@ class Symbols:
             return "checks the configuration"
         return None
 
-    def types_of(self, names: Iterable[str], within: int) -> Iterator[tuple[str, str]]:
-        """Each name with each type that the files `within` give it, also through an alias."""
-        for name in names:
-            for first, files in self.types.get(name, {}).items():
-                if files & within:
-                    yield name, first
-                    aliased = self.types.get(first, {})
-                    yield from ((name, second) for second, files in aliased.items() if files & within)
+    def types_in(self, node: int) -> Iterator[tuple[str, str]]:
+        """Each variable or function that a file mentions, with each name in its type, through one alias."""
+        uses, within = self._graph.files[node].uses, self._graph.possible[node]
+
+        def declared_with(name: str) -> list[str]:
+            shared = (kind for kind, files in self.types.get(name, {}).items() if files & within)
+            return [*uses.types.get(name, ()), *shared]
+
+        for name in uses.names | uses.members:
+            for kind in declared_with(name):
+                yield from ((name, each) for each in (kind, *declared_with(kind)))
+
+    def _visible_namespaces(self, node: int) -> set[str]:
+        """Those whose names a file may use without a qualifier."""
+        files = self._graph.files
+        used = (files[n].uses.used_namespaces for n in nodes_in(self._graph.possible[node] & self._widening))
+        return files[node].declared.namespaces.union(*used)
 
     def forward_declaration(self, name: str, within: int) -> ForwardDeclaration | None:
         """How to declare the one class of this name, if every configuration would accept that."""

@@ -14,7 +14,7 @@ from buildimpact.fixes.text.declarations import Declarations, read_declarations
 from buildimpact.fixes.text.editing import Editor
 from buildimpact.fixes.text.outline import UNCONDITIONAL, Outline, read_outline
 from buildimpact.fixes.text.standard_names import STANDARD_HEADERS
-from buildimpact.fixes.text.tokens import logical_lines, tokens_of
+from buildimpact.fixes.text.tokens import is_name, logical_lines, tokens_of
 from buildimpact.fixes.text.uses import Uses, all_uses
 from buildimpact.lazy import cached_property
 from buildimpact.model.paths import base_name, is_source, parent
@@ -48,6 +48,12 @@ class File:
     def forbids(self, pragma: str) -> bool:
         """Whether the file has an IWYU pragma such as `no_include <vector>`."""
         return f"IWYU pragma: {pragma}" in self.text
+
+    @cached_property
+    def macro_tokens(self) -> set[str]:
+        """The names in the bodies of its macros."""
+        macros = (each for definitions in self.outline.macros.values() for each in definitions)
+        return {token for each in macros for token in each.body if is_name(token)}
 
     @cached_property
     def tested(self) -> set[str]:

@@ -8,11 +8,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from buildimpact.errors import InputError
 from buildimpact.fixes.project.commands import comparable, is_assembler, makes_pch, precompiled_headers
 from buildimpact.fixes.project.ownership import Ownership
 from buildimpact.fixes.text.standard_names import C_HEADERS, CXX_HEADERS
+from buildimpact.model.paths import base_name
 from buildimpact.toolchain.compile_command import CompileCommand
 from buildimpact.toolchain.include_trace import (
     COMMAND_LINE,
@@ -27,13 +29,21 @@ from buildimpact.toolchain.running import Finished, Runner
 _OTHER_COMPILERS = ("nvcc", "nasm", "yasm", "armcc", "iccarm")
 
 
+class Toolchain(NamedTuple):
+    """Units with the same toolchain read the same system headers."""
+
+    build: int
+    compiler: str
+    # As an extension of its sources.
+    language: str
+
+
 @dataclass(frozen=True, eq=False)
 class Unit:
     command: CompileCommand
     # The same without its precompiled header, if it has one.
     without_pch: CompileCommand | None
-    # Units share this if one build compiles them with one compiler, as one language.
-    toolchain: tuple[int, str, str]
+    toolchain: Toolchain
     source: str
     forced: frozenset[str] = frozenset()
     reads: frozenset[str] = frozenset()
@@ -51,10 +61,11 @@ class Survey:
     # For each file, the runs of text that it came to, each with its first line.
     texts: dict[str, set[tuple[int, str]]] = field(default_factory=lambda: defaultdict(set))
     # The standard headers and all that they read, for each toolchain.
-    libraries: dict[tuple[int, str, str], frozenset[str]] = field(default_factory=dict)
+    libraries: dict[Toolchain, frozenset[str]] = field(default_factory=dict)
     # The folders that compilers went through, as they spelt them.
     folders: set[str] = field(default_factory=set)
-    precompiled: set[str] = field(default_factory=set)
+    # The CPU time that preprocessing took.
+    seconds_per_unit: float = 0
 
     def add(self, trace: Trace) -> None:
         for includer, targets in trace.targets.items():
@@ -77,11 +88,6 @@ def survey_builds(
     """`advance` is told how many units are done, and how many there are."""
     survey = Survey()
     units = [unit for number, commands in enumerate(builds) for unit in _units(number, commands, survey)]
-    if not units:
-        raise InputError(
-            f"`fix` cannot compare what {os.path.basename(builds[0][0].compiler)} compiles",
-            hint="Configure another build folder with gcc or clang, and give that one.",
-        )
     with tempfile.TemporaryDirectory(prefix="buildimpact-") as scratch:
         tracer = _Tracer(runner, scratch, survey)
         traced = {}
@@ -93,6 +99,7 @@ def survey_builds(
                     "that works, with gcc or clang.",
                 )
             survey.add(trace)
+            survey.seconds_per_unit += finished.cpu_seconds / len(units)
             traced[unit] = replace(unit, forced=frozenset(trace.targets[COMMAND_LINE].values()), reads=reads)
             advance(len(traced), len(units))
         survey.units = [traced[unit] for unit in units]
@@ -111,18 +118,22 @@ def language_of(source: str) -> str:
 
 def _units(build: int, commands: Sequence[CompileCommand], survey: Survey) -> list[Unit]:
     precompiled = precompiled_headers(commands)
-    survey.precompiled.update(os.path.realpath(each.source) for each in commands if makes_pch(each))
     units = []
     for command in commands:
         source = os.path.realpath(command.source)
-        other = os.path.basename(command.compiler).startswith(_OTHER_COMPILERS) or source.endswith(".rc")
+        other = base_name(command.compiler).startswith(_OTHER_COMPILERS) or source.endswith(".rc")
         if command.msvc or other:
             survey.left_out.append(source)
             continue
         whole, bare = comparable(command, precompiled), comparable(command, precompiled, with_pch=False)
         language = ".s" if is_assembler(command) else language_of(source)
         without_pch = None if bare == whole or makes_pch(command) else bare
-        units.append(Unit(whole, without_pch, (build, command.compiler, language), source))
+        units.append(Unit(whole, without_pch, Toolchain(build, command.compiler, language), source))
+    if not units:
+        raise InputError(
+            f"`fix` cannot compare the code of {base_name(commands[0].compiler)}, only that of gcc and clang",
+            hint="Configure a build folder with gcc or clang (not clang-cl), and give that in its place.",
+        )
     return units
 
 
@@ -141,7 +152,7 @@ class _Tracer:
 
     def trace_library(self, unit: Unit) -> tuple[Finished, Trace, frozenset[str]]:
         """An edit may add a standard header that no file names yet."""
-        language = unit.toolchain[2]
+        language = unit.toolchain.language
         headers = C_HEADERS | CXX_HEADERS if language == ".cc" else {h for h in C_HEADERS if "." in h}
         probe = Path(self._scratch, f"{id(unit)}{language}")
         probe.write_text("".join(f"#if __has_include({h})\n#include {h}\n#endif\n" for h in sorted(headers)))

@@ -52,7 +52,9 @@ def _borrowing(file: File, lenders: Sequence[Unit], scratch: str) -> Iterator[Ch
     """
     readers = [unit for unit in file.units if not (is_assembler(unit.command) or makes_pch(unit.command))]
     if not readers:
-        fitting = (u for u in lenders if not is_source(file.path) or u.toolchain[2] == language_of(file.path))
+        fitting = (
+            u for u in lenders if not is_source(file.path) or u.toolchain.language == language_of(file.path)
+        )
         nearest = max(fitting, key=lambda u: len(os.path.commonpath([u.source, file.path])), default=None)
         readers = [nearest] if nearest else []
     for unit in {each.toolchain: each for each in reversed(readers)}.values():
@@ -62,7 +64,7 @@ def _borrowing(file: File, lenders: Sequence[Unit], scratch: str) -> Iterator[Ch
                 replace(command, source=file.path), file.path, file.name, "code" if file.units else "syntax"
             )
         elif file.outline.guarded or not file.is_textual:
-            empty = Path(scratch, f"alone{unit.toolchain[2]}")
+            empty = Path(scratch, f"alone{unit.toolchain.language}")
             empty.touch()
             alone = replace(command, flags=(*command.flags, "-include", file.path), source=str(empty))
             yield Check(alone, file.path, f"{file.name} by itself", "syntax")

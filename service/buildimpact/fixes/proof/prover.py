@@ -2,9 +2,10 @@
 
 import os
 import re
+import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -25,9 +26,13 @@ _WARNINGS = ("-fdiagnostics-color=never", "-Wundef", "-Wmissing-declarations")
 _C_WARNINGS = ("-Wimplicit-function-declaration", "-Wmissing-prototypes")
 _DIAGNOSTIC = re.compile(r"(?m)^(.+?):(\d+):(?:\d+:)? (?:fatal )?(warning|error): (.*)")
 _PLACE = re.compile(r"(?m)^(?:In file included from | +from )?([^\s:][^:\n]*):\d+[:,]")
+_QUOTED = re.compile(r"""['‘"]([^'’"]+)['’"]""")
+_NAME = re.compile(r"[A-Za-z_]\w*")
 _WARNING_OPTION = re.compile(r"\[(-W[^\]]+)\]$")
 # Enough to return to the last proved state after a failed batch.
 _REMEMBERED = 4
+_PREPROCESSINGS_PER_COMPILATION = 8
+_COMPILATIONS_PER_CHECK = 3
 
 
 class Diagnostic(NamedTuple):
@@ -60,8 +65,9 @@ class Failure:
     check: Check
     # A sentence without its full stop.
     reason: str
-    outcome: Outcome
-    diagnostic: Diagnostic | None = None
+    # The names that the compiler may have missed, and the files that may lack them, the likeliest first.
+    names: Sequence[str] = ()
+    places: Sequence[str] = ()
 
 
 class Prover:
@@ -74,7 +80,25 @@ class Prover:
         # When each check last passed. Those that have waited longest come first.
         self._turns: dict[Check, int] = defaultdict(int)
         self._turn = 0
-        self.compilations = 0
+        self._seconds = 0.0
+        self._compilations = 0
+        self._locate = cache(lambda real: shadow.original(real) or real)
+
+    def seconds_per_check(self, preprocessing_seconds: float) -> float:
+        """The wall time to allow, with its original and some retries. It is a guess until some have run."""
+        guess = _PREPROCESSINGS_PER_COMPILATION * preprocessing_seconds / self._runner.jobs
+        measured = self._seconds / self._compilations if self._compilations else guess
+        return max(_COMPILATIONS_PER_CHECK * measured, 1e-3)
+
+    def _compile_all(self, checks: Sequence[Check], edits: Edits) -> dict[Check, Outcome]:
+        if not checks:
+            return {}
+        started = time.monotonic()
+        self._shadow.show(edits)
+        outcomes = dict(self._runner.map(lambda each: self._compile(each, edits), checks))
+        self._seconds += time.monotonic() - started
+        self._compilations += len(checks)
+        return outcomes
 
     def outcome(self, check: Check, edits: Edits) -> Outcome | None:
         """What the check gave with these edits, if it has been compiled with them."""
@@ -103,21 +127,22 @@ class Prover:
     def _failures(self, checks: Sequence[Check], edits: Edits) -> Iterator[Failure]:
         known = {check: self.outcome(check, edits) for check in checks}
         outcomes = {check: outcome for check, outcome in known.items() if outcome}
-        self._shadow.show(edits)
         unknown = [check for check in checks if check not in outcomes]
-        for check, outcome in self._runner.map(lambda each: self._compile(each, edits), unknown):
-            outcomes[check] = outcome
-            self._recent[check].appendleft(outcome)
+        outcomes |= self._compile_all(unknown, edits)
         # A clean check of syntax needs nothing to be compared with.
         doubtful = [c for c in checks if outcomes[c].program or outcomes[c].error or outcomes[c].warnings]
-        if missing := [check for check in doubtful if check not in self._originals]:
-            self._shadow.show({})
-            self._originals.update(self._runner.map(lambda each: self._compile(each, {}), missing))
+        self._originals |= self._compile_all([c for c in doubtful if c not in self._originals], {})
         for check in checks:
-            if failure := self._compare(check, outcomes[check]):
+            outcome = outcomes[check]
+            if failure := self._compare(check, outcome):
                 yield failure
             else:
                 self._turns[check] = self._turn
+                if outcome.program:
+                    # Equal programs are kept once.
+                    outcome = replace(outcome, program=self._originals[check].program)
+            if check in unknown:
+                self._recent[check].appendleft(outcome)
 
     def _compile(self, check: Check, edits: Edits) -> Outcome:
         command = self._relocated(check)
@@ -125,11 +150,9 @@ class Prover:
         mode = (*COMPARABLE_FLAGS, "-o", str(assembly)) if check.compares == "code" else ("-fsyntax-only",)
         warnings = (*_WARNINGS, *(_C_WARNINGS if command.source.endswith(".c") else ()))
         finished = self._runner.compile(command, *warnings, *mode, *depfile_flags(str(depfile)))
-        self.compilations += 1
 
         def locate(spelt: str) -> str:
-            real = self._real(os.path.join(command.directory, spelt))
-            return self._shadow.original(real) or real
+            return self._locate(self._real(os.path.join(command.directory, spelt)))
 
         found = defaultdict(list)
         for path, line, kind, message in _DIAGNOSTIC.findall(finished.stderr):
@@ -149,29 +172,31 @@ class Prover:
         )
 
     def _compare(self, check: Check, after: Outcome) -> Failure | None:
-        name, before = check.label, self._originals.get(check)
+        def failure(what: str, about: Diagnostic | None = None) -> Failure:
+            if about is None:
+                return Failure(check, f"{check.label} {what}")
+            quoted = " ".join(_QUOTED.findall(about.message.partition("; did you")[0]))
+            places = [about.path, *reversed(after.mentioned), check.path]
+            return Failure(check, f"{check.label} {what}: {self._said(about)}", _NAME.findall(quoted), places)
+
+        before = self._originals.get(check)
         if after.bypassed:
-            why = f"{name} reaches {self._files.name(after.bypassed)} by a path that avoids its copy"
-            return Failure(check, why, after)
+            return failure(f"reaches {self._files.name(after.bypassed)} by a path that avoids its copy")
         if before is None or self._is_dropped(check):
             return None
         if before.error:
-            return Failure(
-                check, f"{name} does not compile even without edits: {self._said(before.error)}", after
-            )
+            return failure(f"does not compile even without edits: {self._said(before.error)}")
         if after.error:
-            return Failure(check, f"{name} no longer compiles: {self._said(after.error)}", after, after.error)
+            return failure("no longer compiles", after.error)
         added = Counter(map(_warning_key, after.warnings)) - Counter(map(_warning_key, before.warnings))
         if warning := next((each for each in after.warnings if _warning_key(each) in added), None):
-            return Failure(check, f"{name} gets a new warning: {self._said(warning)}", after, warning)
+            return failure("gets a new warning", warning)
         if before.program and after.program:
             if symbol := before.program.difference(after.program):
-                return Failure(
-                    check, f"{name} compiles to other code or data, in {self._readable(symbol)}", after
-                )
+                return failure(f"compiles to other code or data, in {self._readable(symbol)}")
             if after.program.starts_other_code and _has_streams(before) and not _has_streams(after):
-                why = f"{name} runs code before `main`, which may rely on <iostream> to set up the streams"
-                return Failure(check, why, after)
+                why = "runs code before `main`, which may rely on <iostream> to set up the streams"
+                return Failure(check, f"{check.label} {why}", ["cout"], [check.path])
         return None
 
     def _said(self, diagnostic: Diagnostic) -> str:

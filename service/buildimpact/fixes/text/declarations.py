@@ -20,7 +20,7 @@ _ATTRIBUTES = frozenset(
 _KEEPING_ATTRIBUTES = frozenset(
     {"constructor", "destructor", "used", "retain", "section", "weak", "alias", "init_priority", "dllexport"}
 )
-_NOT_DEFINITIONS = frozenset({"typedef", "using", "constexpr", "friend", "concept", "template"})
+_NOT_DEFINITIONS = frozenset({"typedef", "using", "constexpr", "friend", "concept", "template", "namespace"})
 
 
 class ClassName(NamedTuple):
@@ -47,14 +47,18 @@ class Declarations:
     # The names in each operator or specialisation for another file's types. Code compiles without these,
     # differently.
     extended: set[str] = field(default_factory=set)
-    # Namespaces that are opened or used, whose names therefore need no qualifier.
-    visible_namespaces: set[str] = field(default_factory=set)
+    # The templates that are specialised here.
+    specialised: set[str] = field(default_factory=set)
+    # Those that are opened.
+    namespaces: set[str] = field(default_factory=set)
     # Macros that are called where a declaration should stand.
     invoked: set[str] = field(default_factory=set)
     # The tokens within function bodies.
     body_tokens: set[str] = field(default_factory=set)
     # What the text does even if nothing names it, as a phrase such as "defines the variable x".
     effect: str | None = None
+    # The same without static variables, which in C run no code.
+    effect_in_c: str | None = None
 
 
 class _Group(str):
@@ -131,10 +135,12 @@ class _Reader:
         self.extensions: list[tuple[str, set[str]]] = []
         self._bodies = bodies
         self._in_class = in_class
-        self._after_macro = False
+        self._after_macro = self._unnamed = self._is_generic = False
+        self._simple_types = {*TYPE_KEYWORDS - {"const", "auto"}, "*"}
 
-    def note(self, effect: str) -> None:
+    def note(self, effect: str, *, in_c: bool = True) -> None:
         self.found.effect = self.found.effect or effect
+        self.found.effect_in_c = self.found.effect_in_c or (effect if in_c else None)
 
     def scope(self, tokens: Sequence[str], path: tuple[str, ...], *, plain: bool) -> None:
         head: list[str] = []
@@ -162,10 +168,12 @@ class _Reader:
             self.scope(tokens, path, plain=plain)
             return
         names = tuple(filter(is_name, _simplified(head[head.index("namespace") :])))
-        self.found.visible_namespaces.update(names)
+        self.found.namespaces.update(names)
         ordinary = head[0] == "namespace" and bool(names) and len(head) == 2 * len(names)
         self._after_macro |= is_name(head[0])
+        outer, self._unnamed = self._unnamed, self._unnamed or not names
         self.scope(tokens, path if "inline" in head else path + names, plain=plain and ordinary)
+        self._unnamed = outer
 
     @staticmethod
     def _is_function(head: Sequence[str]) -> bool:
@@ -181,6 +189,7 @@ class _Reader:
     def _statement(self, head: list[str], path: tuple[str, ...], plain: bool) -> None:
         found, everything = self.found, _flat(head)
         words = _simplified(head)
+        self._is_generic = head[:3] != ["template", "<", ">"]
         if PACK_LITERAL in everything or head[:1] in (["asm"], ["__asm__"], ["__asm"]):
             self.note("holds a pragma or assembly")
         attributes = _flat([each for before, each in pairwise(head) if before.startswith("__attribute")])
@@ -191,13 +200,13 @@ class _Reader:
         if len(words) == 1 and is_name(words[0]) and not self._in_class:
             found.invoked.add(words[0])
         elif words[:2] == ["using", "namespace"]:
-            found.visible_namespaces.update(words[-1:])
             self.note(f"has `using namespace {words[-1]}`")
         elif "template" in words and words[words.index("template") + 1 :][:1] != ["<>"]:
             self.extensions += [(name, set()) for name, after in pairwise(words) if after == "<>"][:1]
             self.note("instantiates a template")
         elif "operator" in words:
             self.extensions += [] if self._in_class else [("operator", _signature(head))]
+            found.names.update(ClassName(path, b) for a, b in pairwise(words) if a == LITERAL and b[0] == "_")
         else:
             self._declarators(self._class(head, words, path, plain), _signature(head), path)
 
@@ -220,9 +229,11 @@ class _Reader:
         name = next(filter(is_name, reversed(title)), None)
         members = self._members(words[key], _inner(words[brace]), path, scoped=title[1:2] == ["class"])
         if name and ("<>" in title or "::" in title):
+            self.found.specialised.update([name] if "<>" in title else [])
             self.extensions.append((name, _flat(head[: head.index("{")]) - {name}))
         elif name:
             simple = plain and key == 0 and words[0] != "enum" and not self._after_macro
+            self._simple_types.update([name] if words[key] == "enum" else [])
             self.found.names.add(ClassName(path, name))
             self.found.classes[ClassName(path, name)] = Class(
                 words[key], simple, ":" in words[key:brace], members
@@ -252,40 +263,60 @@ class _Reader:
         assigned = False
         for position, (word, after) in enumerate(pairwise([*words, ";"])):
             assigned = word == "=" or (assigned and word != ",")
-            name = _pointer_name(word) or word
+            name = (after in ("(", "[") and _pointer_name(word)) or word
             if assigned or not is_name(name) or (position == 0 and not self._in_class):
                 continue
             specialised = after == "<>" and words[position + 2 : position + 3] in (["("], ["="])
             if name is word and after not in ("(", "=", "[", ",", ";", "{", ":") and not specialised:
                 continue
             is_function = name is word and after == "(" and _are_parameters(_inner(words[position + 1]))
-            if specialised or (words[position - 1] == "::" and "using" not in words):
-                self.extensions.append((name, signature - {name}))
+            if specialised or (
+                words[position - 1] in ("::", "~") and not self._in_class and "using" not in words
+            ):
+                self.extensions.append((name, signature))
+                self.found.specialised.update([name] if words[:2] == ["template", "<>"] else [])
             else:
                 self.found.names.add(ClassName(path, name))
-            if is_function or "using" in words:
-                self.found.functions.add(name)
+                self.found.functions.update([name] if is_function else [])
+            if words[0] in ("typedef", "using") and self._is_simple([w for w in words if w != name]):
+                self._simple_types.add(name)
             self._note_definition(name, words, position, is_function)
             if is_function and "{" in words:
                 return
 
     def _note_definition(self, name: str, words: list[str], position: int, is_function: bool) -> None:
         specifiers, rest = words[:position], words[position + 1 :]
+        # `template <> bool Registrar<Png>::done = add();` defines a variable, which a template does not.
+        if not (self._is_generic or is_function):
+            specifiers = specifiers[2:]
         if not _NOT_DEFINITIONS.isdisjoint(specifiers) or "(" in specifiers:
             return
         if self._in_class:
             if not is_function and {"static", "inline"} <= set(specifiers):
-                self.note(f"defines the variable {name}")
+                self.note(f"defines the variable `{name}`")
         elif is_function:
             local = any(part in each.lower() for each in specifiers for part in ("inline", "static"))
             if "{" in rest and not local:
-                self.note(f"defines the function {name}")
-            elif "{" not in rest and "static" in specifiers and any(map(is_name, specifiers)):
-                self.note(f"may define the variable {name}")
-        elif ("=" in rest or not any("extern" in each.lower() for each in specifiers)) and not _is_constant(
-            specifiers, rest
-        ):
-            self.note(f"defines the variable {name}")
+                self.note(f"defines the function `{name}`")
+            elif "{" not in rest and ("static" in specifiers or self._unnamed) and is_name(specifiers[-1]):
+                self.note(f"may define the variable `{name}`", in_c=False)
+        elif (
+            "=" in rest or not any("extern" in each.lower() for each in specifiers)
+        ) and not self._is_constant(specifiers, rest):
+            self.note(f"defines the variable `{name}`", in_c="static" not in specifiers)
+
+    def _is_simple(self, specifiers: list[str]) -> bool:
+        return any(each in self._simple_types or each.endswith("_t") for each in specifiers)
+
+    def _is_constant(self, specifiers: list[str], rest: list[str]) -> bool:
+        """Whether a variable is a constant of a simple type, whose value takes no code to work out."""
+        is_simple = self._is_simple(specifiers)
+        value = [token for each in rest for token in (each, *_inner(each))]
+        calls = sum(b == "(" and (is_name(a) or a in (">", "]", "}")) for a, b in pairwise(value))
+        computed = (
+            "++" in value or "new" in value or value[1:2] == ["["] or calls > value.count("static_cast")
+        )
+        return "const" in specifiers and "extern" not in specifiers and is_simple and not computed
 
 
 def _pointer_name(token: str) -> str | None:
@@ -296,12 +327,3 @@ def _pointer_name(token: str) -> str | None:
 
 def _are_parameters(tokens: Sequence[str]) -> bool:
     return not tokens or not (tokens[0][0].isdigit() or tokens[0] in (LITERAL, "&", "new", "true", "false"))
-
-
-def _is_constant(specifiers: list[str], rest: list[str]) -> bool:
-    """Whether a variable is a constant of a built-in type, whose value takes no code to work out."""
-    built_in = "*" in specifiers or any(each in TYPE_KEYWORDS - {"const", "auto"} for each in specifiers)
-    built_in = built_in or any(each.endswith("_t") for each in specifiers)
-    value = [token for each in rest for token in (each, *_inner(each))]
-    computed = "++" in value or "new" in value or any(is_name(a) and b == "(" for a, b in pairwise(value))
-    return "const" in specifiers and "extern" not in specifiers and built_in and not computed

@@ -10,6 +10,8 @@ from buildimpact.fixes.text.outline import UNCONDITIONAL, Macro, Outline
 from buildimpact.fixes.text.tokens import TYPE_KEYWORDS, is_name, tokens_of
 
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
+_TYPE_ENDS = TYPE_KEYWORDS - {"const", "volatile"} | {"*", ">", "class", "struct"}
+_AFTER_DECLARED_NAME = frozenset("=;,)([{:")
 _INDIRECT_TEMPLATES = ("shared_ptr", "weak_ptr")
 # The most lines that a macro's arguments are followed over.
 _LONGEST_CALL = 40
@@ -32,6 +34,8 @@ class Uses:
     # Names that follow a type, so that the file itself declares them.
     introduced: set[str] = field(default_factory=set)
     used_namespaces: set[str] = field(default_factory=set)
+    # Names that stand as an argument, after a cast or after `<<`.
+    passed: set[str] = field(default_factory=set)
     # The names in the operands of `delete`.
     deleted: set[str] = field(default_factory=set)
 
@@ -41,15 +45,22 @@ class Uses:
             before = padded[at - 1]
             if name == "delete":
                 self.deleted.update(takewhile(lambda each: each != ";", padded[at + 1 : at + 12]))
+            if name[0].isdigit() and "_" in name:
+                # The suffix of a literal, as in `10_km`.
+                name = name[name.index("_") :]
             if not is_name(name) and name not in _KEYWORD_MACROS:
                 continue
+            is_condition = padded[at - 2] in ("if", "while")
+            is_dereferenced = before == "*" and not is_name(padded[at - 2])
+            if (before in (".", "->", "(", ")", ",", "<") and not is_condition) or is_dereferenced:
+                self.passed.add(name)
             if before in (".", "->"):
                 self.members.add(name)
                 continue
             self.names.add(name)
             if before == "::":
                 self.qualified.add(f"{padded[at - 2]}::{name}")
-            elif is_name(before) or before in TYPE_KEYWORDS or before in ("*", ">"):
+            elif (is_name(before) or before in _TYPE_ENDS) and padded[at + 1] in _AFTER_DECLARED_NAME:
                 self.introduced.add(name)
             if padded[at + 1] == "(" or before in ("&", "::"):
                 self.called.add(name)
