@@ -6,6 +6,7 @@ import pytest
 
 from buildimpact.analysis.rebuild.downstream import downstream
 from buildimpact.errors import InputError
+from tests.support.builds import touch
 from tests.support.tools import answer, write_files
 
 BIN, TOOLS = "bazel-out/k8-fastbuild/bin", "bazel-out/k8-opt-exec-ST-1a/bin"
@@ -153,7 +154,8 @@ def test_timings_leave_out_cache_hits_and_share_a_message_between_two_objects(re
     assert read(files | {"log": log}).snapshot.seconds == {"geo/_objs/geo/area.pic.o": 0.5}
 
 
-def test_bazel_bin_leads_to_sources_and_tools_outside_git(tmp_path):
+@pytest.fixture
+def workspace(tmp_path):
     workspace = write_files(
         tmp_path / "ws", dict.fromkeys(["geo/area.c", "geo/api/shape.h", "third/t.h"], "")
     )
@@ -172,6 +174,11 @@ def test_bazel_bin_leads_to_sources_and_tools_outside_git(tmp_path):
     ]:
         link.parent.mkdir(parents=True, exist_ok=True)
         link.symlink_to(target)
+    write_files(root, {"bazel-out/volatile-status.txt": ""})
+    return workspace
+
+
+def test_bazel_bin_leads_to_sources_and_tools_outside_git(workspace):
     report = answer("report", "bazel-bin", cwd=workspace)
 
     assert {each["path"]: each["units"] for each in report["headers"]} == {
@@ -179,3 +186,13 @@ def test_bazel_bin_leads_to_sources_and_tools_outside_git(tmp_path):
         "third/t.h": 1,
     }
     assert (report["total_units"], report["warnings"]) == (2, [])
+
+
+def test_edit_is_outdated_until_the_next_build_even_if_that_compiles_nothing(workspace):
+    touch(workspace / "third/t.h")
+    before = answer("report", "bazel-bin", cwd=workspace)
+    touch((workspace / "bazel-bin").resolve().parents[1] / "volatile-status.txt")
+    after = answer("report", "bazel-bin", cwd=workspace)
+
+    assert "build_outdated" in [each["code"] for each in before["warnings"]]
+    assert "build_outdated" not in [each["code"] for each in after["warnings"]]

@@ -91,6 +91,8 @@ class Build:
     records: Records = field(default_factory=Records)
     # The absolute path that the folder's home had, where relative paths start. A stand-in if unknown.
     directory: str = UNKNOWN_BUILD
+    # The tool's own files show that it built on this disk, though its records lie apart from `directory`.
+    ran_here: bool = False
     # As the build tool or the user states it.
     root: str | None = None
     graph: BuildGraph = field(default_factory=BuildGraph)

@@ -175,7 +175,9 @@ def _is_foreign(build: Build, path: str) -> bool:
 
 def _is_in_place(build: Build) -> bool:
     here = folder_on_disk(build.folder) if build.options.local else None
-    return here is not None and os.path.realpath(here) == os.path.realpath(build.directory)
+    return build.ran_here or (
+        here is not None and os.path.realpath(here) == os.path.realpath(build.directory)
+    )
 
 
 def _built_at(build: Build, unit: BuiltUnit) -> int:

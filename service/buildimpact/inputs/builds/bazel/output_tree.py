@@ -15,7 +15,7 @@ from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.builds.configurations import choose_configuration
 from buildimpact.inputs.named_files import head_of
 from buildimpact.model.paths import clean, parent
-from buildimpact.sources.source import Member, walk_folder
+from buildimpact.sources.source import Member, modified_ns, walk_folder
 
 _OUTPUT = re.compile(r"bazel-out/([^/\s]+)/bin/(\S+?)(?:\.o:|$)", re.MULTILINE)
 _OWN_ENDING = re.compile(r"(?:\.d|-\d+\.params)$")
@@ -71,6 +71,13 @@ def read_output_tree(build: Build, names: Sequence[str]) -> OutputTree | None:
 def workspace_of(execution_root: str) -> str:
     """Bazel notes the workspace's path beside its execution root."""
     return clean(Path(parent(execution_root), "DO_NOT_BUILD_HERE").read_text(errors="replace").strip())
+
+
+def last_built(execution_root: str) -> int:
+    """In nanoseconds. Bazel writes its status file in every build, and its action cache at the end of one."""
+    cache = Path(execution_root).parents[1] / "action_cache"
+    written = [Path(execution_root, "bazel-out/volatile-status.txt"), *cache.glob("*")]
+    return max(modified_ns(str(path)) for path in written)
 
 
 def _family(configuration: str) -> str:

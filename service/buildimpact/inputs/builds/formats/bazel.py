@@ -29,7 +29,7 @@ from buildimpact.inputs.builds.bazel.objects import (
     recorded_objects,
     unqueried_targets,
 )
-from buildimpact.inputs.builds.bazel.output_tree import OutputTree, read_output_tree, workspace_of
+from buildimpact.inputs.builds.bazel.output_tree import OutputTree, last_built, read_output_tree, workspace_of
 from buildimpact.inputs.builds.bazel.places import Places
 from buildimpact.inputs.builds.build_graph import Build, BuildGraph
 from buildimpact.inputs.builds.formats.record_format import RecordFormat
@@ -37,7 +37,7 @@ from buildimpact.inputs.builds.records import Record
 from buildimpact.inputs.compile_database import compilation_of
 from buildimpact.inputs.layout import UNKNOWN_ROOT
 from buildimpact.inputs.named_files import check_lengths, head_of
-from buildimpact.sources.source import Member, modified_ns
+from buildimpact.sources.source import Member
 from buildimpact.toolchain.command_line import CommandParser
 
 _KEEP_RECORDS = (
@@ -59,6 +59,7 @@ def _read(build: Build, names: Sequence[str]) -> None:
         raise _no_records()
     root = workspace_of(tree.execution_root) if tree.execution_root else build.options.root
     build.root, build.directory = root, root or UNKNOWN_ROOT
+    build.ran_here = tree.execution_root is not None
     build.options = replace(build.options, build_dir=f"{build.directory}/bazel-out/{tree.configuration}/bin")
     build.warnings.advise(**_ADVICE)
 
@@ -113,10 +114,8 @@ def _action_graph(build: Build, tree: OutputTree) -> list[Action]:
 
 def _add_compilations(build: Build, objects: Mapping[str, Compiled], tree: OutputTree, place: Places) -> None:
     parser = CommandParser(lambda _path: None)
-    # Bazel compares contents, so an object may be older than its source. It writes this file in every build.
-    built_at = (
-        modified_ns(f"{tree.execution_root}/bazel-out/volatile-status.txt") if tree.execution_root else 0
-    )
+    # Bazel compares contents, so an object that is older than its source may well be up to date.
+    built_at = last_built(tree.execution_root) if tree.execution_root else 0
     build.graph = BuildGraph([], "tool")
     for name, each in objects.items():
         source, output = place(each.source), place(name)
