@@ -25,18 +25,17 @@ def split_include(typed: str) -> list[Edge]:
     return splits
 
 
-def new_include(snapshot: Snapshot, typed: str, find: Callable[[str], str]) -> Edge:
-    """`find` gives the file that a typed path means."""
-    includer, included = _halves(snapshot, typed)
-    return find(includer), find(included)
-
-
 def existing_include(snapshot: Snapshot, typed: str, find: Callable[[str], str]) -> Edge:
-    """The second half is a line, or a path that need only be unique among the file's own includes."""
-    first, second = _halves(snapshot, typed)
+    """The second half is a line, or as for `include_between`. `find` gives the file that a path means."""
+    first, second = halves(snapshot, typed)
     includer = find(first)
     if _is_line(second):
         return includer, _included_on(snapshot, includer, int(second.partition(",")[0]))
+    return include_between(snapshot, includer, second, find)
+
+
+def include_between(snapshot: Snapshot, includer: str, second: str, find: Callable[[str], str]) -> Edge:
+    """`second` is a name or a path that need only be unique among the file's own includes."""
     includes = snapshot.includes.get(includer, ())
     fitting = [each for each in includes if snapshot.name_of(each) == second] or [
         each for each in includes if f"/{each}".endswith(f"/{clean(second)}")
@@ -44,7 +43,7 @@ def existing_include(snapshot: Snapshot, typed: str, find: Callable[[str], str])
     return includer, fitting[0] if len(fitting) == 1 else find(second)
 
 
-def _halves(snapshot: Snapshot, typed: str) -> Edge:
+def halves(snapshot: Snapshot, typed: str) -> Edge:
     splits = split_include(typed)
     if len(splits) > 1:
         splits = [

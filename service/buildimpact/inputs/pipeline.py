@@ -1,7 +1,7 @@
 """Turn a command's INPUT into a snapshot: detect its kind, read it, attach the checkout, apply [paths]."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from buildimpact.inputs import scan
 from buildimpact.inputs.builds.unbuilt import Unbuilt, find_unbuilt
 from buildimpact.inputs.checkout.conditions import decide_conditions
 from buildimpact.inputs.checkout.includes import enrich
+from buildimpact.inputs.checkout.parse_density import with_parse_density
 from buildimpact.inputs.checkout.recent_edits import check_recent_edits
 from buildimpact.inputs.checkout.symlinks import through_links
 from buildimpact.inputs.compile_database import DATABASE_NAME
@@ -34,6 +35,7 @@ from buildimpact.sources.combined import open_paths
 from buildimpact.sources.git.repository import Repository
 from buildimpact.sources.source import Member, Source, file_member
 from buildimpact.sources.trees import checkout_tree
+from buildimpact.toolchain.command_line import Flags
 from buildimpact.toolchain.files_read import Preprocessor
 
 
@@ -85,6 +87,7 @@ class LocalInput:
     root: str | None = None
     build_dir: str | None = None
     times: BuildTimes = field(default_factory=BuildTimes)
+    flags: Mapping[str, Flags | None] = field(default_factory=dict)
 
 
 def open_input(request: InputRequest) -> LocalInput:
@@ -144,6 +147,7 @@ def _read_input(request: InputRequest) -> LocalInput:
         with_excluded=local.snapshot,
         root=result.root,
         build_dir=result.build_dir,
+        flags=result.flags,
         times=result.times,
     )
 
@@ -225,11 +229,12 @@ def _attach_checkout(result: ReadResult, given: Path | None, request: InputReque
         if request.for_affected and just_read:
             # Includes only explain counts and check old records, and take most of a repeated run's time.
             return LocalInput(read, result.found, settings, tree, tracking_repository(tree))
-        enriched = enrich(read, tree, settings.options)
+        enriched = enrich(read, tree, settings.options, result.build_dir)
         if enriched is not read:
             if not built_here and (merged := through_links(enriched, tree)):
-                enriched = enrich(merged, tree, settings.options)
+                enriched = enrich(merged, tree, settings.options, result.build_dir)
             enriched = decide_conditions(enriched, tree, result)
+            enriched = with_parse_density(enriched, tree, result)
             if repository := tracking_repository(tree):
                 enriched = check_recent_edits(enriched, result, repository, settings.options.rules)
             found = f"{result.found}, with includes from {tree}"

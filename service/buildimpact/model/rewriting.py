@@ -83,6 +83,7 @@ def with_paths(snapshot: Snapshot, moves: Mapping[str, str]) -> Snapshot:
         undecided=by_line(snapshot.undecided),
         inactive={move(path): move_all(targets) for path, targets in snapshot.inactive.items()},
         size_bytes=by_path(snapshot.size_bytes),
+        parse_density=by_path(snapshot.parse_density),
         system_names=by_path(snapshot.system_names),
         seconds=by_key(snapshot.seconds),
         command_hashes=by_key(snapshot.command_hashes),

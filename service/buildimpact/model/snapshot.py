@@ -62,6 +62,10 @@ class Snapshot:
     # A scan's includes that only another configuration would follow, and those of the files behind them.
     inactive: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     size_bytes: Mapping[str, int] = field(default_factory=dict)
+    # A file takes as long to parse as plain code of this percentage of its size does.
+    parse_density: Mapping[str, int] = field(default_factory=dict)
+    # The share of compile time that goes on reading headers, where clang's traces tell.
+    header_share: float | None = None
     # For a system file, its name as an include writes it, such as `<regex>`.
     system_names: Mapping[str, str] = field(default_factory=dict)
     system_cost: SystemCost = "unrecorded"

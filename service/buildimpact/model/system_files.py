@@ -66,6 +66,8 @@ def without_system_files(snapshot: Snapshot) -> Snapshot:
         skipped=by_line(snapshot.skipped),
         undecided=by_line(snapshot.undecided),
         size_bytes=by_path(snapshot.size_bytes),
+        parse_density={},
+        header_share=None,
         system_names={},
         system_cost="unrecorded",
     )

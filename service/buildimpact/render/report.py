@@ -15,6 +15,7 @@ from buildimpact.schemas.report import (
     Rebuild,
     Regression,
     Report,
+    Timing,
     Verdict,
     examples,
 )
@@ -103,6 +104,8 @@ def context(report: Report) -> str:
     sentences = [f"Counted from {BASES[report.basis]}{method}."]
     if not report.complete:
         sentences.append("The input is not the whole build.")
+    if report.timing:
+        sentences.append(_kind_of_time(report.timing))
     if report.timing and report.timing.estimated_units:
         sentences.append(f"Seconds are measured for {percent(report.timing.measured_share)} of units.")
     if (rebuild := report.rebuild) and rebuild.causes.command:
@@ -125,6 +128,15 @@ def context(report: Report) -> str:
         parsed = f"{size(report.parsed_bytes)} ({'+' * (delta > 0)}{size(delta)})"
         sentences.append(f"With system headers, a clean build parses {parsed}.")
     return " ".join(sentences)
+
+
+def _kind_of_time(timing: Timing) -> str:
+    if timing.kind == "wall":
+        return "Times are wall times as logged, which a busy machine inflates."
+    return (
+        f"Times are steadied: the machine was {timing.load_factor:.1f} times slower than in a recent build, "
+        f"so the wall times of {counted(timing.steadied_units, 'unit')} are scaled down."
+    )
 
 
 def verdict_sentence(verdict: Verdict) -> str | None:

@@ -8,6 +8,8 @@ from msgspec import Struct
 Basis = Literal["compiler", "doxygen", "scan"]
 BudgetStatus = Literal["pass", "fail", "no_baseline", "inconclusive", "not_configured"]
 
+IncludeSeconds = Literal["traced", "fitted", "spread"]
+
 DEFAULT_VARIANT = "default"
 # `from` is a Python keyword.
 INCLUDE_NAMES = {"includer": "from", "included": "to"}
@@ -97,6 +99,13 @@ class Timing(Struct, frozen=True):
     inherited_units: int
     estimated_units: int
     measured_share: float
+    # `wall`: each compilation's duration as logged. `steadied`: that, divided by `load_factor` for
+    # `steadied_units`, which were compiled on a busier machine than in a recent build.
+    kind: Literal["wall", "steadied"] = "wall"
+    steadied_units: int = 0
+    load_factor: float | None = None
+    # How a unit's time is split among its includes: by clang's traces, by a fitted rate, or evenly.
+    include_seconds: IncludeSeconds = "spread"
 
 
 class Include(Struct, frozen=True, rename=INCLUDE_NAMES):

@@ -10,6 +10,7 @@ from buildimpact.errors import InputError
 from buildimpact.inputs.checkout.base_snapshot import rewind
 from buildimpact.inputs.checkout.changed_conditions import changed_conditions
 from buildimpact.inputs.checkout.symlinks import behind_links
+from buildimpact.inputs.checkout.system.installed import with_installed_header
 from buildimpact.inputs.path_rules import apply_rules
 from buildimpact.inputs.pipeline import LocalInput
 from buildimpact.inputs.source_tree import from_root
@@ -46,6 +47,14 @@ class LocalSubject(Subject):
 
     def file_named(self, typed: str) -> str:
         return super().file_named(from_root(typed.strip(), self.input.tree))
+
+    def with_header(self, snapshot: Snapshot, includer: str, typed: str) -> tuple[Snapshot, str]:
+        tree, readers = self.input.tree, snapshot.units_by_file.get(includer)
+        if tree and readers and typed.startswith("<") and typed.endswith(">"):
+            unit = snapshot.units[readers.min()]
+            if found := with_installed_header(snapshot, typed, unit, self.input.flags.get(unit.key), tree):
+                return found
+        return super().with_header(snapshot, includer, typed)
 
     def assess(self, base: str | None = None, changed: Sequence[str] | None = None) -> Assessment:
         if changed is None:
@@ -123,7 +132,9 @@ class LocalSubject(Subject):
         if self.input.scanner:
             return self.input.scanner.commit(base)
         # Units gain and lose files through an excluded header too, so exclude only after going back.
-        earlier = rewind(self.input.with_excluded or self.snapshot, repository, base, change, options)
+        earlier = rewind(
+            self.input.with_excluded or self.snapshot, repository, base, change, options, self.input.flags
+        )
         return apply_rules(earlier, options.rules)
 
     def recent_edits(self, window: int) -> list[frozenset[str]] | None:

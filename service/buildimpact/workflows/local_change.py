@@ -7,7 +7,8 @@ from pathlib import Path
 from buildimpact.analysis.affected.change import ChangeToBuild
 from buildimpact.analysis.affected.changed_files import configuring_files
 from buildimpact.errors import InputError
-from buildimpact.inputs.checkout.blind_spots import located, with_probes, with_unfollowed
+from buildimpact.inputs.checkout.blind_spots import with_probes, with_unfollowed
+from buildimpact.inputs.checkout.file_paths import located
 from buildimpact.inputs.pipeline import LocalInput
 from buildimpact.inputs.source_tree import from_root
 from buildimpact.model.paths import is_system

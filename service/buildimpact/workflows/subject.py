@@ -43,6 +43,10 @@ class Subject(ABC):
         """The snapshot's file that a user means by a path, or by a unique ending of one."""
         return find_file(self.snapshot, typed)
 
+    def with_header(self, snapshot: Snapshot, includer: str, typed: str) -> tuple[Snapshot, str]:
+        """The file that `includer` would get by a new include, and `snapshot` with it if no unit reads it."""
+        return snapshot, self.file_named(typed)
+
     def remember(self, key: Hashable, compute: Callable[[], Value], *, large: bool = False) -> Value:
         """Compute a result, or reuse it where questions are asked repeatedly. Few `large` ones are kept."""
         return compute()

@@ -92,5 +92,6 @@ def _with_system_files_of(base: Snapshot, head: Snapshot) -> Snapshot:
         recorded=recorded,
         includes=includes,
         size_bytes={**base.size_bytes, **{path: head.size_bytes.get(path, 0) for path in shared}},
+        parse_density={**base.parse_density, **head.parse_density},
         system_names={**base.system_names, **head.system_names},
     )

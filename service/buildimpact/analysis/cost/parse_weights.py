@@ -17,6 +17,9 @@ from buildimpact.model.snapshot import Snapshot
 Floats = NDArray[np.float64]
 Positions = NDArray[np.intp]
 
+# For a file whose text was not seen, such as one that the change deleted.
+_USUAL_DENSITY = 45
+
 
 def positions(units: FrozenBitMap) -> Positions:
     """A set of units as an ascending index array."""
@@ -44,16 +47,21 @@ class ParseCosts:
             return cls(snapshot, np.divide(seconds, totals, out=np.zeros_like(totals), where=totals > 0))
         own = np.array([weighing.weight(unit.source) for unit in snapshot.units], dtype=float)
         in_c = np.array([unit.source.endswith(".c") for unit in snapshot.units])
-        return cls(snapshot, header_rates(np.array(seconds), np.maximum(totals - own, 0), own, in_c))
+        return cls(
+            snapshot,
+            header_rates(np.array(seconds), np.maximum(totals - own, 0), own, in_c, snapshot.header_share),
+        )
 
     def carried_to(self, other: Snapshot, matched: Mapping[int, int]) -> "ParseCosts":
         """The same rates for another snapshot. `matched` leads from its positions to this one's."""
         return ParseCosts(other, self.rates[[matched.get(each, 0) for each in range(len(other.units))]])
 
     def weight(self, path: str) -> float:
-        """A file's bytes or, in a snapshot without sizes, 1 for each project file."""
-        sizes = self.snapshot.size_bytes
-        return sizes.get(path, 0) if sizes else not is_system(path)
+        """The bytes of plain code that would take as long. Without sizes, each project file weighs 1."""
+        sizes, density = self.snapshot.size_bytes, self.snapshot.parse_density
+        if not sizes:
+            return not is_system(path)
+        return sizes.get(path, 0) * (density.get(path, _USUAL_DENSITY) / 100 if density else 1)
 
     def seconds(self, path: str, units: Positions) -> Floats:
         """What each of `units` spends on one file."""

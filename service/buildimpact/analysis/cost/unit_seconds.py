@@ -5,15 +5,17 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from statistics import fmean
+from statistics import fmean, median
 from typing import Any
 
 from pyroaring import FrozenBitMap
 
+from buildimpact.analysis.cost.steadying import EarlierBuild, load_factors
 from buildimpact.lazy import cached_property
+from buildimpact.model.closure import NO_UNITS
 from buildimpact.model.records import Unit
 from buildimpact.model.snapshot import Snapshot
-from buildimpact.schemas.report import Notice, Timing
+from buildimpact.schemas.report import IncludeSeconds, Notice, Timing
 
 DEFAULT_JOBS = 8
 
@@ -36,6 +38,10 @@ class Prices:
     estimated: FrozenBitMap
     # Of links, generators and other steps that have a time, by their keys.
     steps: Mapping[str, float] = field(default_factory=dict)
+    # The units whose times were divided by the load of the machine, and the median of those divisors.
+    steadied: FrozenBitMap = NO_UNITS
+    load_factor: float | None = None
+    include_seconds: IncludeSeconds = "spread"
 
     @cached_property
     def array(self) -> Any:
@@ -56,7 +62,15 @@ class Prices:
         known = len(self.seconds) - len(self.estimated)
         inherited = len(self.inherited)
         return Timing(
-            jobs, known - inherited, inherited, len(self.estimated), round(known / len(self.seconds), 4)
+            jobs,
+            known - inherited,
+            inherited,
+            len(self.estimated),
+            round(known / len(self.seconds), 4),
+            kind="steadied" if self.steadied else "wall",
+            steadied_units=len(self.steadied),
+            load_factor=self.load_factor,
+            include_seconds=self.include_seconds,
         )
 
     @cached_property
@@ -89,8 +103,13 @@ def share(part: float, whole: float) -> float | None:
     return round(part / whole, 4) if whole else None
 
 
-def price_units(snapshot: Snapshot, earlier: Iterable[Mapping[str, float]] = ()) -> Prices | None:
-    """`earlier` holds the ancestors' raw timings, nearest first; it is read only as far as needed."""
+def price_units(
+    snapshot: Snapshot, earlier: Iterable[Mapping[str, float]] = (), recent: Sequence[EarlierBuild] = ()
+) -> Prices | None:
+    """`earlier` holds the ancestors' raw timings, nearest first; it is read only as far as needed.
+
+    The `recent` builds show how busy the machine was.
+    """
     raw = snapshot.seconds
     known = _repair([unit.key for unit in snapshot.units], raw, earlier)
     if not known:
@@ -98,10 +117,22 @@ def price_units(snapshot: Snapshot, earlier: Iterable[Mapping[str, float]] = ())
     units = list(enumerate(snapshot.units))
     estimated = FrozenBitMap(position for position, unit in units if unit.key not in known)
     inherited = FrozenBitMap(position for position, unit in units if known.get(unit.key) != raw.get(unit.key))
+    factors = {key: each for key, each in load_factors(snapshot, recent).items() if known[key] == raw[key]}
+    known |= {key: round(raw[key] / each, 3) for key, each in factors.items()}
     if estimated:
         known |= _estimate(snapshot.units, known)
-    steps = {key: raw[key] for key in snapshot.steps if key in raw}
-    return Prices([known[unit.key] for unit in snapshot.units], inherited, estimated, steps)
+    # Links follow the last compilations, so they count as busy where most units do.
+    usual_load = median(factors.get(key, 1) for key in known)
+    is_whole = snapshot.system_cost == "known"
+    return Prices(
+        [known[unit.key] for unit in snapshot.units],
+        inherited,
+        estimated,
+        {key: round(raw[key] / usual_load, 3) for key in snapshot.steps if key in raw},
+        steadied=FrozenBitMap(map(snapshot.positions.__getitem__, factors)),
+        load_factor=round(median(factors.values()), 2) if factors else None,
+        include_seconds="traced" if snapshot.header_share else "fitted" if is_whole else "spread",
+    )
 
 
 def _repair(

@@ -40,6 +40,8 @@ class CutTable:
         foreign = glob_matcher(self._snapshot.third_party)
         graph = self.savings.graph
         own = np.array([not (is_system(path) or foreign(path)) for path in graph.paths], dtype=bool)
+        if self._snapshot.system_cost == "known":
+            own &= np.array([path not in self._snapshot.generated for path in graph.paths], dtype=bool)
         return own[graph.includers]
 
     @cached_property

@@ -10,7 +10,7 @@ import click
 
 from buildimpact.cli.options import changed_flags, input_flags, open_and_say, output_flags, say, show
 from buildimpact.errors import InputError
-from buildimpact.inputs.checkout.blind_spots import located
+from buildimpact.inputs.checkout.file_paths import located
 from buildimpact.inputs.layout import OUTSIDE_BUILD
 from buildimpact.inputs.pipeline import InputRequest, LocalInput
 from buildimpact.render.affected import as_lines, ctest_exclusion, names_of, render_affected, summary

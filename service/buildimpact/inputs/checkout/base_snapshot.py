@@ -6,7 +6,9 @@ from dataclasses import replace
 
 from pyroaring import FrozenBitMap
 
+from buildimpact.inputs.checkout.system.installed import with_installed_header
 from buildimpact.inputs.options import ReadOptions
+from buildimpact.inputs.scan.conditions.directives import COMPUTED, Inclusion, with_conditions
 from buildimpact.inputs.scan.gated import followed, gated_readers
 from buildimpact.inputs.scan.lexing import Lexed
 from buildimpact.inputs.scan.parallel_lexing import load
@@ -24,10 +26,16 @@ from buildimpact.sources.git.changes import Change
 from buildimpact.sources.git.objects import Entry
 from buildimpact.sources.git.repository import Repository
 from buildimpact.sources.git.submodules import tree_with_submodules
+from buildimpact.toolchain.command_line import Flags
 
 
 def rewind(
-    snapshot: Snapshot, repository: Repository, base_commit: str, change: Change, options: ReadOptions
+    snapshot: Snapshot,
+    repository: Repository,
+    base_commit: str,
+    change: Change,
+    options: ReadOptions,
+    flags: Mapping[str, Flags | None] | None = None,
 ) -> Snapshot:
     """`snapshot` is enriched, and describes the working tree. `change` leads there from `base_commit`.
 
@@ -49,7 +57,7 @@ def rewind(
     revised = {renames.get(path, path) for path in touched}
     revised.update(path for path, targets in head.includes.items() if not shifted.isdisjoint(targets))
 
-    past = _Past(head, base, added, repository, options)
+    past = _Past(head, base, added, repository, options, flags or {})
     past.restore({path: on_disk.get(path, path) for path in sorted(revised) if path in base.files})
     return past.snapshot()
 
@@ -64,8 +72,11 @@ class _Past:
         added: Collection[str],
         repository: Repository,
         options: ReadOptions,
+        flags: Mapping[str, Flags | None],
     ) -> None:
+        # It gains the system headers that only the base includes.
         self._head = head
+        self._flags = flags
         self._base = base
         self._added = added
         self._repository = repository
@@ -82,9 +93,9 @@ class _Past:
         self._targets = {
             path: {target: head.lines_of(path, target) for target in targets if target not in added}
             for path, targets in head.includes.items()
-            if path not in added
+            if path not in added and not is_system(path)
         }
-        self._size_bytes = dict(head.size_bytes)
+        self._size_bytes: dict[str, int] = {}
         # Includes that the head has lost. No record says who followed them, so every reader does.
         self._restored: set[tuple[str, str]] = set()
 
@@ -105,7 +116,8 @@ class _Past:
 
     def snapshot(self) -> Snapshot:
         head = self._head
-        includes = {path: tuple(targets) for path, targets in self._targets.items()}
+        own = {path: tuple(targets) for path, targets in self._targets.items()}
+        includes = {path: targets for path, targets in head.includes.items() if is_system(path)} | own
         lines = {path: tuple(targets.values()) for path, targets in self._targets.items()}
         # Units that regain a file follow those of its includes that all its recorded readers follow.
         gates = {
@@ -125,7 +137,8 @@ class _Past:
             Unit(unit.key, unit.source, tuple(path for path in unit.forced if path not in self._added))
             for unit in map(head.units.__getitem__, kept)
         )
-        size_bytes = {path: size for path, size in self._size_bytes.items() if path in readers}
+        sizes = {**head.size_bytes, **self._size_bytes}
+        size_bytes = {path: size for path, size in sizes.items() if path in readers}
         skipped = {
             IncludeLine(path, target, line): units & readers[path] & readers[target]
             for (path, target), units in head.reach.not_following.items()
@@ -153,10 +166,13 @@ class _Past:
             for spelling in {spelled_at[line] for line in lines if line in spelled_at}:
                 meanings[spelling].append(target)
         targets: dict[str, tuple[int, ...]] = {}
-        for spelling, line in zip(then.spellings, then.lines, strict=True):
+        found = with_conditions(then.directives.block if then.directives else [])
+        conditional = {each.place for each, conditions in found if conditions and isinstance(each, Inclusion)}
+        for place, (spelling, line) in enumerate(zip(then.spellings, then.lines, strict=True)):
             meant = meanings.get(spelling)
             if meant is None or any(each in self._added or not _fits(spelling, each) for each in meant):
                 meant = self._guess(path, spelling, recorded)
+                meant = meant or self._system_header(path, spelling, is_sure=place not in conditional)
                 self._restored.update((path, each) for each in meant if each not in recorded)
             for target in meant:
                 targets[target] = (*targets.get(target, ()), line)
@@ -168,10 +184,23 @@ class _Past:
         for guesser in (self._any_file, self._known_file):
             if found := guesser.resolve(path, spelling).targets:
                 return [each for each in found if each != path]
-        fitting = [each for each in recorded if each not in self._added and _fits(spelling, each)]
-        return [each for each in fitting if not is_system(each)] or system_files_named(
-            self._head, spelling[1:]
-        )[:1]
+        return [
+            each
+            for each in recorded
+            if each not in self._added and not is_system(each) and _fits(spelling, each)
+        ]
+
+    def _system_header(self, path: str, spelling: str, *, is_sure: bool) -> list[str]:
+        """One that the head no longer reads is taken from the disk, unless a condition may have hidden it."""
+        head = self._head
+        if is_sure and spelling[0] != COMPUTED and head.units:
+            unit = head.units[next(iter(head.units_by_file.get(path, ())), 0)]
+            if found := with_installed_header(
+                head, spelling[1:], unit, self._flags.get(unit.key), self._repository.folder
+            ):
+                self._head = found[0]
+                return [found[1]]
+        return system_files_named(head, spelling[1:])[:1]
 
 
 def _fits(spelling: str, path: str) -> bool:

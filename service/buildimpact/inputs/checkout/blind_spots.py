@@ -3,29 +3,22 @@
 Only the question of what a change affects needs these, and finding them opens every file that units read.
 """
 
-import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from pyroaring import BitMap
 
+from buildimpact.inputs.checkout.file_paths import located
 from buildimpact.inputs.include_probes import imports_modules, probed_names
-from buildimpact.inputs.layout import OUTSIDE_BUILD
 from buildimpact.inputs.scan.conditions.directives import ANGLED
 from buildimpact.inputs.scan.lexing import lex
-from buildimpact.model.paths import base_name, below, is_system
+from buildimpact.model.paths import base_name, is_system
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.toolchain.standard_headers import is_standard
 
 # A scan's warnings about includes that it left out, which `with_unfollowed` turns into doubts.
 _UNFOLLOWED = ("includes_unresolved", "includes_ambiguous", "includes_computed")
-
-
-def located(path: str, tree: Path, build_dir: str | None) -> str:
-    """Where a snapshot's file lies on this disk."""
-    built = below(OUTSIDE_BUILD, path)
-    return os.path.join(build_dir, built) if built and build_dir else os.path.join(tree, path)
 
 
 def with_probes(snapshot: Snapshot, tree: Path, build_dir: str | None) -> Snapshot:

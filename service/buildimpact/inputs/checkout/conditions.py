@@ -10,11 +10,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from itertools import filterfalse
 from pathlib import Path
 
 from pyroaring import BitMap, FrozenBitMap
 
-from buildimpact.inputs.checkout.blind_spots import located
+from buildimpact.inputs.checkout.file_paths import lexed_on_disk
 from buildimpact.inputs.options import ReadResult
 from buildimpact.inputs.scan.conditions.directives import Inclusion, with_conditions
 from buildimpact.inputs.scan.conditions.expressions import UNKNOWN
@@ -22,7 +23,6 @@ from buildimpact.inputs.scan.conditions.predefined import Predefined, this_platf
 from buildimpact.inputs.scan.conditions.preprocessor import Place, Preprocessor
 from buildimpact.inputs.scan.conditions.program import Program
 from buildimpact.inputs.scan.lexing import Lexed, lex_whole
-from buildimpact.inputs.scan.parallel_lexing import load
 from buildimpact.inputs.scan.resolve.file_index import Lookup, name_tail
 from buildimpact.model.closure import NO_UNITS, includers_of, union
 from buildimpact.model.paths import is_system
@@ -72,9 +72,7 @@ def decide_conditions(snapshot: Snapshot, tree: Path, result: ReadResult) -> Sna
 
 def lex_project(paths: Iterable[str], tree: Path, build_dir: str | None) -> dict[str, Lexed]:
     """The project's files among `paths`, generated ones too, as far as they are on this disk."""
-    locations = {path: located(path, tree, build_dir) for path in paths if not is_system(path)}
-    present = {path: Entry("file", each) for path, each in locations.items() if os.access(each, os.R_OK)}
-    return dict(zip(present, load(None, present, lex_whole), strict=True))
+    return lexed_on_disk(filterfalse(is_system, paths), tree, build_dir, lex_whole)
 
 
 def _open_questions(

@@ -1,16 +1,38 @@
 """Match the paths of a compiler's or Doxygen's snapshot to the files of a checkout."""
 
+import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
 
 from buildimpact.inputs.layout import OUTSIDE_BUILD
+from buildimpact.inputs.scan.lexing import Lexed, Lexer, lex
+from buildimpact.inputs.scan.parallel_lexing import load
 from buildimpact.inputs.scan.resolve.file_index import Lookup
-from buildimpact.model.paths import is_system
+from buildimpact.model.paths import below, is_system
 from buildimpact.model.snapshot import Snapshot
+from buildimpact.sources.git.objects import Entry
 
 
 def is_outside(path: str) -> bool:
     return is_system(path) or path.startswith(OUTSIDE_BUILD)
+
+
+def located(path: str, tree: Path, build_dir: str | None) -> str:
+    """Where a snapshot's file lies on this disk."""
+    built = below(OUTSIDE_BUILD, path)
+    return os.path.join(build_dir, built) if built and build_dir else os.path.join(tree, path)
+
+
+def lexed_on_disk(
+    paths: Iterable[str], tree: Path, build_dir: str | None = None, lexer: Lexer = lex
+) -> dict[str, Lexed]:
+    """Those of a snapshot's files that can be read on this machine."""
+    files = ((path, located(path, tree, build_dir)) for path in paths)
+    present = {
+        path: Entry("file", file) for path, file in files if os.path.isfile(file) and os.access(file, os.R_OK)
+    }
+    return dict(zip(present, load(None, present, lexer), strict=True))
 
 
 def root_prefix(snapshot: Snapshot, paths: Collection[str], lookup: Lookup) -> str:

@@ -9,6 +9,7 @@ from pathlib import Path
 from buildimpact.inputs.checkout import file_paths
 from buildimpact.inputs.checkout.include_targets import Matcher
 from buildimpact.inputs.checkout.system.includes import with_system_includes
+from buildimpact.inputs.layout import OUTSIDE_BUILD
 from buildimpact.inputs.options import ReadOptions
 from buildimpact.inputs.scan.lexing import Lexed
 from buildimpact.inputs.scan.parallel_lexing import load_checked_out
@@ -24,7 +25,7 @@ from buildimpact.sources.git.repository import Repository
 from buildimpact.sources.trees import checkout_tree
 
 
-def enrich(snapshot: Snapshot, folder: Path, options: ReadOptions) -> Snapshot:
+def enrich(snapshot: Snapshot, folder: Path, options: ReadOptions, build_dir: str | None = None) -> Snapshot:
     """Add direct includes, lines, sizes and full paths. Another project's `folder` changes nothing."""
     repository, tree = checkout_tree(folder)
     lookup = Lookup(tree)
@@ -52,6 +53,9 @@ def enrich(snapshot: Snapshot, folder: Path, options: ReadOptions) -> Snapshot:
     moves = file_paths.without_collisions(shifted | located, everything)
     placed = with_paths(replace(snapshot, recorded=snapshot.units_by_file), moves)
     read = files.lexed({moves.get(path, path): file for path, file in located.items()})
+    # A build folder outside the root holds generated headers, and the libraries that CMake fetched.
+    built = [path for path in placed.units_by_file if path.startswith(OUTSIDE_BUILD)]
+    read |= file_paths.lexed_on_disk(built, folder, build_dir)
     by_compiler = snapshot.basis == "compiler"
     targets = {
         path: units for path, units in placed.units_by_file.items() if not (by_compiler and is_system(path))

@@ -182,6 +182,7 @@ COLUMNS = {
     "lines": Values(_pack_lines, _unpack_lines),
     "inactive": _LISTS,
     "size_bytes": _SIZES,
+    "parse_density": _SIZES,
     "system_names": _TEXTS,
     "command_hashes": _TEXTS,
     "generated": _TEXTS,

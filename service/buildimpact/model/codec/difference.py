@@ -47,6 +47,7 @@ class Facts(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True):
     # Since format 2.
     system_cost: SystemCost = "unrecorded"
     system_ranked: bool = True
+    header_share: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
 
 
 class Units(msgspec.Struct, frozen=True, array_like=True):
@@ -83,6 +84,7 @@ class Difference(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown
     undecided: Changes | None = None
     inactive: Changes | None = None
     scan_method: Annotated[str, msgspec.Meta(pattern=r"^[a-z]{0,20}\Z")] | None = None
+    parse_density: Changes | None = None
     system_names: Changes | None = None
     steps: Changes | None = None
     targets: Changes | None = None
@@ -104,6 +106,7 @@ def facts_of(snapshot: Snapshot) -> Facts:
         snapshot.complete,
         snapshot.system_cost,
         snapshot.system_ranked,
+        snapshot.header_share,
     )
 
 

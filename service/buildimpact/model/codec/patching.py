@@ -160,6 +160,7 @@ class _Draft:
             scan_method=self.scan_method,
             complete=self.facts.complete,
             system_cost=self.facts.system_cost,
+            header_share=self.facts.header_share,
             system_ranked=self.facts.system_ranked,
             warnings=self.warnings,
             **columns,

@@ -72,6 +72,8 @@ def _in_format_1(snapshot: Snapshot) -> Snapshot:
         undecided={},
         inactive={},
         scan_method="",
+        parse_density={},
+        header_share=None,
         system_names={},
         system_cost="unrecorded",
         system_ranked=True,
@@ -169,7 +171,7 @@ def _check_values(snapshot: Snapshot) -> None:
     for includer, target, line in (*snapshot.skipped, *snapshot.undecided):
         if snapshot.recorded is None or line not in snapshot.lines_of(includer, target):
             raise DamagedError(f"a condition in {includer} belongs to no include")
-    if max(snapshot.size_bytes.values(), default=0) > _MAX_FILE_BYTES:
+    if max([0, *snapshot.size_bytes.values(), *snapshot.parse_density.values()]) > _MAX_FILE_BYTES:
         raise DamagedError("a file's size is beyond belief")
     if not all(0 <= seconds <= _MAX_SECONDS for seconds in snapshot.seconds.values()):
         raise DamagedError("a duration is negative, beyond belief or not a number")

@@ -3,10 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 
 import msgspec
 
+from buildimpact.analysis.compare.toolchain import on_one_toolchain
+from buildimpact.analysis.cost.steadying import RECENT_BUILDS, EarlierBuild
 from buildimpact.analysis.cost.unit_seconds import Prices, price_units
 from buildimpact.errors import NotFoundError
 from buildimpact.lazy import cached_property
@@ -57,7 +60,22 @@ class LoadedCommit:
 
     @cached_property
     def prices(self) -> Prices | None:
-        return price_units(self.snapshot, self._earlier_timings())
+        return price_units(self.snapshot, self._earlier_timings(), self._recent_builds())
+
+    def _recent_builds(self) -> list[EarlierBuild]:
+        if not self.stored.has_timings:
+            return []
+        ancestors = islice(ancestry(self.store, self.stored, 4 * RECENT_BUILDS), 1, None)
+        timed = list(islice((each for each in ancestors if each.has_timings), RECENT_BUILDS))
+        return [
+            EarlierBuild(seconds, partial(self._on_this_toolchain, each))
+            for each, seconds in zip(timed, self.store.timings(timed), strict=True)
+        ]
+
+    def _on_this_toolchain(self, stored: Stored) -> Snapshot | None:
+        """Another compiler has another speed, which is no matter of load."""
+        earlier = _load(self.store, stored)
+        return None if on_one_toolchain(earlier, self.snapshot).toolchain_changed else earlier
 
     def _earlier_timings(self) -> Iterator[Mapping[str, float]]:
         brief = self.stored.basis == "scan" and not self.stored.has_timings

@@ -1,21 +1,19 @@
 """Add the sizes and includes of the system files that a compiler's records name. No count changes."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
+from buildimpact.inputs.checkout.file_paths import lexed_on_disk
 from buildimpact.inputs.checkout.system.inner_includes import inner_includes
 from buildimpact.inputs.checkout.system.search import SystemSearch
 from buildimpact.inputs.scan.conditions.directives import ANGLED, QUOTED
 from buildimpact.inputs.scan.lexing import Lexed
-from buildimpact.inputs.scan.parallel_lexing import load
 from buildimpact.model.closure import UnitSets
 from buildimpact.model.paths import is_system
 from buildimpact.model.snapshot import Snapshot, SystemCost
-from buildimpact.sources.git.objects import Entry
 
 # A temporary header may be gone since the build. More than this share is another machine's toolchain.
 _MOST_MISSING = 0.01
@@ -25,7 +23,7 @@ def with_system_includes(snapshot: Snapshot, project: Mapping[str, Lexed], folde
     """`project` holds the checkout's files, whose includes of each other the snapshot already has."""
     readers = snapshot.units_by_file
     recorded = [path for path in readers if is_system(path)]
-    system = _lexed(recorded, folder)
+    system = lexed_on_disk(recorded, folder)
     search = SystemSearch(system, project.values(), ignore_case=snapshot.ignore_case)
     names = {path: f"<{name}>" for path, name in search.names.items()}
     includes, lines = dict(snapshot.includes), dict(snapshot.lines)
@@ -54,16 +52,6 @@ def with_system_includes(snapshot: Snapshot, project: Mapping[str, Lexed], folde
         system_names=names,
         system_cost=_cost_known(snapshot, recorded, system) if names_any else "known",
     )
-
-
-def _lexed(paths: list[str], folder: Path) -> dict[str, Lexed]:
-    located = ((path, os.path.join(folder, path)) for path in paths)
-    present = {
-        path: Entry("file", file)
-        for path, file in located
-        if os.path.isfile(file) and os.access(file, os.R_OK)
-    }
-    return dict(zip(present, load(None, present), strict=True))
 
 
 def _unresolved(lexed: Lexed, resolved_lines: set[int]) -> list[tuple[str, int]]:
