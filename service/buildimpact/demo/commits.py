@@ -1,11 +1,6 @@
-"""Replay the sample project's history.
-
-sample/ninja.log holds the times of one real build of the last commit, by gcc 12.
-"""
+"""Replay the sample project's history."""
 
 import hashlib
-import io
-import zipfile
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -15,7 +10,7 @@ import msgspec
 from buildimpact.model.commit import Commit
 from buildimpact.sources.source import walk_folder
 
-_SAMPLE = Path(__file__).parent / "sample"
+SAMPLE = Path(__file__).parent / "sample"
 # The sources that each variant does not build.
 VARIANTS = {"default": (), "server": ("src/audio/", "src/editor/", "src/gpu/", "src/main.cpp")}
 
@@ -34,7 +29,8 @@ class _Step(msgspec.Struct, forbid_unknown_fields=True):
         for path, header in self.include:
             text = files.get(path, "")
             after_includes = text.find("\n", max(text.rfind("#include"), 0)) + 1
-            files[path] = f'{text[:after_includes]}#include "{header}"\n{text[after_includes:]}'
+            name = header if header.startswith("<") else f'"{header}"'
+            files[path] = f"{text[:after_includes]}#include {name}\n{text[after_includes:]}"
         for path, header in self.exclude:
             files[path] = files[path].replace(f'#include "{header}"\n', "")
         return files
@@ -42,10 +38,10 @@ class _Step(msgspec.Struct, forbid_unknown_fields=True):
 
 def sample_commits() -> Iterator[tuple[Commit, dict[str, str]]]:
     """Each commit with its files, oldest first, one a day up to now."""
-    history = msgspec.toml.decode((_SAMPLE / "history.toml").read_bytes(), type=dict[str, list[_Step]])
+    history = msgspec.toml.decode((SAMPLE / "history.toml").read_bytes(), type=dict[str, list[_Step]])
     steps = [_Step("Start the engine"), *history["commits"]]
-    budget = (_SAMPLE / "budget.toml").read_text(encoding="utf-8")
-    first = {name: member.text() for name, member in walk_folder(_SAMPLE / "tree")}
+    budget = (SAMPLE / "budget.toml").read_text(encoding="utf-8")
+    first = {name: member.text() for name, member in walk_folder(SAMPLE / "tree")}
     before: dict[str, str] = {}
     parent = None
     for number, step in enumerate(steps, 1):
@@ -62,14 +58,3 @@ def sample_commits() -> Iterator[tuple[Commit, dict[str, str]]]:
         yield commit, files
         if step.branch == "main":
             before, parent = files, commit.id
-
-
-def packed(files: dict[str, str], variant: str) -> bytes:
-    """The variant's sources and the build's log, as a CI job would zip them."""
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for path, text in files.items():
-            if not path.startswith(VARIANTS[variant]):
-                archive.writestr(path, text)
-        archive.write(_SAMPLE / "ninja.log", ".ninja_log")
-    return buffer.getvalue()

@@ -24,7 +24,8 @@ _ROWS = 10
 def demo(port: int) -> None:
     """Serve a sample project's history, uploaded through the real API. Nothing is kept."""
     from buildimpact.ci.service.client import Service
-    from buildimpact.demo.commits import VARIANTS, packed, sample_commits
+    from buildimpact.demo.builds import pushed
+    from buildimpact.demo.commits import VARIANTS, sample_commits
     from buildimpact.demo.server import throwaway_server
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -37,7 +38,7 @@ def demo(port: int) -> None:
         for variant in VARIANTS:
             service = Service(url, _PROJECT, variant, token=None)
             for commit, files in commits:
-                newest[variant] = service.upload(commit, packed(files, variant), {"limit": _ROWS})
+                newest[variant] = service.upload(commit, pushed(files, variant), {"limit": _ROWS})
         report = newest["default"]
         say(f'The newest is "{commits[-1][0].subject}":')
         show(f"\n{render_report(report, 'text', _ROWS)}\n", report.warnings)
