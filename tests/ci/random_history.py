@@ -44,6 +44,12 @@ class Team:
             action()
         self._git("checkout", "-q", self.trunk)
 
+    def take_back_a_push(self):
+        """The hardest ending: no newer commit shows where the trunk's head is."""
+        self._commit_to_trunk()
+        self._git("reset", "-q", "--hard", self.events[-1].before)
+        self._push(self.trunk)
+
     def _tick(self):
         """Time passes, but an author's clock may be wrong."""
         self._now += 60

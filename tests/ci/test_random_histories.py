@@ -43,6 +43,8 @@ def test_the_trunks_trend_equals_a_fresh_backfills(seed, server, project, tmp_pa
     chance, name, catalog = random.Random(seed), project.env["BUILDIMPACT_PROJECT"], Catalog(server.store)
     team = Team(tmp_path / "origin", chance, chance.choice(("main", "develop")), monkeypatch)
     team.work(steps=9)
+    if seed % 4 >= 2:
+        team.take_back_a_push()
     jobs = team.events + chance.sample(team.events, 3)
     chance.shuffle(jobs)
 
