@@ -52,7 +52,6 @@ def ninja(build: Path, *targets: str) -> tuple[Timings, Timings, float, float]:
     elapsed = time.perf_counter() - started
     if status:
         raise SystemExit("the build failed")
-    lines = [line.split("\t") for line in log.read_text().splitlines()[1:] if line not in before]
     if targets:
         # Regenerating rewrites the whole log.
         took = usage.ru_utime + usage.ru_stime
@@ -61,6 +60,7 @@ def ninja(build: Path, *targets: str) -> tuple[Timings, Timings, float, float]:
             elapsed,
             took,
         )
+    lines = [line.split("\t") for line in log.read_text().splitlines()[1:] if line not in before]
     steps = list(dict.fromkeys((start, end) for start, end, *_ in lines))
     spent = {step: after - earlier for step, earlier, after in zip(steps, marks, marks[1:], strict=False)}
     wall = {output: (int(end) - int(start)) / 1000 for start, end, _, output, _ in lines}

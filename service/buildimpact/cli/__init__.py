@@ -24,6 +24,7 @@ _COMMANDS = (
     "cuts",
     "what-if",
     "fix",
+    "precompile",
     "hotspots",
     "push",
     "backfill",

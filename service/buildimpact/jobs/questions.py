@@ -12,7 +12,9 @@ import msgspec
 
 from buildimpact.render.cuts import render_cuts, render_effect
 from buildimpact.render.formats import Format
+from buildimpact.render.precompile import render_precompile
 from buildimpact.workflows.cuts import best_cuts
+from buildimpact.workflows.precompile import what_to_precompile
 from buildimpact.workflows.stored.catalog import Catalog
 from buildimpact.workflows.stored.subject import StoredSubject
 from buildimpact.workflows.what_if import joint_effect
@@ -38,6 +40,7 @@ class LongQuestion:
 LONG_QUESTIONS = {
     "cuts": LongQuestion(best_cuts, render_cuts, lambda options: 1 + options.get("plan", 0)),
     "what-if": LongQuestion(joint_effect, render_effect),
+    "precompile": LongQuestion(what_to_precompile, render_precompile),
 }
 
 

@@ -105,3 +105,7 @@ class CommitsQuery(TableQuery, frozen=True, kw_only=True):
 class HotspotsQuery(TableQuery, frozen=True, kw_only=True):
     branch: Text | None = None
     window: Annotated[int, Meta(ge=1, le=MAX_REQUEST_WINDOW, description=_RECENT)] = DEFAULT_WINDOW
+
+
+class PrecompileQuery(RowsQuery, frozen=True, kw_only=True):
+    window: Window = RECENT_COMMITS

@@ -1,4 +1,4 @@
-"""Why units read a header, which includes to cut, and what a set of edits to includes would do."""
+"""Why units read a header, which includes to cut, what edits to them would do, and what to precompile."""
 
 from typing import Annotated
 
@@ -8,13 +8,15 @@ from msgspec import Meta, Struct
 from buildimpact.errors import InputError
 from buildimpact.render.explanation import render_header
 from buildimpact.schemas.explanation import MAX_REQUEST_EDITS, CutReport, Effect, HeaderReport
+from buildimpact.schemas.precompile import PrecompileReport
 from buildimpact.schemas.report import INCLUDE_NAMES
 from buildimpact.web.api.answers import rendered
 from buildimpact.web.api.named_commit import recall
 from buildimpact.web.api.operations import COMMIT, operation
-from buildimpact.web.api.queries import CutsQuery, HeaderQuery, Text, WhatIfQuery
+from buildimpact.web.api.queries import CutsQuery, HeaderQuery, PrecompileQuery, Text, WhatIfQuery
 from buildimpact.web.api.routes import jobs
 from buildimpact.workflows.cuts import best_cuts
+from buildimpact.workflows.precompile import what_to_precompile
 from buildimpact.workflows.stored.subject import StoredSubject
 from buildimpact.workflows.what_if import joint_effect
 from buildimpact.workflows.why import explain
@@ -79,3 +81,12 @@ def try_includes(project: str, commit: str, query: WhatIfQuery, body: Scenario) 
     return jobs.answer(
         project, commit, query, joint_effect, remove, add, window=query.window, limit=query.limit
     )
+
+
+@operation(routes, "GET", f"{COMMIT}/precompile", "read", {200: PrecompileReport, 202: jobs.Pending})
+def advise_precompiling(project: str, commit: str, query: PrecompileQuery) -> Response:
+    """For each target and language, the headers worth precompiling and the net seconds saved.
+
+    The commit must have been pushed from the machine that built it, which knows the system headers.
+    """
+    return jobs.answer(project, commit, query, what_to_precompile, window=query.window, limit=query.limit)

@@ -1,0 +1,1 @@
+"""Which headers each target should precompile, and what that would save."""
