@@ -11,6 +11,7 @@ X86_INCLUDES = ("arch/x86/include", "arch/x86/include/uapi", "include", "include
 BENCHMARKS = {
     "maps": ["{maps}"],
     "builds": [],
+    "differential": [],
     "scan_accuracy": ["{armnn}", "{armnn_counts}"],
     "backfill": ["{armnn}", "{armnn_commands}"],
     "scan": ["{linux}", *X86_INCLUDES],

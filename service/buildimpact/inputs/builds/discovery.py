@@ -119,6 +119,23 @@ def configured_folders(source: Source) -> list[BuildFolder]:
     return folders or [BuildFolder(source, "", alone=True)]
 
 
+def idle_folders(source: Source, known: list[BuildFolder]) -> list[BuildFolder]:
+    """The build folders without records that lie around or inside the `known` ones, outermost first."""
+    homes = {
+        name.removesuffix(base_name(name))
+        for name in source
+        if name.endswith(_MARKERS) and not PROBES.search(name)
+    }
+    taken = {folder.home for folder in known}
+    return [
+        BuildFolder(source, home, marked=True)
+        for home in sorted(homes - taken, key=lambda home: (home.count("/"), home))
+        # FetchContent only downloads in a `-subbuild`.
+        if not home.endswith("-subbuild/")
+        and any(home.startswith(each) or each.startswith(home) for each in taken)
+    ]
+
+
 def _home_of(name: str, homes: set[str]) -> str | None:
     while name:
         name = parent(name).rstrip("/")

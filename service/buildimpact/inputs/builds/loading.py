@@ -10,12 +10,12 @@ from buildimpact.inputs.builds import directories
 from buildimpact.inputs.builds.build_folder import LOG_NAME, BuildFolder
 from buildimpact.inputs.builds.build_graph import Build, BuildGraph
 from buildimpact.inputs.builds.cmake_folders import compiler_folder, in_target_folder
-from buildimpact.inputs.builds.custom_commands import follow_custom_commands
 from buildimpact.inputs.builds.formats import FORMATS, depfiles, ninja_deps
 from buildimpact.inputs.builds.make.cmake import cmake_graph
 from buildimpact.inputs.builds.ninja.build_graph import load_manifest, ninja_graph
 from buildimpact.inputs.builds.ninja.log import read_log
 from buildimpact.inputs.builds.ninja.split_names import mend_split_names
+from buildimpact.inputs.builds.origins.custom_commands import follow_custom_commands
 from buildimpact.inputs.builds.records import Records
 from buildimpact.inputs.builds.warnings import Warnings
 from buildimpact.inputs.compile_database import DATABASE_NAME, Compilation, list_compilations, named_paths

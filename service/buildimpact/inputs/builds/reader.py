@@ -3,20 +3,20 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import compress
 
-import numpy as np
 from pyroaring import BitMap, FrozenBitMap
 
 from buildimpact.errors import InputError
-from buildimpact.inputs.builds.assembly.built_unit import BuiltUnit
+from buildimpact.inputs.builds.assembly.built_unit import BuiltUnit, names_read
 from buildimpact.inputs.builds.assembly.doubts import with_general_doubt
 from buildimpact.inputs.builds.assembly.snapshot import snapshot_of
 from buildimpact.inputs.builds.assembly.units import find_units
 from buildimpact.inputs.builds.build_graph import Build
-from buildimpact.inputs.builds.discovery import configured_folders, find_folders
+from buildimpact.inputs.builds.discovery import configured_folders, find_folders, idle_folders
 from buildimpact.inputs.builds.loading import load_build, nothing_built
 from buildimpact.inputs.builds.ninja.split_names import FRAGMENT
+from buildimpact.inputs.builds.origins.sub_builds import check_external_projects, runs
+from buildimpact.inputs.builds.origins.tracing import with_origins
 from buildimpact.inputs.builds.preprocessed import preprocessed_records
 from buildimpact.inputs.builds.warnings import Warnings
 from buildimpact.inputs.compile_database import no_commands
@@ -41,19 +41,29 @@ _NO_SYSTEM_FILES = ("-MMD", "-Wp,-MMD", "--write-user-dependencies")
 
 def read_builds(source: Source, options: ReadOptions) -> ReadResult:
     warnings = Warnings()
-    builds = _load_builds(source, options, warnings)
+    builds, idle = _load_builds(source, options, warnings)
     layout = _layout(builds, options)
     first = builds[0][0]
-    parts = []
-    for build, units in builds:
-        # A build inside the first is one of its steps; one beside it has a build folder of its own.
-        beside = not contains(first.build_dir, build.build_dir)
-        own = replace(layout, build_dir=build.build_dir) if beside else layout
-        prefix = (build.folder.home or base_name(build.build_dir)).rstrip("/") + "/" if beside else ""
-        parts.append(snapshot_of(build, units, own, prefix))
-    if len(builds) > 1:
-        warnings.add("several_builds", *(build.folder.home.rstrip("/") or "." for build, _ in builds))
-    joint = _joined(parts)
+
+    def place_of(build: Build) -> tuple[Layout, str]:
+        """A build inside the first is one of its steps; one beside it has a build folder of its own."""
+        if contains(first.build_dir, build.build_dir):
+            return layout, ""
+        prefix = (build.folder.home or base_name(build.build_dir)).rstrip("/") + "/"
+        return replace(layout, build_dir=build.build_dir), prefix
+
+    joint = _joined([snapshot_of(build, units, *place_of(build)) for build, units in builds])
+    counted = [build for build, _ in builds]
+    for build in counted:
+        if build is first or not contains(first.build_dir, build.build_dir):
+            inside = (each for each in (*counted, *idle) if contains(build.build_dir, each.build_dir))
+            joint = with_origins(
+                joint, [build, *(each for each in inside if each is not build)], *place_of(build)
+            )
+        check_external_projects(build, [unit for _, units in builds for unit in units])
+    separate = [build for build in counted if not any(runs(outer, build) for outer in counted)]
+    if len(separate) > 1:
+        warnings.add("several_builds", *(build.folder.home.rstrip("/") or "." for build in separate))
     _check_root(joint, layout, warnings)
     snapshot = replace(
         joint,
@@ -65,10 +75,11 @@ def read_builds(source: Source, options: ReadOptions) -> ReadResult:
         system_ranked=options.system_files,
     )
     total = len(snapshot.units)
-    found = f"{total:,} compilation{'s' * (total != 1)} in {first.records.description}"
+    description = next(build.records.description for build, units in builds if units)
+    found = f"{total:,} compilation{'s' * (total != 1)} in {description}"
     flags = {key: each for build, _ in reversed(builds) for key, each in build.flags.items()}
     root = None if layout.root == UNKNOWN_ROOT else layout.root
-    return ReadResult(snapshot, found, root, first.build_dir, flags, _times([build for build, _ in builds]))
+    return ReadResult(snapshot, found, root, first.build_dir, flags, _times(counted))
 
 
 def _times(builds: Sequence[Build]) -> BuildTimes:
@@ -81,7 +92,8 @@ def _times(builds: Sequence[Build]) -> BuildTimes:
 
 def _load_builds(
     source: Source, options: ReadOptions, warnings: Warnings
-) -> list[tuple[Build, list[BuiltUnit]]]:
+) -> tuple[list[tuple[Build, list[BuiltUnit]]], list[Build]]:
+    """The builds that count, outermost first; and those that compiled nothing, but may copy files."""
     root, build_dir = given_folder(options.root, options), given_folder(options.build_dir, options)
     if root and not is_absolute(root):
         raise InputError(
@@ -91,6 +103,7 @@ def _load_builds(
         build_dir = joined(root or UNKNOWN_ROOT, build_dir)
     folders = configured_folders(source) if options.preprocess else find_folders(source)
     builds: list[tuple[Build, list[BuiltUnit]]] = []
+    idle: list[Build] = []
     for folder in folders:
         given = build_dir
         if builds:
@@ -103,9 +116,20 @@ def _load_builds(
         units = find_units(build)
         if any(unit.record for unit in units):
             builds.append((build, units))
+        elif folder.marked:
+            idle.append(build)
     if not builds:
         raise no_commands("the input") if options.preprocess else nothing_built(folders[0])
-    return builds
+    plain = replace(options, root=root, build_dir=None)
+    idle += (load_build(folder, plain, Warnings()) for folder in idle_folders(source, folders))
+    # A superbuild compiles nothing itself, but its folder and its root are those of the whole build.
+    first = builds[0][0]
+    driver = next(
+        (each for each in idle if contains(each.directory, first.directory) and runs(each, first)), None
+    )
+    if driver:
+        builds.insert(0, (replace(driver, warnings=warnings), []))
+    return builds, [each for each in idle if each is not driver]
 
 
 def _layout(builds: Sequence[tuple[Build, list[BuiltUnit]]], options: ReadOptions) -> Layout:
@@ -120,20 +144,12 @@ def _layout(builds: Sequence[tuple[Build, list[BuiltUnit]]], options: ReadOption
         header_folders=(
             parent(joined(build.directory, name))
             for build, units in builds
-            for name in _names_read(build, units)
+            for name in names_read(build.records, units)
             if name != FRAGMENT
         ),
         build_dir=first.build_dir,
         root=common_folder([*stated[:1], *inner]).rstrip("/") or None,
     )
-
-
-def _names_read(build: Build, units: list[BuiltUnit]) -> list[str]:
-    """The names that some unit reads. `Records.names` also holds those of units that are gone."""
-    read = np.zeros(len(build.records.names), bool)
-    for unit in units:
-        read[unit.inputs] = True
-    return list(compress(build.records.names, read.tolist()))
 
 
 def _joined(parts: list[Snapshot]) -> Snapshot:

@@ -67,6 +67,11 @@ _KINDS = {
         "Compilations by custom commands that write no dependency file",
         "Only the files that their rules name rebuild them; add -MD, and declare the file as the DEPFILE.",
     ),
+    "sub_builds_unread": _Kind(
+        "External projects that compile this project's sources, and whose records are not in the input",
+        "Have them compile with -MD, in a folder inside the build folder.",
+        True,
+    ),
     "removed_targets_unknown": _Kind(
         "Logs of several builds, which may still hold removed targets", "Supply build.ninja too."
     ),

@@ -1,9 +1,12 @@
 """One compilation of a build, joined to its record."""
 
+from collections.abc import Iterable
+from itertools import compress
+
 import msgspec
 import numpy as np
 
-from buildimpact.inputs.builds.records import Ids, Record
+from buildimpact.inputs.builds.records import Ids, Record, Records
 from buildimpact.toolchain.command_line import Flags
 
 _NO_IDS: Ids = np.empty(0, np.uint32)
@@ -21,3 +24,11 @@ class BuiltUnit(msgspec.Struct, gc=False):
     @property
     def inputs(self) -> Ids:
         return self.record.inputs if self.record else _NO_IDS
+
+
+def names_read(records: Records, units: Iterable[BuiltUnit]) -> list[str]:
+    """The names that some unit reads. `Records.names` also holds those of units that are gone."""
+    read = np.zeros(len(records.names), bool)
+    for unit in units:
+        read[unit.inputs] = True
+    return list(compress(records.names, read.tolist()))

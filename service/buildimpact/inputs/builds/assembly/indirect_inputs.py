@@ -12,6 +12,7 @@ from buildimpact.inputs.builds.assembly.modules import imported_units
 from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.builds.records import Ids
 from buildimpact.inputs.compile_database import OBJECT_ENDINGS
+from buildimpact.inputs.layout import INSTALLED
 from buildimpact.model.closure import iter_readers, reached_from
 
 
@@ -51,10 +52,13 @@ def hidden_inputs(
             users[paths[at]] |= readers
     steps: dict[str, tuple[str, ...]] = {}
     read: set[str] = set()
+    precompiled = set(map(name_of, pch_makers.values()))
 
     def inputs_of(path: str) -> tuple[str, ...]:
         own = [paths[at] for at in recorded[path].tolist()] if path in recorded else []
         if path in sources:
+            # The users of a precompiled header depend on its system files. A generator's are only its own.
+            own = own if path in precompiled else [each for each in own if not INSTALLED.match(each)]
             own.append(sources[path])
             read.update(own)
         steps[path] = tuple({*own, *graph.get(path, ())})

@@ -11,7 +11,6 @@ from buildimpact.inputs.builds.assembly.built_unit import BuiltUnit
 from buildimpact.inputs.builds.assembly.doubts import doubts_of
 from buildimpact.inputs.builds.assembly.generated_files import generated_files
 from buildimpact.inputs.builds.assembly.indirect_inputs import hidden_inputs
-from buildimpact.inputs.builds.assembly.makefile_steps import makefile_steps
 from buildimpact.inputs.builds.assembly.path_spelling import Speller
 from buildimpact.inputs.builds.assembly.precompiled import precompiled_headers, search_path
 from buildimpact.inputs.builds.assembly.steps import stored_steps
@@ -19,6 +18,7 @@ from buildimpact.inputs.builds.assembly.units import is_unrecorded
 from buildimpact.inputs.builds.assembly.units_by_file import units_by_id
 from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.builds.ninja.split_names import FRAGMENT
+from buildimpact.inputs.builds.origins.makefile_rules import makefile_steps
 from buildimpact.inputs.builds.testing.needs import registered_tests
 from buildimpact.inputs.compile_database import hash_commands
 from buildimpact.inputs.layout import INSTALLED, UNKNOWN_BUILD, UNKNOWN_ROOT, Layout

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import partial
 
 from buildimpact.inputs.builds.build_graph import Build, BuildGraph, BuildStep, BuildStepKind, kind_of_command
@@ -16,7 +17,7 @@ from buildimpact.inputs.compile_database import (
 )
 from buildimpact.inputs.named_files import text_of
 from buildimpact.model.closure import reached_from
-from buildimpact.model.paths import base_name, is_source, joined
+from buildimpact.model.paths import base_name, is_c_family, is_source, joined
 from buildimpact.toolchain.command_line import CommandParser, Flags
 
 CMAKE_TARGETS = "CMakeFiles/Makefile2"
@@ -97,8 +98,19 @@ class _Target:
         by_output = {self._absolute(output): self._absolute(path) for output, path in depfiles}
         for step in self.steps:
             step.depfile, step.directory = by_output.get(step.outputs[0]), self._directory
+        self.steps += list(self._byproducts(_text(build, f"{folder}/cmake_clean.cmake")))
         goal = BuildStep("alias", [f"{self._folder}/all"], [f"{self._folder}/build"], self._after, self._name)
         self.steps.append(goal)
+
+    def _byproducts(self, clean_script: str) -> Iterator[BuildStep]:
+        """BYPRODUCTS have no rule under Make. Only the list of what to clean names them."""
+        generators = [step for step in self.steps if step.kind in ("generate", "copy")]
+        declared = {output for step in self.steps for output in step.outputs}
+        for name in re.findall(r'^ +"(.+)"$', clean_script, re.MULTILINE) if generators else ():
+            if is_c_family(name) and (path := joined(self._directory, name)) not in declared:
+                makers = [step for step in generators if base_name(name) in step.command()]
+                makers = makers or [step for step in generators if step.kind == "generate"]
+                yield BuildStep("generate", [path], [step.outputs[0] for step in makers], target=self._name)
 
     def _read(self, text: str) -> list[BuildStep]:
         steps: dict[str, BuildStep] = {}

@@ -2,16 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import compress
 
-import numpy as np
-
-from buildimpact.inputs.builds.assembly.built_unit import BuiltUnit
+from buildimpact.inputs.builds.assembly.built_unit import BuiltUnit, names_read
 from buildimpact.inputs.builds.build_graph import Build, BuildStep, BuildStepKind, kind_of_command
 from buildimpact.inputs.builds.make.makefile import Makefile
 from buildimpact.inputs.compile_database import OBJECT_ENDINGS
 from buildimpact.inputs.layout import INSTALLED
-from buildimpact.model.paths import base_name, joined
+from buildimpact.model.paths import base_name, contains, joined, parent
 
 # In Make's own order.
 _NAMES = ("GNUmakefile", "makefile", "Makefile")
@@ -21,7 +18,16 @@ _CONFIGURING = re.compile(r"config\.status|stamp-h\d*")
 
 def makefile_steps(build: Build, units: Sequence[BuiltUnit]) -> list[BuildStep]:
     """Only the rules upstream of a unit are taken, so these are not all of the build's steps."""
-    makefiles = list(_makefiles(build, units))
+    read = [
+        joined(build.directory, name)
+        for name in names_read(build.records, units)
+        if not INSTALLED.match(name)
+    ]
+    # Automake fills in a folder's templates by that folder's own makefile, where nothing may be compiled.
+    folders = (
+        {parent(path) for path in read if contains(build.directory, path)} if build.folder.marked else set()
+    )
+    makefiles = list(_makefiles(build, {build.directory, *folders, *(unit.directory for unit in units)}))
     if not makefiles:
         return []
     owners = {path: each for each in makefiles for path in each.explicit}
@@ -38,7 +44,7 @@ def makefile_steps(build: Build, units: Sequence[BuiltUnit]) -> list[BuildStep]:
         return BuildStep("compile" if path in objects else kind, [path], inputs)
 
     steps: dict[str, BuildStep | None] = {}
-    pending = [*_files_read(build, units), *filter(None, objects)]
+    pending = [*read, *filter(None, objects)]
     while pending:
         if (path := pending.pop()) not in steps:
             step = steps[path] = step_for(path)
@@ -53,25 +59,15 @@ def makefile_steps(build: Build, units: Sequence[BuiltUnit]) -> list[BuildStep]:
     return [step for _, step in sorted(steps.items()) if step and step.inputs]
 
 
-def _makefiles(build: Build, units: Sequence[BuiltUnit]) -> Iterator[Makefile]:
-    """Those of the folders in which compilers ran, the deepest first."""
+def _makefiles(build: Build, folders: set[str]) -> Iterator[Makefile]:
+    """Those of these folders, the deepest first."""
     generated = (name.removeprefix(build.folder.home) for name in build.folder.record_files.get("qmake", ()))
     named = [joined(build.directory, name) for name in generated]
-    for directory in sorted(
-        {build.directory, *(unit.directory for unit in units)}, key=lambda each: (-len(each), each)
-    ):
+    for directory in sorted(folders, key=lambda each: (-len(each), each)):
         paths = [path for path in named if path == joined(directory, base_name(path))]
         texts = list(filter(None, map(build.text_at, paths or (joined(directory, name) for name in _NAMES))))
         for text in texts if paths else texts[:1]:
             yield Makefile(text, directory, build.text_at, build.exists)
-
-
-def _files_read(build: Build, units: Sequence[BuiltUnit]) -> Iterator[str]:
-    read = np.zeros(len(build.records.names), bool)
-    for unit in units:
-        read[unit.inputs] = True
-    names = compress(build.records.names, read.tolist())
-    return (joined(build.directory, name) for name in names if not INSTALLED.match(name))
 
 
 def _kind(path: str, inputs: list[str], command: str) -> BuildStepKind:

@@ -1,12 +1,14 @@
 """What a build's own commands do beyond what their rules declare: read further files, or run a compiler."""
 
+import re
 from collections.abc import Iterator
 
 from buildimpact.inputs.builds.build_graph import Build, BuildStep
 from buildimpact.inputs.builds.make.syntax import rules
+from buildimpact.inputs.builds.origins.sub_builds import is_external_stage
 from buildimpact.inputs.builds.records import Record
 from buildimpact.inputs.compile_database import OBJECT_ENDINGS, Compilation, compilation_of
-from buildimpact.model.paths import base_name, below, is_source, joined
+from buildimpact.model.paths import base_name, below, contains, is_source, joined, parent
 from buildimpact.toolchain.command_line import CommandParser
 from buildimpact.toolchain.compiler_calls import CompilerCall, compiler_calls, sources_in
 
@@ -23,9 +25,30 @@ def follow_custom_commands(build: Build) -> None:
             listed = [joined(build.directory, name) for name in build.records.named(record.inputs)]
         else:
             listed = _listed_in(step.depfile, step.directory or build.directory, build)
-        step.inputs = list(dict.fromkeys(step.inputs + listed))
+        named = _named_files(step, build) if _always_runs(step) else []
+        step.inputs = list(dict.fromkeys(step.inputs + listed + named))
         for compilation, read in list(_compilations(step, listed, parser, build)):
             _add_compilation(compilation, read, step, steps, build)
+
+
+def _always_runs(step: BuildStep) -> bool:
+    """CMake's custom targets do, and Meson's `build_always_stale` ones."""
+    return parent(step.outputs[0]).endswith("/CMakeFiles") or any(
+        each.endswith("/PHONY") for each in step.inputs
+    )
+
+
+def _named_files(step: BuildStep, build: Build) -> list[str]:
+    """The project's files that a command names. A step that always runs need not declare what it reads."""
+    if not build.root or is_external_stage(step):
+        return []
+    paths = re.findall(rf"{re.escape(build.root)}/[^\s\"';]*\.\w+(?![\w/-])", step.command())
+    private = not contains(build.directory, build.root)
+    return [
+        path
+        for path in paths
+        if path not in step.outputs and not (private and contains(build.directory, path))
+    ]
 
 
 def _listed_in(depfile: str | None, directory: str, build: Build) -> list[str]:

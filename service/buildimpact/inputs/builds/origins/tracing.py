@@ -1,0 +1,185 @@
+"""Add to a snapshot the steps behind the generated files that no rule of the build tool writes."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from buildimpact.inputs.builds.assembly.path_spelling import Speller
+from buildimpact.inputs.builds.build_graph import Build, BuildStep
+from buildimpact.inputs.builds.origins.configured_files import ConfiguredFiles
+from buildimpact.inputs.builds.origins.install_rules import InstallRules
+from buildimpact.inputs.builds.origins.namesakes import Namesakes
+from buildimpact.inputs.builds.origins.sub_builds import is_external_stage
+from buildimpact.inputs.layout import INSTALLED, OUTSIDE_BUILD, Layout
+from buildimpact.lazy import cached_property
+from buildimpact.model.closure import reached_from
+from buildimpact.model.paths import base_name, below, contains, is_c_family, is_system, joined, parent
+from buildimpact.model.records import Step, StepKind
+from buildimpact.model.snapshot import Snapshot
+
+# CMake's own files, and the dependencies that it or a package manager downloads into a build folder.
+_NOT_TRACED = re.compile(r"/(?:CMakeFiles|_deps/[^/]+-src|vcpkg_installed|meson-private)/")
+# A macro that is given a value. CMake and Meson add the last two by themselves.
+_VALUED_MACRO = re.compile(r"(?:[-/]D)?(?!CMAKE_INTDIR|_FILE_OFFSET_BITS)[A-Za-z_]\w*=.")
+
+_Origin = tuple[StepKind, Sequence[str]]
+
+
+def with_origins(snapshot: Snapshot, builds: Sequence[Build], layout: Layout, prefix: str) -> Snapshot:
+    """`builds` are one build and those inside it. `prefix` goes before every key."""
+    spell = Speller(layout, builds[0].directory, local=builds[0].options.local)
+    tracer = _Tracer(snapshot, builds, layout)
+    # Files with the same origin share a step, as the many headers of one generator do.
+    outputs: dict[tuple[StepKind, tuple[str, ...]], list[str]] = defaultdict(list)
+    for path, (kind, inputs) in sorted(tracer.origins()):
+        if own := tuple(sorted(name for name in set(map(spell, inputs)) if not is_system(name))):
+            outputs[kind, own].append(path)
+    steps = dict(snapshot.steps)
+    for (kind, inputs), paths in outputs.items():
+        steps[f"{prefix}{layout.key(paths[0])}#{kind}"] = Step(kind, inputs, tuple(map(spell.written, paths)))
+    for build in builds:
+        if data := tracer.data_of(build):
+            reached = any(kind == "configure" for kind, _ in outputs)
+            step = Step(
+                "configure", tuple(map(spell, data)), _units_with_values(build, all_if_none=not reached)
+            )
+            steps[f"{prefix}{layout.key(build.directory + '/commands')}#configure"] = step
+    return replace(snapshot, steps=steps)
+
+
+def _units_with_values(build: Build, *, all_if_none: bool) -> tuple[str, ...]:
+    """The units whose commands may hold a value that was read while configuring, as in -DVERSION=3."""
+    valued = {
+        flags
+        for flags in set(build.flags.values())
+        if not flags or any(map(_VALUED_MACRO.match, flags.words))
+    }
+    keys = tuple(key for key, flags in build.flags.items() if flags in valued)
+    return keys or (tuple(build.flags) if all_if_none else ())
+
+
+class _Tracer:
+    """Paths are absolute."""
+
+    def __init__(self, snapshot: Snapshot, builds: Sequence[Build], layout: Layout) -> None:
+        self._snapshot, self._layout, self._top = snapshot, layout, builds[0]
+        self._builds = sorted(builds, key=lambda each: -len(each.directory))
+        self._configured = {
+            build.directory: ConfiguredFiles(build, snapshot.units_by_file) for build in builds
+        }
+        self._namesakes = Namesakes(self._top, layout)
+        self._commands: dict[str, dict[str, list[str]]] = {}
+
+    @cached_property
+    def _installed(self) -> InstallRules:
+        """A build does not run its own install rules before it compiles."""
+        return InstallRules(self._builds[:-1])
+
+    def data_of(self, build: Build) -> list[str]:
+        return self._configured[build.directory].data
+
+    def origins(self) -> Iterator[tuple[str, _Origin]]:
+        snapshot = self._snapshot
+        generators = (step for step in snapshot.steps.values() if step.kind in ("generate", "copy"))
+        names = {*snapshot.units_by_file, *(name for step in generators for name in step.inputs)}
+        pending = [
+            self._absolute(name)
+            for name in names
+            if name not in snapshot.positions and not INSTALLED.match(name)
+        ]
+        seen = set(pending)
+        while pending:
+            if origin := self._origin(path := pending.pop()):
+                yield path, origin
+                pending += (each for each in origin[1] if each not in seen)
+                seen.update(origin[1])
+
+    def _absolute(self, name: str) -> str:
+        built = below(OUTSIDE_BUILD, name)
+        return joined(self._layout.build_dir, built) if built else joined(self._layout.root, name)
+
+    def _origin(self, path: str) -> _Origin | None:
+        """From the firmest evidence to the weakest."""
+        if len(self._builds) > 1 and (originals := self._installed.originals(path)):
+            return "copy", [each for each in originals if self._top.exists(each)] or originals
+        build = next((each for each in self._builds if contains(each.directory, path)), self._top)
+        configured = self._configured[build.directory]
+        is_generated = self._is_generated(path)
+        if is_generated and _NOT_TRACED.search(path.removeprefix(self._top.directory)):
+            return None
+        if any(path in each.graph.producers and each.graph.producers[path].inputs for each in self._builds):
+            return None
+        templates = configured.templates_of(path)
+        if templates and (is_generated or self._is_written_among_sources(path, templates)):
+            if all(configured.is_copy(each, path) for each in templates):
+                return "copy", templates
+            return "configure", [*templates, *configured.data]
+        if not is_generated:
+            return None
+        found = (
+            self._namesakes.originals(path)
+            or self._steps_naming(path, build)
+            or self._namesakes.named_within(path)
+        )
+        if found:
+            return "generate", found
+        if not is_c_family(path):
+            return None
+        guesses = [*configured.data, *configured.unmatched_templates]
+        awaited = self._awaited_steps(path, build)
+        return ("generate" if awaited else "configure", [*awaited, *guesses]) if awaited or guesses else None
+
+    def _is_generated(self, path: str) -> bool:
+        name = self._layout.relative(path)
+        if name in self._snapshot.generated or name.startswith(OUTSIDE_BUILD):
+            return True
+        return self._top.folder.marked and contains(self._layout.private_build_dir or "", path)
+
+    def _is_written_among_sources(self, path: str, templates: Sequence[str]) -> bool:
+        if any(parent(each) == parent(path) for each in templates):
+            return True
+        return path not in (self._namesakes.tracked or (path,)) and contains(self._layout.root or "", path)
+
+    def _steps_naming(self, path: str, build: Build) -> list[str]:
+        """The first outputs of the steps whose commands name a file that they do not declare."""
+        if build.directory not in self._commands:
+            by_name = self._commands[build.directory] = {}
+            for step in build.graph.steps or ():
+                if step.kind in ("generate", "copy") and not is_external_stage(step):
+                    named = set(re.findall(r"[\w+.-]+\.\w+", step.command())) - set(
+                        map(base_name, step.inputs)
+                    )
+                    for name in named - set(map(base_name, step.outputs)):
+                        by_name.setdefault(name, []).append(step.outputs[0])
+        return self._commands[build.directory].get(base_name(path), [])
+
+    def _awaited_steps(self, path: str, build: Build) -> list[str]:
+        """The first outputs of the steps that the file's readers wait for, and that declare only a stamp."""
+        producers, units = build.graph.producers, self._snapshot.units
+        if not self._stamp_steps:
+            return []
+        readers = self._snapshot.units_by_file.get(self._layout.relative(path), ())
+        outputs = (joined(self._layout.build_dir, units[reader].key) for reader in readers)
+        starts = {name for output in outputs if output in producers for name in producers[output].order_only}
+
+        def awaited(name: str) -> list[str]:
+            step = producers.get(name)
+            return [*step.inputs, *step.order_only] if step and step.kind == "alias" else []
+
+        return sorted(reached_from(starts, awaited) & self._stamp_steps)
+
+    @cached_property
+    def _stamp_steps(self) -> set[str]:
+        def is_stamp(step: BuildStep) -> bool:
+            declares_code = any(map(is_c_family, step.outputs))
+            return (
+                step.kind == "generate"
+                and bool(step.inputs)
+                and not declares_code
+                and not is_external_stage(step)
+            )
+
+        return {
+            step.outputs[0] for build in self._builds for step in build.graph.steps or () if is_stamp(step)
+        }
