@@ -53,6 +53,30 @@ def test_before_the_build_a_unit_that_needs_a_generated_header_counts_as_affecte
     assert codes(affected) == [code]
 
 
+def test_a_configured_folder_is_scanned_with_the_files_that_configuring_wrote(tmp_path):
+    cmake = f"""{START}file(WRITE ${{CMAKE_BINARY_DIR}}/config.h "#include <inner.h>")
+file(WRITE ${{CMAKE_BINARY_DIR}}/download/CMakeLists.txt "")
+include_directories(${{CMAKE_BINARY_DIR}} .)
+add_subdirectory(src)
+"""
+    files = {
+        "CMakeLists.txt": cmake,
+        "src/CMakeLists.txt": "add_executable(a a.c)\nadd_executable(b b.c)\nadd_test(a a)\nadd_test(b b)\n",
+        "src/a.c": '#include "config.h"\n',
+        "src/b.c": '#ifdef _WIN32\n#include "sdk.h"\n#endif\n',
+        "inner.h": "",
+    }
+    affected = Project(tmp_path, files, generator="Unix Makefiles").ask("--changed", "inner.h")
+    assert (lists(affected), affected["reasons"]) == ((["src/a.c"], ["a"], ["a"]), [])
+
+
+def test_an_input_without_units_is_refused(tmp_path):
+    done = buildimpact(
+        "affected", write_files(tmp_path / "p", {"a.h": ""}), "--changed", "a.h", "--list", "units"
+    )
+    assert done.returncode == 2 and "no units" in done.stderr
+
+
 def test_a_scan_follows_the_branches_of_other_platforms(tmp_path):
     files = {"a.c": '#ifdef _WIN32\n#include "win.h"\n#endif\n', "b.c": "", "win.h": ""}
     affected = answer("affected", write_files(tmp_path / "p", files), "--changed", "win.h")

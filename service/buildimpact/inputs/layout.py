@@ -62,7 +62,7 @@ class Layout:
             return "."
         if (built := below(self.private_build_dir, path)) is not None:
             return f"{OUTSIDE_BUILD}/{built}"
-        return path
+        return OUTSIDE_BUILD if path == self.private_build_dir else path
 
     def key(self, output: str) -> str:
         """A unit's identity: its output, relative to the build folder."""

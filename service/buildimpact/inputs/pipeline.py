@@ -201,6 +201,9 @@ def _scan_tree(
     options = settings.options
     if options.units is None and DATABASE_NAME not in beside and (tree / DATABASE_NAME).is_file():
         options = replace(options, units=file_member(str(tree / DATABASE_NAME)))
+    if unbuilt:
+        # Under Make, compilers run in subfolders, so their commands do not tell the build folder.
+        options = replace(options, build_dir=options.build_dir or unbuilt.build.build_dir)
     listed = unbuilt.units if unbuilt and not request.units else None
     scanner = scan.Scanner(tree, options, listed or listed_units(beside, options, "scan"))
     result = finish(scanner.reading, beside, options, None)

@@ -81,10 +81,12 @@ def _only_configured(source: Source, home: str) -> bool:
         return False
     if not any(home + name in source for name in ("CMakeCache.txt", "config.status", DATABASE_NAME)):
         return False
+    # Configuring writes build scripts too: for its own checks, and for what it downloads.
+    whole = any(home + name in source for name in _WHOLE_FOLDER)
     return all(
         name.startswith(home)
         and not name.endswith(("incl.map", "_8h.xml", "_8h.html"))
-        and ("_deps/" in name or not name.endswith(("CMakeLists.txt", "meson.build")))
+        and (whole or "_deps/" in name or not name.endswith(("CMakeLists.txt", "meson.build")))
         for name in source
     )
 

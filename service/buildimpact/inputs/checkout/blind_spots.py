@@ -36,27 +36,25 @@ def with_unfollowed(snapshot: Snapshot, tree: Path, build_dir: str | None) -> Sn
     is_scan = snapshot.basis == "scan"
     written = {base_name(path) for step in snapshot.steps.values() for path in step.outputs}
     known = {base_name(path) for path in snapshot.units_by_file}
+    warned = any(each.code in _UNFOLLOWED for each in snapshot.warnings)
+
+    def may_be_own(spelling: str) -> bool:
+        """Unless the scan warned, all that it left out is the system's, or lies in branches not taken."""
+        name = base_name(spelling[1:])
+        has_namesake = name in known and not is_standard(spelling[1:])
+        return name in written or (warned and (spelling[0] != ANGLED or has_namesake))
+
     probes, doubtful = dict(snapshot.probes), BitMap()
     for path, data in _contents(snapshot, tree, build_dir):
         followed = set(map(base_name, snapshot.includes.get(path, ())))
         lost = [each for each in lex(data or b"").spellings if base_name(each[1:]) not in followed]
         if lost:
             probes[path] = (*probes.get(path, ()), *(each[1:] for each in lost))
-        if is_scan and (
-            data is None or imports_modules(data) or any(_may_be_own(each, written, known) for each in lost)
-        ):
+        if is_scan and (data is None or imports_modules(data) or any(map(may_be_own, lost))):
             doubtful |= snapshot.units_by_file[path]
     doubts = {snapshot.units[position].key: "includes_unfollowed" for position in doubtful}
     warnings = tuple(each for each in snapshot.warnings if each.code not in _UNFOLLOWED)
     return replace(snapshot, probes=probes, doubts={**doubts, **snapshot.doubts}, warnings=warnings)
-
-
-def _may_be_own(spelling: str, written: set[str], known: set[str]) -> bool:
-    """Whether an include that a scan did not follow may lead to a file of the project after all."""
-    name = base_name(spelling[1:])
-    if spelling[0] != ANGLED:
-        return True
-    return name in written or (name in known and not is_standard(spelling[1:]))
 
 
 def _contents(snapshot: Snapshot, tree: Path, build_dir: str | None) -> Iterator[tuple[str, bytes | None]]:
