@@ -29,10 +29,10 @@ FILES = {
 }
 
 
-def built(folder, files, *settings, lists=LISTS, out="out"):
+def built(folder, files, *settings, lists=LISTS):
     """With even timings, so that the load of the machine has no say in the advice."""
     write_files(folder / "p", {"CMakeLists.txt": lists, **files})
-    build = CMakeBuild(folder / "p", *settings, folder=folder / out)
+    build = CMakeBuild(folder / "p", *settings, folder=folder / "out")
     build.build()
     even_timings(build.folder)
     return build
@@ -73,7 +73,7 @@ def test_the_advice_builds_as_written_and_then_needs_no_change(tmp_path, compile
 
 def test_a_project_that_has_one_is_told_what_to_add_and_to_drop(tmp_path):
     lists = LISTS.replace(" odd.c gnu.c", "") + "target_precompile_headers(core PRIVATE <math.h> <regex.h>)\n"
-    build = built(tmp_path, UNITS | MAIN, lists=lists, out="p/out")
+    build = built(tmp_path, UNITS | MAIN, lists=lists)
 
     core = take_advice(build)["core"]
 

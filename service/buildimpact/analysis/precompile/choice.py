@@ -19,7 +19,7 @@ from buildimpact.model.closure import NO_UNITS, reached_from, union
 from buildimpact.model.paths import glob_matcher, is_system
 from buildimpact.schemas.precompile import Excluded
 
-# Each is a multiple of the time to parse the same files as text. They were measured with gcc 12.
+# Each is a multiple of the time to parse the same files as text. With them, estimates match gcc 12's builds.
 _SPARED = 1.0
 _LOADING = 0.08
 _BUILDING = 2.2
