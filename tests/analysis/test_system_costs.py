@@ -9,10 +9,12 @@ from buildimpact.analysis.cost.unit_seconds import price_units
 from buildimpact.analysis.cuts.table import all_cuts, cut_report
 from buildimpact.analysis.cuts.what_if import what_if
 from buildimpact.analysis.paging import Page
+from buildimpact.ci.github_actions import annotations
 from buildimpact.model.codec.whole_snapshot import decode_snapshot, encode_snapshot
 from buildimpact.model.paths import is_system
 from buildimpact.model.records import Unit
 from buildimpact.model.system_files import without_system_files
+from buildimpact.repo_config import Budget
 from buildimpact.schemas.report import Base
 from buildimpact.settings import Limits
 from buildimpact.workflows.assessment import Assessment, Baseline
@@ -44,9 +46,11 @@ def built(includes, version=12, regex_bytes=900_000, **fields):
     )
 
 
-def report(base, head, changed=("a.h",)):
+def report(base, head, **fields):
     baseline = Baseline(base, Base("1" * 40, "1" * 40, 0))
-    return Assessment(head=head, prices=price_units(head), baseline=baseline, changed=changed).report(Page())
+    return Assessment(
+        head=head, prices=price_units(head), baseline=baseline, changed=["a.h"], **fields
+    ).report(Page())
 
 
 def blamed(found):
@@ -90,6 +94,22 @@ def test_a_base_without_system_files_makes_none_of_them_new():
 
     assert (found.regressions, found.parsed_bytes_delta) == ((), None)
     assert codes(found) == ["system_cost_partial"]
+
+
+def test_a_build_without_system_files_cannot_pass_a_budget_in_seconds():
+    base, head = (without_system_files(built(each, seconds={"a.cc": 1.0})) for each in (BASE, WORSE))
+
+    verdict = report(base, head, budget=Budget(max_seconds_added=0.1)).budget
+
+    assert (verdict.status, verdict.cause) == ("inconclusive", "system_cost_partial")
+
+
+def test_an_annotation_gives_a_system_includes_bytes_and_seconds():
+    found = report(built(BASE), built(WORSE, seconds={"a.cc": 1.0, "b.cc": 1.0}))
+
+    (line,) = annotations(found, "")
+
+    assert "<regex> adds 900.0 kB of headers to 1 unit. A clean build takes about 0.6" in line
 
 
 def test_a_service_of_the_first_release_is_sent_no_system_file_that_it_would_rank():

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from buildimpact.render.comment import render_comment
 from buildimpact.render.document import printable
-from buildimpact.render.numbers import counted
+from buildimpact.render.numbers import counted, duration, size
 from buildimpact.render.report import verdict_sentence
 from buildimpact.schemas.report import Report
 
@@ -39,7 +39,14 @@ def annotations(report: Report, prefix: str) -> Iterator[str]:
     others = [each for each in report.regressions or () if (each.includer, each.line) not in faults]
     for each in others[:_ANNOTATIONS_OF_A_LEVEL]:
         pairs = counted(each.pairs_added, "pair") if each.pairs_added else "a shared pair"
-        message = f"The include of {each.included} adds {pairs} to {counted(each.units, 'unit')}."
+        added = (
+            f"{size(each.parsed_bytes_added)} of headers"
+            if each.system and each.parsed_bytes_added
+            else pairs
+        )
+        message = f"The include of {each.included} adds {added} to {counted(each.units, 'unit')}."
+        if each.parsed_bytes_added and each.seconds_added:
+            message += f" A clean build takes about {duration(each.seconds_added)} longer."
         yield annotation("notice", "Build impact", message, prefix + each.includer, each.line)
 
 

@@ -85,6 +85,9 @@ def _seconds(budget: Budget, evidence: Evidence) -> Iterator[Violation]:
         total = f"The change adds about {added:,.2f} s to a clean build; the budget is {limit:,g} s."
         slowest = sorted(regressions, key=lambda each: -(each.seconds_added or 0))
         yield from _charged("max_seconds_added", total, slowest, lambda each: f"{each.seconds_added:,.2f} s")
+    # A scan never has system headers. Nor have the first release's builds, whose verdicts stand.
+    if comparison.head.basis == "compiler" and not comparison.head.system_ranked:
+        evidence.need_system_includes()
 
 
 def _charged(

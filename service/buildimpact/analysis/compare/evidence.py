@@ -153,8 +153,8 @@ class Evidence:
 
     def need_system_includes(self) -> None:
         if self.comparison().head.system_cost != "known":
-            reason = "The budget forbids a system header, but the commit's or the base's are not known."
-            advice = "Push both from their build folders, compiled with -MD or read with --preprocess."
+            reason = "The budget needs system headers, and the commit's or the base's are not known."
+            advice = "Read both builds where they were made, compiled with -MD or with --preprocess."
             raise LacksEvidenceError(Doubt("system_cost_partial", reason, advice))
 
     def regressions(self, *, timed: bool = False) -> Sequence[Regression]:

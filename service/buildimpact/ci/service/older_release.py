@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import msgspec
 
+from buildimpact.analysis.compare.banned import is_header_name
 from buildimpact.errors import InputError
 from buildimpact.model.codec.whole_snapshot import encode_snapshot
 from buildimpact.model.commit import Commit
@@ -23,8 +24,11 @@ NOTICE = Notice(
     "on the service.",
 )
 
-# An unknown upload field, an unknown key in `config`, and a snapshot in a later format.
-_REFUSAL = re.compile(r"an upload has no field|config: Object contains unknown field|has format version \d+")
+# An unknown upload field, an unknown key or a header's name in `config`, and a later snapshot format.
+_REFUSAL = re.compile(
+    r"an upload has no field|config: Object contains unknown field|without <> or quotes"
+    r"|has format version \d+"
+)
 _BUDGET_KEYS = frozenset(
     (
         *(
@@ -75,7 +79,8 @@ def _budget_only(config: str | None) -> str | None:
     """The other tables have already shaped the snapshot. A budget is never weakened to fit."""
     if (budget := tomllib.loads(config or "").get("budget")) is None:
         return None
-    if unknown := sorted(budget.keys() - _BUDGET_KEYS):
+    named = [f"the ban on {rule['to']}" for rule in budget.get("forbid", ()) if is_header_name(rule["to"])]
+    if unknown := [*sorted(budget.keys() - _BUDGET_KEYS), *named]:
         raise InputError(
             f"the service runs an older release of buildimpact, which cannot judge {', '.join(unknown)}",
             hint=f"Upgrade buildimpact on the service, or take that out of [budget] in {FILE_NAME}.",
