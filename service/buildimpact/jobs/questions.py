@@ -10,13 +10,16 @@ from typing import Any, get_type_hints
 
 import msgspec
 
-from buildimpact.render.cuts import render_cuts, render_effect
+from buildimpact.render.cuts import render_cuts, render_effect, render_files_to_check
 from buildimpact.render.formats import Format
 from buildimpact.render.precompile import render_precompile
+from buildimpact.render.system_headers import render_system_headers
 from buildimpact.workflows.cuts import best_cuts
+from buildimpact.workflows.files_to_check import files_to_check
 from buildimpact.workflows.precompile import what_to_precompile
 from buildimpact.workflows.stored.catalog import Catalog
 from buildimpact.workflows.stored.subject import StoredSubject
+from buildimpact.workflows.system_headers import costliest_system_headers
 from buildimpact.workflows.what_if import joint_effect
 
 # The cuts of a snapshot with this many pairs take a few tenths of a second, less than starting a helper.
@@ -41,6 +44,8 @@ LONG_QUESTIONS = {
     "cuts": LongQuestion(best_cuts, render_cuts, lambda options: 1 + options.get("plan", 0)),
     "what-if": LongQuestion(joint_effect, render_effect),
     "precompile": LongQuestion(what_to_precompile, render_precompile),
+    "files-to-check": LongQuestion(files_to_check, render_files_to_check),
+    "system-headers": LongQuestion(costliest_system_headers, render_system_headers, lambda _options: 20),
 }
 
 

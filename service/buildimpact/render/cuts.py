@@ -7,7 +7,16 @@ from buildimpact.render.explanation import include_line
 from buildimpact.render.formats import Format, as_csv, render
 from buildimpact.render.numbers import count, counted, duration, location, percent, signed, size
 from buildimpact.render.report import warning_items
-from buildimpact.schemas.explanation import Cut, CutPlan, CutReport, Effect, HeaderShift, Measure
+from buildimpact.schemas.explanation import (
+    Cut,
+    CutPlan,
+    CutReport,
+    Effect,
+    FilesToCheck,
+    HeaderShift,
+    Loser,
+    Measure,
+)
 
 MEASURE_NAMES: dict[Measure, str] = {
     "seconds_saved": "estimated time that a clean build saves",
@@ -58,6 +67,18 @@ def render_effect(effect: Effect, form: Format) -> str:
         ]
 
     return render(form, effect, document, lambda: as_csv(HeaderShift, effect.headers))
+
+
+def render_files_to_check(report: FilesToCheck, form: Format) -> str:
+    def document() -> list[Block]:
+        rows = [(count(each.total_headers), Code(each.path)) for each in report.files]
+        title = "Files that may need their own include, nearest first"
+        return [
+            Items("Without", [include_line(report.include, every_line=True)]),
+            Table(title, (">Headers lost", "File"), rows, report.total_files),
+        ]
+
+    return render(form, report, document, lambda: as_csv(Loser, report.files))
 
 
 def _ranked_by(report: CutReport) -> str:

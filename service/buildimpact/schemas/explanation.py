@@ -178,3 +178,37 @@ class CutReport(Struct, frozen=True, kw_only=True):
     plan: CutPlan | None = None
     caveat: str
     warnings: tuple[Notice, ...] = ()
+
+
+class FilesToCheck(Struct, frozen=True, kw_only=True):
+    """The files that may stop compiling without one include, the nearest to it first."""
+
+    include: Include
+    total_files: int
+    files: tuple[Loser, ...]
+
+
+class SystemHeader(Struct, frozen=True, kw_only=True):
+    """A system header that the project names, and what it costs with all that only it brings."""
+
+    rank: int
+    # As an include writes it, such as `<regex>`.
+    name: str
+    path: str
+    units: int
+    parsed_bytes: int
+    compile_seconds: float | None
+    # The project's own includes of it, and those of them that the most units follow.
+    total_includes: int
+    includes: tuple[Include, ...]
+
+
+class SystemHeaderReport(Struct, frozen=True, kw_only=True):
+    # Of a clean build, and of all its system files together.
+    parsed_bytes: int
+    system_bytes: int
+    compile_seconds: float | None
+    system_seconds: float | None
+    total_headers: int
+    headers: tuple[SystemHeader, ...]
+    warnings: tuple[Notice, ...] = ()

@@ -45,20 +45,25 @@ class Losers:
 
     def of(self, includer: str, included: str) -> tuple[int, tuple[Loser, ...]]:
         """How many files lose `included`, and the nearest of them with what they lose."""
+        total, paths = self.paths(includer, included)
+        return total, tuple(self.loss(path, includer, included) for path in islice(paths, MAX_LOSERS))
+
+    def paths(self, includer: str, included: str) -> tuple[int, Iterator[str]]:
+        """How many files lose `included`, and all of them, nearest first."""
         if included not in self._includes.get(includer, ()):
-            return 0, ()
+            return 0, iter(())
         losers = self._arriving(includer, included) - self._two_ways(included)
-        nearest = islice(self._upwards(includer, losers), min(len(losers), MAX_LOSERS))
-        return len(losers), tuple(self._loser(path, includer, included) for path in nearest)
+        return len(losers), islice(self._upwards(includer, losers), len(losers))
 
     def _upwards(self, includer: str, losers: FrozenBitMap) -> Iterator[str]:
-        """The losers, nearest first. Every file between a loser and `includer` is one too."""
+        """Every file between a loser and `includer` is a loser too."""
         yield includer
-        found = [includer]
+        found, seen = [includer], {includer}
         for path in found:
             for each in self._includers.get(path, ()):
-                if self._numbers[each] in losers and each not in found:
+                if self._numbers[each] in losers and each not in seen:
                     found.append(each)
+                    seen.add(each)
                     yield each
 
     def _arriving(self, includer: str, included: str) -> FrozenBitMap:
@@ -83,7 +88,8 @@ class Losers:
             self._with_two_ways[included] = FrozenBitMap(twice)
         return self._with_two_ways[included]
 
-    def _loser(self, path: str, includer: str, included: str) -> Loser:
+    def loss(self, path: str, includer: str, included: str) -> Loser:
+        """What one of those files loses."""
         above = self._above.of(includer)
         on_the_way = reachable(
             self._includes, [path], lambda each: each != included and self._numbers[each] in above

@@ -163,17 +163,21 @@ def saved_by(
     return saved
 
 
+def check_removal(snapshot: Snapshot, includer: str, included: str) -> None:
+    if included not in snapshot.includes.get(includer, ()):
+        route = shortest_route(snapshot.includes, [includer], included, lambda *_: True)
+        way = " > ".join(map(snapshot.name_of, (route or [])[1:]))
+        raise NotFoundError(
+            f"{includer} has no include of {snapshot.name_of(included)}",
+            hint=f"It gets that file by way of {way}. Remove one of those includes."
+            if way
+            else "Name the includer first. `buildimpact why` lists a header's includers.",
+        )
+
+
 def _check(snapshot: Snapshot, removed: Sequence[Edge], added: Sequence[Edge]) -> None:
-    for includer, included in removed:
-        if included not in snapshot.includes.get(includer, ()):
-            route = shortest_route(snapshot.includes, [includer], included, lambda *_: True)
-            way = " > ".join(map(snapshot.name_of, (route or [])[1:]))
-            raise NotFoundError(
-                f"{includer} has no include of {snapshot.name_of(included)}",
-                hint=f"It gets that file by way of {way}. Remove one of those includes."
-                if way
-                else "Name the includer first. `buildimpact why` lists a header's includers.",
-            )
+    for edge in removed:
+        check_removal(snapshot, *edge)
     files = files_of(snapshot) if added else set()
     for includer, included in added:
         for path in (includer, included):

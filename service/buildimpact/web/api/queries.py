@@ -83,6 +83,10 @@ class CutsQuery(TableQuery, frozen=True, kw_only=True):
     window: Window = RECENT_COMMITS
 
 
+class IncludeQuery(TableQuery, frozen=True, kw_only=True):
+    include: Annotated[Text, Meta(description="The include to cut, as `a.h -> b.h` or `a.h:12`.")] = ""
+
+
 class WhatIfQuery(RowsQuery, frozen=True, kw_only=True):
     window: Window = RECENT_COMMITS
 

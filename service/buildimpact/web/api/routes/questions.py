@@ -7,17 +7,34 @@ from msgspec import Meta, Struct
 
 from buildimpact.errors import InputError
 from buildimpact.render.explanation import render_header
-from buildimpact.schemas.explanation import MAX_REQUEST_EDITS, CutReport, Effect, HeaderReport
+from buildimpact.schemas.explanation import (
+    MAX_REQUEST_EDITS,
+    CutReport,
+    Effect,
+    FilesToCheck,
+    HeaderReport,
+    SystemHeaderReport,
+)
 from buildimpact.schemas.precompile import PrecompileReport
 from buildimpact.schemas.report import INCLUDE_NAMES
 from buildimpact.web.api.answers import rendered
 from buildimpact.web.api.named_commit import recall
 from buildimpact.web.api.operations import COMMIT, operation
-from buildimpact.web.api.queries import CutsQuery, HeaderQuery, PrecompileQuery, Text, WhatIfQuery
+from buildimpact.web.api.queries import (
+    CutsQuery,
+    HeaderQuery,
+    IncludeQuery,
+    PrecompileQuery,
+    TableQuery,
+    Text,
+    WhatIfQuery,
+)
 from buildimpact.web.api.routes import jobs
 from buildimpact.workflows.cuts import best_cuts
+from buildimpact.workflows.files_to_check import files_to_check
 from buildimpact.workflows.precompile import what_to_precompile
 from buildimpact.workflows.stored.subject import StoredSubject
+from buildimpact.workflows.system_headers import costliest_system_headers
 from buildimpact.workflows.what_if import joint_effect
 from buildimpact.workflows.why import explain
 
@@ -68,6 +85,18 @@ def list_cuts(project: str, commit: str, query: CutsQuery) -> Response:
         plan=query.plan,
         window=query.window,
     )
+
+
+@operation(routes, "GET", f"{COMMIT}/files-to-check", "read", {200: FilesToCheck, 202: jobs.Pending})
+def list_files_to_check(project: str, commit: str, query: IncludeQuery) -> Response:
+    """Every file that gets a header only through one include, and so may need its own once that is cut."""
+    return jobs.answer(project, commit, query, files_to_check, query.include, query.page)
+
+
+@operation(routes, "GET", f"{COMMIT}/system-headers", "read", {200: SystemHeaderReport, 202: jobs.Pending})
+def list_system_headers(project: str, commit: str, query: TableQuery) -> Response:
+    """The system headers that the project names, by what each adds to a clean build."""
+    return jobs.answer(project, commit, query, costliest_system_headers, query.page)
 
 
 @operation(routes, "POST", f"{COMMIT}/what-if", "read", {200: Effect, 202: jobs.Pending})
