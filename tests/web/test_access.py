@@ -1,7 +1,7 @@
 import re
 
 import pytest
-from flask import Response
+from flask import Response, request
 
 from buildimpact.web import access
 from tests.support.uploads import API, commit_id, commit_path, form
@@ -120,7 +120,7 @@ def with_sign_in(service):
     def session(secret):
         if secret == "form":
             return access.csrf_token()
-        access.check_csrf()
+        access.check_csrf(request.form)
         if secret == "out":
             access.sign_out()
         return Response(status=204 if secret == "out" or access.sign_in(secret) else 401)

@@ -148,5 +148,5 @@ def test_generated_requests_get_only_the_answers_that_the_document_describes(eng
 
         check()
 
-    # All but a job, which needs a broker, a what-if, which needs real paths, and precompile, a real build.
-    assert mode.is_negative or len(answered) >= len(operations) - 3, answered
+    # All but a job, which needs a broker, two questions that need real paths, and two that need a real build.
+    assert mode.is_negative or len(answered) >= len(operations) - 5, answered

@@ -43,6 +43,12 @@ class Description:
     lands: str | None
 
 
+def has_no_commit(checkout: Repository | None, job: Job, given: Given) -> bool:
+    """Whether neither a flag, git nor CI could name a commit. In CI that is a fault, and is reported."""
+    in_git = checkout.resolve("HEAD") if checkout else Repository.refusal(Path())
+    return not (given.commit or job.service or in_git)
+
+
 def describe(checkout: Repository | None, job: Job, given: Given, *, recognised: bool) -> Description:
     """`recognised` says that `checkout` is known to hold the sources that were built."""
     head = checkout.resolve("HEAD") if checkout else None

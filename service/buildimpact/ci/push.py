@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from buildimpact.analysis.paging import Page
-from buildimpact.ci.built_commit import Description, Given, describe
+from buildimpact.ci.built_commit import Description, Given, describe, has_no_commit
 from buildimpact.ci.job import Job
 from buildimpact.ci.service.client import RefusedError, Service
 from buildimpact.errors import InputError, UnavailableError
@@ -15,10 +15,12 @@ from buildimpact.inputs.checkout.blind_spots import with_probes
 from buildimpact.inputs.checkout.symlinks import behind_links
 from buildimpact.inputs.pipeline import InputRequest, LocalInput, load_input_settings
 from buildimpact.inputs.source_tree import from_root
+from buildimpact.model.codec.whole_snapshot import content_id
 from buildimpact.model.commit import Commit
 from buildimpact.render.numbers import size
 from buildimpact.schemas.report import Notice, Report
 from buildimpact.sources.git import changes
+from buildimpact.sources.git.places import source_prefix, submodules_at
 from buildimpact.sources.git.repository import Repository
 from buildimpact.workflows.commit_range import CommitRange
 from buildimpact.workflows.local import LocalSubject
@@ -57,9 +59,15 @@ def push_snapshot(
     given = push.given
     if given.changed is not None:
         given = replace(given, changed=[from_root(path, opened.tree) for path in given.changed])
+    if has_no_commit(checkout, push.job, given):
+        checkout, given = None, replace(given, commit=content_id(opened.snapshot))
+        say("There is no git commit here, so the snapshot is named after its content.")
     described = describe(checkout, push.job, given, recognised=opened.repository is not None)
     say(described.summary)
     commit = msgspec.structs.replace(described.commit, config=opened.settings.config_text)
+    if opened.repository:
+        prefix, submodules = source_prefix(opened.repository), submodules_at(opened.repository, commit.id)
+        commit = msgspec.structs.replace(commit, source_prefix=prefix, submodules=submodules)
     if commit.changed and (linked := behind_links(commit.changed, opened.tree, opened.snapshot)):
         commit = msgspec.structs.replace(commit, changed=(*commit.changed, *linked))
     if push.service is None:

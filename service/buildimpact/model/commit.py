@@ -21,6 +21,12 @@ class BranchPush(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     received_at: datetime | None = None
 
 
+class Submodule(msgspec.Struct, frozen=True):
+    # As .gitmodules has it, without credentials. One that starts with a dot is relative to its parent's.
+    url: str
+    commit: str
+
+
 class Commit(msgspec.Struct, frozen=True, kw_only=True):
     """What the uploader says of a commit."""
 
@@ -47,6 +53,10 @@ class Commit(msgspec.Struct, frozen=True, kw_only=True):
     config: str | None = None
     # The reason given in a trailer for passing over the budget.
     override: str | None = None
+    # For links to the forge: the source root's folder in the repository, such as `engine/`, and the
+    # submodules by their folders from the repository's top.
+    source_prefix: str = ""
+    submodules: dict[str, Submodule] = {}
 
     @property
     def compared_with(self) -> str | None:
@@ -102,6 +112,9 @@ class Figures(msgspec.Struct, frozen=True, kw_only=True):
     total_bytes: int | None = None
     total_seconds: float | None = None
     pairs_delta: int | None = None
+    # With system files, which `total_bytes` leaves out.
+    parsed_bytes: int | None = None
+    parsed_bytes_delta: int | None = None
     rebuild_units: int | None = None
     rebuild_seconds: float | None = None
     budget_status: BudgetStatus = "not_configured"

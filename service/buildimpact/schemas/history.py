@@ -58,6 +58,13 @@ class CommitRow(Struct, frozen=True, kw_only=True):
     override: str | None = None
     # Null unless the basis is a scan. Totals can be compared only between rows of one basis and method.
     scan_method: str | None = None
+    # What a clean build parses, system files too, and the commit's own part in that.
+    parsed_bytes: int | None = None
+    parsed_bytes_delta: int | None = None
+
+    @property
+    def overridden(self) -> bool:
+        return self.budget_status == "fail" and self.override is not None
 
 
 class CommitPage(Struct, frozen=True):
@@ -65,6 +72,7 @@ class CommitPage(Struct, frozen=True):
     variant: str
     total_commits: int
     commits: tuple[CommitRow, ...]
+    warnings: tuple[Notice, ...] = ()
 
 
 class Hotspot(Struct, frozen=True, kw_only=True):

@@ -4,8 +4,9 @@ Every view declares a rule with `@allow(...)`, below its route. One that declare
 """
 
 import hmac
+import re
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
@@ -13,6 +14,7 @@ from typing import Any, Literal, TypeVar
 from flask import current_app, g, request
 
 from buildimpact.errors import NotFoundError
+from buildimpact.model.names import NAME_PATTERN
 from buildimpact.schemas.history import Project
 from buildimpact.store.tokens import Scope, Token
 from buildimpact.web.context import current_catalog, current_service, current_settings
@@ -131,27 +133,54 @@ def enforce_rule() -> None:
         raise HttpError(403, "this route declares no access rule")
     viewer = current_viewer()
     if viewer.via == "wrong_token":
-        raise unauthorized()
+        raise unauthorized("read" if rule == "anyone" else rule)
     if rule == "anyone" or viewer.holds(rule, project := (request.view_args or {})["project"]):
         return
     if rule == "read":
         require_read(project)
     elif not viewer.signed_in:
-        raise unauthorized()
+        raise unauthorized(rule)
     else:
-        raise HttpError(
-            403,
-            f"this needs a token with the {rule} scope for that project",
-            hint=f"Create one with `buildimpact token create --project NAME --scope {rule}`.",
-        )
+        raise _forbidden(viewer, rule, project)
 
 
-def unauthorized() -> HttpError:
+def require_token(secret: str, scope: Scope, project: str) -> None:
+    """For a form that writes. A session may only read, so the form carries a token of its own."""
+    if current_viewer().holds(scope, project):
+        return
+    if (token := current_catalog().store.tokens.verify(secret.strip())) is None:
+        raise HttpError(403, "the token is empty, unknown or revoked", hint=_how_to_get(scope, project))
+    if not (holder := _holder(token, "token", token.scope)).holds(scope, project):
+        raise _forbidden(holder, scope, project)
+
+
+def _forbidden(viewer: Viewer, rule: Rule, project: str) -> HttpError:
+    advice = _how_to_get(rule, project)
+    if viewer.via != "token":
+        held = "a browser that is signed in may only read"
+        advice += " Send it as `Authorization: Bearer TOKEN`; on the API's page, choose Authorize."
+    elif viewer.project not in (None, project):
+        held = f"this one covers only {viewer.project}"
+    else:
+        held = f"this one has only the {viewer.scope} scope"
+    return HttpError(
+        403, f"this needs a token with the {rule} scope for that project, and {held}", hint=advice
+    )
+
+
+def _how_to_get(rule: Rule, project: str) -> str:
+    name = project if re.fullmatch(NAME_PATTERN, project) else "NAME"
+    return (
+        f"Whoever runs the service can make one: `buildimpact token create --project {name} --scope {rule}`."
+    )
+
+
+def unauthorized(rule: Rule = "read") -> HttpError:
     wrong = current_viewer().via == "wrong_token"
     return HttpError(
         401,
         "the token is empty, unknown or revoked" if wrong else "this needs a token",
-        hint="Send `Authorization: Bearer TOKEN`, or sign in. `buildimpact token create` makes a token.",
+        hint=f"Send `Authorization: Bearer TOKEN`, with a token of the {rule} scope. {_how_to_get(rule, '')}",
         headers={"WWW-Authenticate": 'Bearer error="invalid_token"' if wrong else "Bearer"},
     )
 
@@ -166,10 +195,10 @@ def require_read(name: str) -> Project:
             return project
     if viewer.scope is None:
         raise unauthorized()
-    covered = f" This token covers only {viewer.project}." if viewer.project else ""
-    raise NotFoundError(
-        "there is no such project", hint=f"A project is created by its first upload.{covered}"
-    )
+    hint = "A project is created by its first upload."
+    if viewer.project not in (None, name):
+        hint += f" This token covers only {viewer.project}; any other needs its own, with the read scope."
+    raise NotFoundError("there is no such project", hint=hint)
 
 
 def visible_projects() -> list[Project]:
@@ -184,6 +213,8 @@ def sign_in(secret: str) -> bool:
     token = current_catalog().store.tokens.verify(secret.strip())
     if token:
         write_cookie(_SESSION_COOKIE, token.id)
+        # Otherwise it would expire first, and the button that signs out would stop working.
+        write_cookie(_CSRF_COOKIE, read_cookie(_CSRF_COOKIE))
         g.viewer = _holder(token, "session", "read")
     return token is not None
 
@@ -203,9 +234,9 @@ def csrf_token() -> str:
     return _csrf_value(g.csrf_seed, secrets.token_hex(8))
 
 
-def check_csrf() -> None:
+def check_csrf(form: Mapping[str, str]) -> None:
     """Refuse a form that does not come from one of our pages."""
-    seed, sent = read_cookie(_CSRF_COOKIE), request.form.get(CSRF_FIELD, "")
+    seed, sent = read_cookie(_CSRF_COOKIE), form.get(CSRF_FIELD, "")
     # A sibling subdomain can set our cookie, but it cannot forge the browser's Sec-Fetch-Site header.
     ours = request.headers.get("Sec-Fetch-Site") not in ("cross-site", "same-site")
     if seed and ours and hmac.compare_digest(sent.encode(), _csrf_value(seed, sent[:16]).encode()):
@@ -213,7 +244,7 @@ def check_csrf() -> None:
     over_http = not (request.is_secure or addressed_to_loopback() or current_settings().insecure_cookies)
     advice = " Signing in needs HTTPS, or the insecure_cookies setting." if over_http else ""
     raise HttpError(
-        403, "the form has expired, or came from another site", hint=f"Reload the page and try again.{advice}"
+        403, "the form has expired, or came from another site", hint=f"Try again from this page.{advice}"
     )
 
 

@@ -63,8 +63,6 @@ class Assessment:
                 for row in rows
             ]
         blamed = self._comparison.blame if self._comparison else None
-        parsed = parsed_bytes(head)
-        before = parsed_bytes(self._comparable.snapshot) if self._comparable else None
         return Report(
             project=self.project,
             variant=self.variant,
@@ -75,8 +73,8 @@ class Assessment:
             complete=head.complete,
             total_units=len(head.units),
             total_pairs=head.total_pairs,
-            parsed_bytes=parsed,
-            parsed_bytes_delta=None if parsed is None or before is None else parsed - before,
+            parsed_bytes=self._parsed_bytes,
+            parsed_bytes_delta=self._parsed_bytes_delta,
             timing=prices.summary(jobs) if prices else None,
             rebuild=self._rebuild(jobs),
             changed=impact.changed_files(prices) if impact else None,
@@ -98,6 +96,8 @@ class Assessment:
             total_bytes=_total_bytes(head),
             total_seconds=round(sum(prices.seconds), 3) if prices else None,
             pairs_delta=head.total_pairs - base.snapshot.total_pairs if base else None,
+            parsed_bytes=self._parsed_bytes,
+            parsed_bytes_delta=self._parsed_bytes_delta,
             rebuild_units=len(impact.rebuilt) if impact else None,
             rebuild_seconds=prices.total(impact.rebuilt) if impact and prices else None,
             budget_status=self._verdict.status,
@@ -106,6 +106,15 @@ class Assessment:
             header_deltas=self._deltas or {},
             renames=dict(self._renames),
         )
+
+    @cached_property
+    def _parsed_bytes(self) -> int | None:
+        return parsed_bytes(self.head)
+
+    @cached_property
+    def _parsed_bytes_delta(self) -> int | None:
+        before = parsed_bytes(self._comparable.snapshot) if self._comparable else None
+        return None if self._parsed_bytes is None or before is None else self._parsed_bytes - before
 
     @cached_property
     def _obstacle(self) -> Doubt | None:

@@ -19,6 +19,7 @@ from buildimpact.model.names import USUAL_TRUNKS
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.report import Base
 from buildimpact.sources.git.changes import is_ancestor
+from buildimpact.sources.git.places import source_prefix
 from buildimpact.sources.git.repository import Repository
 from buildimpact.workflows.assessment import Assessment, Baseline
 from buildimpact.workflows.hotspots import BranchHistory
@@ -84,8 +85,10 @@ class History:
         walked = scan.walk_history(
             self.repository, self.options, self.listed, ref=self.ids[-1], max_commits=len(self.ids), skip=skip
         )
+        prefix = source_prefix(self.repository)
         for commit, snapshot in walked:
-            yield msgspec.structs.replace(commit, branch=self.branch_of(commit.id)), snapshot
+            placed = msgspec.structs.replace(commit, branch=self.branch_of(commit.id), source_prefix=prefix)
+            yield placed, snapshot
 
 
 def open_history(

@@ -220,7 +220,9 @@ class Service:
         detail = problem.detail or problem.title or response.reason or "no reason given"
         message = f"the service answered {status}: {self._endpoint.quoted(detail)}"
         if status in (401, 403):
-            return RefusedError(message, hint="Set BUILDIMPACT_TOKEN to a token that may write this project.")
+            command = f"buildimpact token create --project {self._project} --scope write"
+            hint = f"Set BUILDIMPACT_TOKEN to a token with the write scope, which `{command}` makes."
+            return RefusedError(message, hint=hint)
         if status == 409:
             return ConflictError(message, hint="Use another --variant, or pass --replace.")
         if status == 404:

@@ -54,6 +54,8 @@ def in_its_terms(commit: Commit, snapshot: Snapshot) -> tuple[Commit, bytes]:
         parent_changed=None,
         parent_renames={},
         pushes=(),
+        source_prefix="",
+        submodules={},
         config=_budget_only(commit.config),
     )
     # That release would pass a stale build, but it gives no verdict on an incomplete one.

@@ -22,17 +22,19 @@ def upload_parts(
         "subject": commit.subject,
         "committed_at": _time(commit.committed_at),
         "override": commit.override,
+        "source_prefix": commit.source_prefix,
     }
     # What may be long goes as a file, since servers hold plain values in memory and cap them.
     files = {
         "ancestors": _ids(commit.ancestors),
         "changed": _paths(commit.changed),
-        "renames": _renames(commit.renames),
+        "renames": _object(commit.renames),
         "parent_ancestors": _ids(commit.parent_ancestors),
         "parent_changed": _paths(commit.parent_changed),
-        "parent_renames": _renames(commit.parent_renames),
+        "parent_renames": _object(commit.parent_renames),
         "discarded": _ids(push.discarded),
         "config": commit.config,
+        "submodules": _object(commit.submodules),
     }
     return [
         *((name, _utf8(value)) for name, value in values.items() if value),
@@ -53,8 +55,8 @@ def _paths(paths: Sequence[str] | None) -> str | None:
     return None if paths is None else "".join(f"{path}\0" for path in paths)
 
 
-def _renames(renames: Mapping[str, str]) -> str | None:
-    return msgspec.json.encode(renames).decode() if renames else None
+def _object(entries: Mapping[str, object]) -> str | None:
+    return msgspec.json.encode(entries).decode() if entries else None
 
 
 def _utf8(text: str) -> bytes:

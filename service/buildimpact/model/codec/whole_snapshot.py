@@ -1,6 +1,7 @@
 """A whole snapshot as compact bytes, for upload. docs/storage.md gives the layout."""
 
 import dataclasses
+import hashlib
 
 import msgspec
 
@@ -59,6 +60,12 @@ def encode_snapshot(snapshot: Snapshot, version: int = FORMAT_VERSION) -> bytes:
     keys = sorted(snapshot.seconds)
     whole = _Whole(difference(EMPTY, snapshot), pack_names(keys), pack_seconds(keys, snapshot.seconds))
     return MAGIC + pack(msgspec.msgpack.encode(whole), level=9, version=version)
+
+
+def content_id(snapshot: Snapshot) -> str:
+    """Stands in for a commit's id where there is no git. The same files and includes get the same id."""
+    graph = difference(EMPTY, dataclasses.replace(snapshot, warnings=()))
+    return hashlib.blake2b(msgspec.msgpack.encode(graph), digest_size=20).hexdigest()
 
 
 def _in_format_1(snapshot: Snapshot) -> Snapshot:

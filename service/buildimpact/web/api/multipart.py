@@ -1,10 +1,10 @@
 """A multipart body as bytes. Flask's own parser passes over damage, and replaces what is not UTF-8."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
@@ -21,6 +21,8 @@ from buildimpact.web.problems import HttpError
 _IN_MEMORY_BYTES = 4 << 20
 # The decoder holds back a part's headers, and any text before the first part, until they end.
 _HELD_BACK_BYTES = 1 << 20
+# A field takes two events, or a few more where it spans chunks of the body.
+_LEADING_EVENTS = 32
 _HOW = "Send each input as a `file` part: curl -X PUT -F file=@maps.tar.gz."
 
 
@@ -36,13 +38,15 @@ class Part:
 
 
 @contextmanager
-def read_parts() -> Iterator[list[Part]]:
+def read_parts(admit: Callable[[Mapping[str, str]], None] | None = None) -> Iterator[list[Part]]:
+    """`admit` sees the plain fields that come before the first file, and may refuse the rest unread."""
     boundary = request.mimetype_params.get("boundary")
     if request.mimetype != "multipart/form-data" or not boundary:
         raise HttpError(415, "the body must be multipart/form-data, with a boundary", hint=_HOW)
     parts: list[Part] = []
     with ExitStack() as stack:
-        _add_parts(parts, _events(body_chunks("upload_bytes"), boundary), None, stack)
+        events = _events(body_chunks("upload_bytes"), boundary)
+        _add_parts(parts, _admitted(events, admit) if admit else events, None, stack)
         for outer in parts.copy():
             if outer.boundary:
                 outer.content.seek(0)
@@ -51,6 +55,24 @@ def read_parts() -> Iterator[list[Part]]:
         for part in parts:
             part.content.seek(0)
         yield [part for part in parts if not part.boundary]
+
+
+def _admitted(
+    events: Iterator[multipart.Event], admit: Callable[[Mapping[str, str]], None]
+) -> Iterator[multipart.Event]:
+    held: list[multipart.Event] = []
+    fields: dict[str, bytes] = {}
+    name = ""
+    for event in islice(events, _LEADING_EVENTS):
+        held.append(event)
+        if isinstance(event, multipart.File):
+            break
+        if isinstance(event, multipart.Field):
+            name = event.name or ""
+        elif isinstance(event, multipart.Data):
+            fields[name] = fields.get(name, b"") + event.data
+    admit({name: value.decode(errors="replace") for name, value in fields.items()})
+    return chain(held, events)
 
 
 def _add_parts(

@@ -8,7 +8,8 @@ from importlib.metadata import distribution, version
 from typing import Any, get_args, get_type_hints
 
 import msgspec
-from flask import Blueprint, Flask, Response, current_app, send_file, url_for
+from flask import Blueprint, Flask, Response, current_app, redirect, send_file, url_for
+from flask.typing import ResponseReturnValue
 
 from buildimpact.model.names import COMMIT_PATTERN, NAME_PATTERN
 from buildimpact.render.formats import Format
@@ -58,6 +59,13 @@ def page() -> Response:
     response = routes.send_static_file("docs.html")
     response.headers["Content-Security-Policy"] = _POLICY
     return response
+
+
+@routes.get("/api/docs/")
+@allow("anyone")
+def page_with_slash() -> ResponseReturnValue:
+    """The page names its files relative to its own address."""
+    return redirect(url_for(".page"))
 
 
 @routes.get("/api/docs/<any('swagger_bundle.js', 'swagger_style.css'):name>")
@@ -135,7 +143,11 @@ def _request_body(declared: Operation, schemas: _Schemas) -> Json:
     if declared.form:
         content: Json = {"multipart/form-data": {"schema": declared.form}}
     elif declared.body:
-        content = {"application/json": {"schema": schemas.of(declared.body)}}
+        # The page would make up an example that sets every field, and so would make a project public.
+        optional = not any(field.required for field in msgspec.structs.fields(declared.body))
+        content = {
+            "application/json": {"schema": schemas.of(declared.body), **({"example": {}} if optional else {})}
+        }
     else:
         return {}
     return {"requestBody": {"required": True, "content": content}}

@@ -15,7 +15,7 @@ import msgspec
 from buildimpact.errors import InputError, LimitError
 from buildimpact.inputs.changed_list import parse_changed
 from buildimpact.inputs.named_files import check_lengths
-from buildimpact.model.commit import BranchPush, Commit
+from buildimpact.model.commit import BranchPush, Commit, Submodule
 from buildimpact.model.names import checked_commit
 from buildimpact.repo_config import parse_config
 from buildimpact.settings import Limits
@@ -61,10 +61,14 @@ _FIELDS = {
     "override": _Field("The reason for passing over the budget.", 64 << 10),
     "config": _Field("The repository's .buildimpact.toml.", 1 << 20),
     "units": _Field("What is built: a compile_commands.json, or one source a line.", "upload_bytes"),
+    "source_prefix": _Field("The source root's folder in the repository, for links.", "path_length"),
+    "submodules": _Field("For links, a JSON object from folders to their `url` and `commit`.", 1 << 20),
     "root": _Field("The source root, as the input spells it.", "path_length"),
     "build_dir": _Field("The build folder, as the input spells it.", "path_length"),
     "include_dir": _Field("A folder that guides a scan.", 1 << 20, True),
 }
+# The API's page offers a file chooser for these, as curl takes them with an @.
+_USUALLY_FILES = ("changed", "parent_changed", "config", "units")
 
 
 def form_schema() -> dict[str, Any]:
@@ -73,8 +77,14 @@ def form_schema() -> dict[str, Any]:
         name: {"type": "string", "description": field.meaning, "examples": [""]}
         for name, field in _FIELDS.items()
     }
-    files = {"type": "array", "items": {"type": "string", "format": "binary"}, "minItems": 1}
-    fields["file"] = files | {"description": _FIELDS["file"].meaning}
+    one_file = {"type": "string", "format": "binary"}
+    fields |= {name: one_file | {"description": _FIELDS[name].meaning} for name in _USUALLY_FILES}
+    fields["file"] = {
+        "type": "array",
+        "items": one_file,
+        "minItems": 1,
+        "description": _FIELDS["file"].meaning,
+    }
     return {"type": "object", "properties": fields, "required": ["file"], "additionalProperties": False}
 
 
@@ -180,6 +190,13 @@ class _Form:
             _path(old, name, self._limits): _path(new, name, self._limits) for old, new in renames.items()
         }
 
+    def submodules(self) -> dict[str, Submodule]:
+        try:
+            return msgspec.json.decode(self.text("submodules") or "{}", type=dict[str, Submodule])
+        except msgspec.DecodeError as error:
+            example = '{"vendor/zlib": {"url": "../zlib.git", "commit": "FULL_ID"}}'
+            raise InputError(f"submodules: {error}", hint=f"Send an object such as {example}.") from error
+
     def moment(self, name: str) -> datetime | None:
         if (text := self.text(name)) is None:
             return None
@@ -224,6 +241,8 @@ def _commit(form: _Form, commit: str) -> Commit:
         committed_at=form.moment("committed_at"),
         config=config or None,
         override=form.text("override"),
+        source_prefix=f"{folder}/" if (folder := (form.text("source_prefix") or "").strip("/")) else "",
+        submodules=form.submodules(),
     )
 
 

@@ -72,12 +72,14 @@ def trend(catalog: Catalog, tip: Stored, window: int) -> list[CommitRow]:
     return [_row(*each) for each in _line(catalog, tip, window)]
 
 
-def hotspots(catalog: Catalog, project: str, variant: str, branch: str | None, window: int) -> HotspotReport:
-    """Every row; `select_hotspots` pages them."""
+def hotspots(
+    catalog: Catalog, project: str, variant: str, branch: str | None, window: int, up_to: Stored | None = None
+) -> HotspotReport:
+    """Every row; `select_hotspots` pages them. The window ends at `up_to`, or else at the branch's head."""
     known = branches(catalog, project, variant)
 
     def compute() -> HotspotReport:
-        tip = branch_tip(catalog, project, variant, branch)
+        tip = up_to or branch_tip(catalog, project, variant, branch)
         line = _line(catalog, tip, window) if tip else []
         steps = counted_once(line)
         readers = catalog.store.load(tip).units_by_file if tip else {}
@@ -87,7 +89,7 @@ def hotspots(catalog: Catalog, project: str, variant: str, branch: str | None, w
         older = len(known.line(tip.commit.id)[window:]) if tip else 0
         return msgspec.structs.replace(ranked, project=project, variant=variant, older_commits=older)
 
-    key = "hotspots", branch, known.trunk, known.trunk_is_guessed, window
+    key = "hotspots", branch, known.trunk, known.trunk_is_guessed, window, up_to and up_to.commit.id
     return catalog.remember(project, variant, key, compute)
 
 
@@ -179,4 +181,6 @@ def _row(stored: Stored, figures: Figures) -> CommitRow:
         base=commit.compared_with,
         override=commit.override,
         scan_method=stored.scan_method if stored.basis == "scan" else None,
+        parsed_bytes=figures.parsed_bytes,
+        parsed_bytes_delta=figures.parsed_bytes_delta,
     )

@@ -10,6 +10,7 @@ import msgspec
 from buildimpact.errors import UnavailableError
 from buildimpact.inputs.dispatch import packed_config, read_source
 from buildimpact.inputs.options import ReadOptions
+from buildimpact.model.codec.whole_snapshot import content_id
 from buildimpact.model.commit import Commit
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.model.staleness import checked_against_commit, for_history
@@ -21,6 +22,9 @@ from buildimpact.workflows.assessment import Assessment
 from buildimpact.workflows.stored.catalog import Catalog
 from buildimpact.workflows.stored.lineage import accepted_override
 from buildimpact.workflows.stored.loaded_commit import LoadedCommit
+
+# In place of a commit's id: the snapshot is named after its content.
+UNNAMED = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +50,11 @@ def record(catalog: Catalog, upload: Upload, limits: Limits) -> tuple[Assessment
     """
     commit, snapshot = _read(upload, limits)
     store, project, variant, created = catalog.store, upload.project, upload.variant, False
+    if commit.id == UNNAMED:
+        commit = msgspec.structs.replace(commit, id=content_id(snapshot))
+        if store.first_recorded(project, variant, [commit.id]):
+            # It keeps its place in history. A new parent could be itself, or one of its own successors.
+            commit = store.find(project, variant, commit.id).commit
     if commit.override is None:
         commit = msgspec.structs.replace(commit, override=accepted_override(store, project, variant, commit))
 

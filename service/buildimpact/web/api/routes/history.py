@@ -34,7 +34,21 @@ class HeadChange(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 def list_commits(project: str, query: CommitsQuery) -> Response:
     """Recorded commits, newest first."""
     page = _ask(project, query, partial(history.list_commits, branch=query.branch, page=query.page))
+    if not page.total_commits and (notice := _other_variants_have_data(project, query)):
+        if query.format == "csv" and query.variant is None:
+            # A table has no place for a warning.
+            raise NotFoundError(
+                f"variant {query.variant_name} has no commit", hint=other_variants(project, query)
+            )
+        page = msgspec.structs.replace(page, warnings=(notice,))
     return rendered(as_csv(CommitRow, page.commits), "csv") if query.format == "csv" else json_answer(page)
+
+
+def _other_variants_have_data(project: str, query: VariantQuery) -> Notice | None:
+    has_data = any(each.name == query.variant_name for each in require_read(project).variants)
+    if has_data or (advice := other_variants(project, query)) is None:
+        return None
+    return Notice("history_empty", f"Variant {query.variant_name} has no commit. {advice}")
 
 
 @operation(routes, "GET", f"{PROJECT}/hotspots", "read", {200: HotspotReport})
@@ -53,7 +67,7 @@ def get_branch(project: str, branch: str, query: VariantQuery) -> Response:
     if (tip := _ask(project, query, partial(history.branch_tip, branch=branch))) is None:
         raise NotFoundError(
             f"variant {query.variant_name} has no commit on the branch {branch[:200]!r}",
-            hint="Check the branch and the variant.",
+            hint=other_variants(project, query) or "Check the name of the branch.",
         )
     return json_answer(Branch(branch, tip.commit.id))
 

@@ -57,7 +57,11 @@ def get_project(project: str) -> Response:
 
 @operation(routes, "PATCH", PROJECT, "admin", {200: Project})
 def change_project(project: str, body: ProjectChange) -> Response:
-    """Change a project's settings."""
+    """Change a project's settings.
+
+    Name only those to change, as in `{"repository_url": "https://git.example.com/team/engine"}`. With
+    `"public": true`, anyone can read the project without a token.
+    """
     return json_answer(current_catalog().store.update_project(project, **msgspec.to_builtins(body)))
 
 

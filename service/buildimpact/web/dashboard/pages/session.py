@@ -16,7 +16,7 @@ def sign_in() -> ResponseReturnValue:
     target = wanted if _LOCAL_ADDRESS.fullmatch(wanted) else url_for("dashboard.index")
     refused = False
     if request.method == "POST":
-        access.check_csrf()
+        access.check_csrf(request.form)
         if access.sign_in(request.form.get("token", "")):
             return redirect(target, 303)
         refused = True
@@ -24,6 +24,6 @@ def sign_in() -> ResponseReturnValue:
 
 
 def sign_out() -> ResponseReturnValue:
-    access.check_csrf()
+    access.check_csrf(request.form)
     access.sign_out()
     return redirect(url_for("dashboard.index"), 303)
