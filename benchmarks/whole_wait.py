@@ -75,7 +75,7 @@ def build_once(build: Path) -> tuple[Timings, Timings, float, float]:
     return first[0] | second[0], first[1] | second[1], first[2] + second[2], first[3] + second[3]
 
 
-def paused_build(build: Path, cpu: Timings, jobs: int) -> float:
+def paused_build(build: Path, cpu: Timings, jobs: int, stretch: float) -> float:
     """Run the steps that just ran, in the manifest's order and with Ninja's own account of their inputs."""
     ran = [output for output in cpu if output != "build.ninja"]
     manifest = (build / "build.ninja").read_text()
@@ -83,12 +83,15 @@ def paused_build(build: Path, cpu: Timings, jobs: int) -> float:
     for output in sorted(ran, key=lambda each: manifest.find(f"\nbuild {each}")):
         query = subprocess.check_output(["ninja", "-t", "query", output], cwd=build, text=True)
         inputs = {line.strip(" |") for line in query.partition("  outputs:")[0].splitlines()[2:]}
-        lines += [f"build {output}: pause {' '.join(inputs.intersection(ran))}", f"  seconds = {cpu[output]}"]
+        lines += [
+            f"build {output}: pause {' '.join(inputs.intersection(ran))}",
+            f"  seconds = {cpu[output] * stretch:.3f}",
+        ]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "build.ninja").write_text("\n".join(lines) + "\n")
         started = time.perf_counter()
         subprocess.run(["ninja", f"-j{jobs}"], cwd=folder, check=True, capture_output=True)
-        return time.perf_counter() - started + cpu.get("build.ninja", 0)
+        return (time.perf_counter() - started) / stretch + cpu.get("build.ninja", 0)
 
 
 def predict(head: Snapshot, base: Snapshot, changed: list[str], timings: Timings, jobs: int) -> Rebuild:
@@ -107,6 +110,7 @@ def main() -> None:
     parser.add_argument("--commits", type=int, default=20)
     parser.add_argument("--ref", default="HEAD")
     parser.add_argument("--jobs", type=int, default=4)
+    parser.add_argument("--stretch", type=float, default=1, help="lengthen the pauses, on a busy machine")
     options = parser.parse_intermixed_args()
     listed = Repository(options.checkout).run(
         "rev-list", "--first-parent", f"-{options.commits + 1}", options.ref
@@ -132,7 +136,7 @@ def main() -> None:
                     (on_one.build_seconds, spent),
                     (
                         predict(head, base, changed, cpu, options.jobs).build_seconds,
-                        paused_build(replay.build, new_cpu, options.jobs),
+                        paused_build(replay.build, new_cpu, options.jobs, options.stretch),
                     ),
                     (on_one.compile_seconds, spent),
                 )

@@ -93,6 +93,8 @@ def parse_config(text: str | None, name: str = FILE_NAME) -> RepoConfig:
         raise LimitError(
             f"{name}: more than {_MOST_CHARACTERS:,} characters", hint="Use globs in place of lists."
         )
+    if "\0" in (text or ""):
+        raise InputError(f"{name}: not UTF-8 text; it may be UTF-16", hint="Save it as UTF-8.")
     try:
         return msgspec.convert(tomllib.loads(text or ""), RepoConfig)
     except (ValueError, RecursionError) as error:

@@ -380,3 +380,15 @@ def test_a_change_that_may_switch_an_include_on_does_not_pass_against_an_estimat
             ]
             == "fail"
         )
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"), [("", "checkout_differs"), (COSTLY["core.h"] + "#define VERSION 7\n", None)]
+)
+def test_a_push_must_hold_the_includes_of_the_commit_that_it_names(checkout, project, edit, cause):
+    checkout.commit({".buildimpact.toml": "[budget]\nmax_pairs_added = 9\n"})
+    answer("push", ".", cwd=checkout.folder, env=project.env)
+    checkout.commit(COSTLY)
+    write_files(checkout.folder, {"core.h": edit})
+
+    assert judged("push", ".", cwd=checkout.folder, env=project.env)[1] == cause

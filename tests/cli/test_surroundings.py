@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from buildimpact.errors import InputError
+from buildimpact.inputs.changed_list import parse_changed
+from buildimpact.repo_config import parse_config
 from buildimpact.settings import load_settings
 from tests.support.tools import answer, buildimpact, write_files
 
@@ -64,3 +67,9 @@ def test_no_format_passes_on_a_names_control_characters(tmp_path, command, form)
     assert "gpu" in shown
     assert not {"\x1b", "\x9b"} & set(shown)
     assert form != "json" or repr(name) in repr(json.loads(shown))
+
+
+@pytest.mark.parametrize(("parse", "text"), [(parse_changed, "core.h\r\n"), (parse_config, "[budget]\r\n")])
+def test_an_uploaded_field_in_utf_16_is_refused_by_name(parse, text):
+    with pytest.raises(InputError, match="UTF-16"):
+        parse(text.encode("utf-16-le").decode())

@@ -12,6 +12,7 @@ from buildimpact.ci.job import Job
 from buildimpact.ci.service.client import RefusedError, Service
 from buildimpact.errors import InputError, UnavailableError
 from buildimpact.inputs.checkout.blind_spots import with_probes
+from buildimpact.inputs.checkout.other_commit import checked_against_checkout
 from buildimpact.inputs.checkout.symlinks import behind_links
 from buildimpact.inputs.pipeline import InputRequest, LocalInput, load_input_settings
 from buildimpact.inputs.source_tree import from_root
@@ -70,6 +71,10 @@ def push_snapshot(
         commit = msgspec.structs.replace(commit, source_prefix=prefix, submodules=submodules)
     if commit.changed and (linked := behind_links(commit.changed, opened.tree, opened.snapshot)):
         commit = msgspec.structs.replace(commit, changed=(*commit.changed, *linked))
+    if opened.repository:
+        opened = replace(
+            opened, snapshot=checked_against_checkout(opened.snapshot, opened.repository, commit.id)
+        )
     if push.service is None:
         return _locally(push, opened, described, "A fork's job has no token for the service.")
     try:

@@ -4,6 +4,7 @@ import codecs
 import re
 
 from buildimpact.errors import InputError
+from buildimpact.sources.source import refuse_utf16
 
 _STATUS_LINE = re.compile(r"(?:[ADMTUX]|[RC]\d{1,3}|:[0-7]{6} [^\t]*|[-\d]+\t[-\d]+)\t")
 _STATUS_FIELD = re.compile(r"[ADMTUX]|[RC]\d{1,3}")
@@ -18,6 +19,7 @@ def parse_changed(text: str, label: str = "changed") -> tuple[str, ...]:
     A list of another shape is refused: its entries would match no file, and the change would seem free.
     """
     if "\0" in text:
+        refuse_utf16(text, label)
         paths = text.removesuffix("\n").split("\0")
         if len(paths) > 2 and _STATUS_FIELD.fullmatch(paths[0]):
             raise InputError(f"{label}: the paths have status letters between them", hint=_NAMES_ONLY)

@@ -11,6 +11,7 @@ _CERTAIN = ("build_outdated", "plan_outdated", "link_retargeted", "records_contr
 # These may have an innocent cause. They withhold a verdict, but leave the figures.
 _SUSPECTED = (
     "build_predates_commit",
+    "checkout_differs",
     "records_lag",
     "records_unterminated",
     "maps_outdated",

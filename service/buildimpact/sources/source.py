@@ -39,14 +39,21 @@ class Member:
             ) from error
 
     def text(self) -> str:
-        refusal = InputError(f"{self.label}: not UTF-8 text; it may be UTF-16", hint="Save it as UTF-8.")
         try:
             text = self.read().decode("utf-8-sig")
         except UnicodeDecodeError as error:
-            raise refusal from error
-        if _WIDE_CHARACTER.search(text):
-            raise refusal
+            raise _not_utf8(self.label) from error
+        refuse_utf16(text, self.label)
         return text
+
+
+def refuse_utf16(text: str, label: str) -> None:
+    if _WIDE_CHARACTER.search(text):
+        raise _not_utf8(label)
+
+
+def _not_utf8(label: str) -> InputError:
+    return InputError(f"{label}: not UTF-8 text; it may be UTF-16", hint="Save it as UTF-8.")
 
 
 # Files by name: relative, with `/`, and side by side when they were so on disk or in an archive.

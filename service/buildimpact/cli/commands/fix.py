@@ -52,7 +52,7 @@ def fix(output: Path | None, apply: bool, form: Format, limit: int, **flags: Any
 
     if output and not os.access(output if output.exists() else output.parent, os.W_OK):
         raise InputError(f"cannot write {output}", hint="Give --output a file in a folder that exists.")
-    request, stopper = FixRequest(limits=load_settings(os.environ).limits, **flags), Stopper()
+    request, stopper = FixRequest(limits=load_settings(os.environ, ["limits"]).limits, **flags), Stopper()
     with StatusLine() as status, _on_interrupt(lambda: stopper.stop("interrupted")):
         fixed = find_fixes(
             request,

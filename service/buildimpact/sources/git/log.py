@@ -11,7 +11,7 @@ from buildimpact.sources.git.repository import Repository, fields_of
 
 ABSENT_MODE = "000000"
 
-_RAW_DIFF = ("-r", "-z", "--raw", "--no-abbrev", "-M", "--relative", "--ignore-submodules=none")
+_RAW_DIFF = ("-r", "-z", "--raw", "--no-abbrev", "--relative", "--ignore-submodules=none")
 
 
 class Logged(NamedTuple):
@@ -61,10 +61,21 @@ def first_parents(repository: Repository, ref: str = "HEAD", max_commits: int | 
     return log[::-1]
 
 
-def commit_changes(repository: Repository, log: Sequence[Logged]) -> list[list[FileChange]]:
+def commit_changes(
+    repository: Repository, log: Sequence[Logged], *, renames: bool = True
+) -> list[list[FileChange]]:
     """What each commit changed against its first parent. A root or a boundary adds every file."""
     pairs = [each.id if each.boundary or not each.parent else f"{each.id} {each.parent}" for each in log]
-    with answers(repository, ("diff-tree", "--stdin", "--always", "--root", *_RAW_DIFF), pairs) as stream:
+    # Finding renames reads the files, which a partial clone would have to fetch.
+    arguments = (
+        "diff-tree",
+        "--stdin",
+        "--always",
+        "--root",
+        "-M" if renames else "--no-renames",
+        *_RAW_DIFF,
+    )
+    with answers(repository, arguments, pairs) as stream:
         fields = iter(fields_of(stream.read()))
     changes: list[list[FileChange]] = []
     for field in fields:
@@ -119,7 +130,9 @@ def latest_edits(repository: Repository, max_commits: int) -> dict[str, Edit]:
     listed = repository.run("rev-list", "--no-merges", "--format=%H %at %P", f"-{max_commits}", head, "--")
     commits = [line.split() for line in listed.decode().splitlines()[1::2]]
     log = [Logged(commit, next(iter(shown), None), False, "", None) for commit, _, *shown in commits]
-    for (commit, seconds, *shown), changes in zip(commits, commit_changes(repository, log), strict=True):
+    for (commit, seconds, *shown), changes in zip(
+        commits, commit_changes(repository, log, renames=False), strict=True
+    ):
         # The first commit may record files of any age.
         when = int(seconds) if shown or parents(repository, commit) else 0
         for change in changes:
