@@ -1,6 +1,8 @@
 """Commands among foreign variables, files in other encodings, and names that hold control characters."""
 
 import json
+import os
+import subprocess
 
 import pytest
 
@@ -8,7 +10,7 @@ from buildimpact.errors import InputError
 from buildimpact.inputs.changed_list import parse_changed
 from buildimpact.repo_config import parse_config
 from buildimpact.settings import load_settings
-from tests.support.tools import answer, buildimpact, write_files
+from tests.support.tools import PROGRAM, answer, buildimpact, write_files
 
 SOURCES = {"core.h": "", "a.c": '#include "core.h"\n'}
 FOREIGN = {"PORT": "/dev/ttyUSB0", "BUILDIMPACT_THREADS": "many", "BUILDIMPACT_BROKER_URL": "amqp://queue"}
@@ -73,3 +75,16 @@ def test_no_format_passes_on_a_names_control_characters(tmp_path, command, form)
 def test_an_uploaded_field_in_utf_16_is_refused_by_name(parse, text):
     with pytest.raises(InputError, match="UTF-16"):
         parse(text.encode("utf-16-le").decode())
+
+
+def test_a_plain_list_of_names_is_exact_in_a_pipe_and_harmless_on_a_terminal(tmp_path):
+    write_files(tmp_path, {"a\x1b[2J.c": SOURCES["a.c"], "core.h": ""})
+    arguments = ["affected", ".", "--changed", "core.h", "--list", "sources"]
+    terminal, its_end = os.openpty()
+
+    subprocess.run([PROGRAM, *arguments], stdout=its_end, check=True)
+
+    assert os.read(terminal, 999) == b"a\\x1b[2J.c\r\n"
+    assert buildimpact(*arguments).stdout == "a\x1b[2J.c\n"
+    for descriptor in (terminal, its_end):
+        os.close(descriptor)

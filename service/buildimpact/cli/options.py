@@ -184,6 +184,9 @@ def say(message: str) -> None:
 
 def show(text: str, warnings: Iterable[Notice] = ()) -> None:
     """The result on stdout, as UTF-8, and its warnings on stderr."""
+    if sys.stdout.isatty():
+        # A list of names is exact for a program, but must not act on a terminal.
+        text = "\n".join(map(printable, text.replace("\r\n", "\n").split("\n")))
     click.echo(text.encode(errors="replace"), nl=False)
     for warning in warnings:
         say(f"warning: {warning.message} [{warning.code}]")

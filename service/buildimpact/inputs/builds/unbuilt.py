@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from buildimpact.inputs.builds.build_folder import BuildFolder
+from buildimpact.inputs.builds.build_folder import LOG_NAME, MANIFEST_NAME, BuildFolder
 from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.builds.discovery import configured_folders, find_folders
 from buildimpact.inputs.builds.warnings import Warnings
@@ -54,6 +54,8 @@ def find_unbuilt(source: Source, tree: Path | None, options: ReadOptions) -> Unb
     optional = build.graph.optional()
     listed = [each for each in build.graph.compilations if each.output not in optional]
     if tree is None:
+        if _lost_its_records(build):
+            return None
         sources = (each.source for each in listed)
         root = find_layout(options, sources=sources, build_dir=build.directory, root=build.root).root
         if not (listed and root and os.path.isdir(root)):
@@ -64,6 +66,13 @@ def find_unbuilt(source: Source, tree: Path | None, options: ReadOptions) -> Unb
     check_plan(build)
     outdated = (each for each in build.warnings.notices() if each.code == "plan_outdated")
     return Unbuilt(tree, units, build, (_NOT_BUILT, *outdated))
+
+
+def _lost_its_records(build: Build) -> bool:
+    """Ninja has run here, and not only its generators. Artifact uploaders often leave out hidden files."""
+    if build.folder.get(LOG_NAME) and not build.folder.get(MANIFEST_NAME):
+        return True
+    return any(each.output in build.seconds for each in build.graph.compilations)
 
 
 def _may_be_built(folder: BuildFolder) -> bool:
