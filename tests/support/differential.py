@@ -12,6 +12,7 @@ from buildimpact.settings import Limits
 from buildimpact.sources.combined import open_paths
 from tests.support.builds import run
 from tests.support.random_projects import random_project
+from tests.support.rebuilds import edit, objects_in
 from tests.support.tools import write_files
 
 TOOLS = ("Ninja", "Unix Makefiles", "plain Make")
@@ -47,10 +48,10 @@ def edits(seed, tool, scratch):
     undeclared = {"ext/installed.h", "stamp.sh", "data/stamped.txt"} if tool == "Ninja" else set()
 
     def build(times=1):
-        before = _objects(folder)
+        before = objects_in(folder)
         for _ in range(times):
             run("ninja" if tool == "Ninja" else "make", "-j1", cwd=folder)
-        return {key for key, written in _objects(folder).items() if before.get(key) != written}
+        return {key for key, written in objects_in(folder).items() if before.get(key) != written}
 
     compiled = build()
     local = open_input(InputRequest(inputs=[folder], basis="compiler")).snapshot
@@ -59,21 +60,10 @@ def edits(seed, tool, scratch):
     assert local.complete, local.warnings
     yield Edit("", compiled, set(local.positions), set(remote.positions))
     for path in project.files:
-        _edit(source / path)
+        # CMake's install compares and keeps file times in whole seconds.
+        time.sleep(1 if path == "ext/installed.h" else 0)
+        edit(source / path, "# edited\n" if path.endswith(".sh") else "/* edited */\n")
         yield Edit(path, build(1 + (path in undeclared)), _answer(local, path), _answer(remote, path))
-
-
-def _objects(folder):
-    paths = (path for path in folder.rglob("*") if path.suffix in (".o", ".gch", ".rel"))
-    return {path.relative_to(folder).as_posix(): path.stat().st_mtime_ns for path in paths}
-
-
-def _edit(path):
-    # CMake's install compares and keeps file times in whole seconds. Others advance every few milliseconds.
-    time.sleep(1.02 if path.name == "installed.h" else 0.02)
-    with path.open("a") as file:
-        file.write("# edited\n" if path.suffix == ".sh" else "/* edited */\n")
-    time.sleep(0.02)
 
 
 def _answer(snapshot, path):

@@ -73,3 +73,17 @@ def test_msvc_pch_users_depend_on_what_its_maker_reads(read):
 def test_unknown_msvc_version_is_refused(read):
     with pytest.raises(InputError, match=r"version 2\.0"):
         read({"a.cpp.json": msvc("a.cpp", version="2.0")})
+
+
+def test_visual_studio_scan_counts_only_where_the_compilation_left_no_record(read):
+    def written(source, **data):
+        return {"Version": "1.1", "Data": {"Source": f"c:\\p\\{source}", **data}}
+
+    files = {"a.cpp.ifc.d.json": written("a.cpp", Includes=["c:\\p\\x.h"])}
+    for source in ("a.cpp", "b.cpp"):
+        files[f"{source}.ifc.dt.d.json"] = written(source, Includes=["c:\\p\\y.h"])
+        files[f"{source}.ifc.dt.md.json"] = written(source)
+
+    found = read(files, root="c:/p")
+
+    assert (found.sources, found.counts) == (["a.cpp", "b.cpp"], {"x.h": 1, "y.h": 1})

@@ -122,19 +122,19 @@ def configured_folders(source: Source) -> list[BuildFolder]:
 
 
 def idle_folders(source: Source, known: list[BuildFolder]) -> list[BuildFolder]:
-    """The build folders without records that lie around or inside the `known` ones, outermost first."""
+    """The build folders without records in or around the `known` ones, or in those around them."""
     homes = {
         name.removesuffix(base_name(name))
         for name in source
         if name.endswith(_MARKERS) and not PROBES.search(name)
     }
     taken = {folder.home for folder in known}
+    around = tuple(home for home in homes | taken if any(each.startswith(home) for each in taken))
     return [
         BuildFolder(source, home, marked=True)
         for home in sorted(homes - taken, key=lambda home: (home.count("/"), home))
         # FetchContent only downloads in a `-subbuild`.
-        if not home.endswith("-subbuild/")
-        and any(home.startswith(each) or each.startswith(home) for each in taken)
+        if home.startswith(around) and not home.endswith("-subbuild/")
     ]
 
 

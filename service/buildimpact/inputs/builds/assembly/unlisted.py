@@ -7,6 +7,7 @@ from buildimpact.inputs.builds.assembly.built_unit import BuiltUnit
 from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.builds.cmake_folders import in_target_folder, target_folder
 from buildimpact.inputs.builds.make.cmake import CMAKE_TARGETS, cmake_targets
+from buildimpact.inputs.compile_database import OBJECT_ENDINGS
 from buildimpact.inputs.named_files import text_of
 from buildimpact.model.paths import base_name, below, is_source, joined
 
@@ -45,9 +46,12 @@ def beside_the_list(others: list[BuiltUnit], listed: list[BuiltUnit], build: Bui
     lists_targets = by_tool or any(in_target_folder(unit.output) for unit in listed)
 
     def was_listed(unit: BuiltUnit) -> bool:
-        """Then its target has been removed since."""
-        by_ninja = unit.output in build.seconds or bool(unit.record and unit.record.built_at)
-        return by_ninja or (lists_targets and in_target_folder(unit.output))
+        """Then its target has been removed since, or its rule is a generator's."""
+        output = unit.output or ""
+        if output in build.graph.producers:
+            return not output.endswith(OBJECT_ENDINGS)
+        by_ninja = output in build.seconds or bool(unit.record and unit.record.built_at)
+        return by_ninja or (lists_targets and in_target_folder(output))
 
     def has_object(unit: BuiltUnit) -> bool:
         return build.exists(unit.output) if unit.output else False

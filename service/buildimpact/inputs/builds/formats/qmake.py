@@ -54,7 +54,12 @@ def _records(name: str, build: Build) -> list[Record]:
         return []
     variables, directory = Variables(text), parent(name.removeprefix(build.folder.home)) or "."
     records = []
-    for output, prerequisites, recipe in recipes(text):
+    found = list(recipes(text))
+    # qmake writes a rule for the precompiled header of each language, whether or not any object needs it.
+    needed = {name for _, prerequisites, _ in found for name in prerequisites}
+    for output, prerequisites, recipe in found:
+        if ".gch/" in output and output not in needed:
+            continue
         command = next((line for line in recipe if _COMPILER.match(line)), None)
         # For MSVC, one inference rule has the command of all objects.
         if prerequisites and is_compilation(prerequisites[0], output) and (command or not recipe):
