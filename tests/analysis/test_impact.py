@@ -143,3 +143,11 @@ def test_the_bases_build_tells_whether_a_template_changed_its_output(content, un
         units,
         [],
     )
+
+
+def test_a_file_that_configuring_reads_to_no_known_effect_is_no_silent_zero():
+    impact = impact_of(
+        recorded_snapshot(READS, steps={"x": Step("configure", ("VERSION",), ())}), ["VERSION"]
+    )
+
+    assert (len(impact.rebuilt), codes(impact)) == (0, ["build_scripts_changed"])

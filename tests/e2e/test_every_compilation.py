@@ -62,8 +62,8 @@ def test_automake_sibling_source_libtool_and_built_sources(tmp_path):
         "Makefile.am": "SUBDIRS = lib app\n",
         "lib/version.h.in": "",
         "shape.h": "",
-        "lib/Makefile.am": "lib_LTLIBRARIES = libp.la\nlibp_la_SOURCES = a.c\nBUILT_SOURCES = table.h version.h\n"
-        "table.h: table.def\n\tcat $(srcdir)/table.def > $@\n",
+        "lib/Makefile.am": "lib_LTLIBRARIES = libp.la\nlibp_la_SOURCES = a.c\n"
+        "BUILT_SOURCES = table.h version.h\ntable.h: table.def\n\tcat $(srcdir)/table.def > $@\n",
         "lib/table.def": "",
         "lib/a.c": '#include "../shape.h"\n#include "table.h"\n',
         "lib/util.c": '#include "../shape.h"\n',

@@ -10,6 +10,7 @@ from buildimpact.analysis.path_matching import Matcher, knows
 from buildimpact.analysis.rebuild.downstream import StepGraph
 from buildimpact.model.closure import NO_UNITS, union
 from buildimpact.model.paths import clean
+from buildimpact.model.records import StepKind
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.report import Notice, examples
 
@@ -90,9 +91,13 @@ def _upper_bound(head: Snapshot, lookup: _Lookup, compared: Set[str] | None) -> 
     reached = graph.downstream(
         (file for files in lookup.named.values() for file in files), unchanged=unchanged
     )
-    doubtful = ("generate", "configure") if compared is None else ("generate",)
+
+    def is_doubtful(kind: StepKind, name: str) -> bool:
+        is_compared = compared is not None and (head.generated.get(name) or head.command_hashes.get(name))
+        return kind == "generate" or (kind == "configure" and not is_compared)
+
     steps = (head.steps[key] for key in reached.steps)
-    outputs = {name for step in steps if step.kind in doubtful for name in step.outputs} - unchanged
+    outputs = {name for step in steps for name in step.outputs if is_doubtful(step.kind, name)}
     commands = FrozenBitMap(head.positions[name] for name in outputs if name in head.positions)
     if units := graph.downstream(outputs, commands).units:
         names = sorted(name for name in outputs if name in head.units_by_file)

@@ -1,6 +1,6 @@
 """What one change rebuilds, and each changed file's part in it."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 from pyroaring import FrozenBitMap
@@ -114,12 +114,7 @@ def measure_impact(
         by_command = _changed_commands(built_base, head, union(list(found.units.values())))
         generated, by_generated = _changed_generated(built_base, head)
     warnings = found.warnings
-    # A template that is followed to its readers is no blind spot.
-    scripts = [
-        path
-        for path in changed
-        if is_build_script(path) and not (path.endswith(".in") and path in found.files)
-    ]
+    scripts = _blind_spots(head, changed, found.files)
     if scripts and (by_command is None or by_generated is None):
         message = (
             f"Build scripts changed ({examples(scripts)}), and units whose flags or generated headers "
@@ -129,6 +124,17 @@ def measure_impact(
     return Impact(
         head, found.files, found.units, by_command, by_generated, generated, warnings, found.only_by_steps
     )
+
+
+def _blind_spots(head: Snapshot, changed: Sequence[str], followed: Container[str]) -> list[str]:
+    """Build scripts, and the templates and other files that they read to no known effect."""
+    configuring = (step for step in head.steps.values() if step.kind == "configure" and not step.outputs)
+    read = {path for step in configuring for path in step.inputs}
+    return [
+        path
+        for path in changed
+        if (path not in followed if path in read or path.endswith(".in") else is_build_script(path))
+    ]
 
 
 def _left_unchanged(base: Snapshot, head: Snapshot) -> frozenset[str]:

@@ -9,6 +9,7 @@ from itertools import islice
 from buildimpact.inputs.builds.build_folder import LOG_NAME, MANIFEST_NAME, BuildFolder
 from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.builds.cmake_folders import target_folder
+from buildimpact.inputs.builds.make.syntax import Variables
 from buildimpact.inputs.builds.ninja.manifest import REGENERATING_RULES, Manifest
 from buildimpact.inputs.builds.records import Records
 from buildimpact.inputs.compile_database import Compilation, working_folder
@@ -46,7 +47,18 @@ def stated_folders(folder: BuildFolder, manifest: Manifest | None) -> tuple[str 
                 named = [_absolute(each) for each in match.groups() if each]
                 root, build_dir = root or named[0], build_dir or named[1]
         build_dir = build_dir or _absolute(manifest.scope.variables.get("cmake_ninja_workdir", ""))
-    return root, build_dir
+    return root, build_dir or _stated_by_qmake(folder)
+
+
+def _stated_by_qmake(folder: BuildFolder) -> str | None:
+    """The only absolute path in its makefiles is where `make dist` works: a folder beside the objects."""
+    for name in folder.record_files.get("qmake", ()):
+        values = Variables(text_of(folder.source[name])).values
+        objects = clean(values.get("OBJECTS_DIR", ""))
+        inside = joined(parent(name.removeprefix(folder.home)), ".tmp" if objects == "." else objects)
+        if (beside := parent(values.get("DISTDIR", ""))).endswith(f"/{inside}"):
+            return _absolute(beside.removesuffix(inside))
+    return None
 
 
 def _absolute(path: str) -> str | None:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from buildimpact.inputs.builds.build_graph import Build
 from buildimpact.inputs.layout import INSTALLED
 from buildimpact.lazy import cached_property
-from buildimpact.model.paths import base_name, contains, is_build_script, parent, suffixes
+from buildimpact.model.paths import base_name, contains, is_build_script, is_c_family, parent, suffixes
 
 _TEMPLATE_ENDING = re.compile(r"\.(?:in|cmake|cmakein|meson|tmpl|template|cin|hin)\b|[._-]in$")
 _NAME = r"""["']?([^\s"')]+)["']?"""
@@ -73,6 +73,18 @@ class ConfiguredFiles:
         text = self._build.text_at(path)
         same = [each for each in candidates if text is not None and self._build.text_at(each) == text]
         return closest(path, same or candidates)
+
+    @property
+    def fills_in_code(self) -> bool:
+        """Whether some template is that of a header or a source."""
+        named = self._by_output_name.items()
+        return any(is_c_family(name) and name != base_name(path) for name, paths in named for path in paths)
+
+    def may_have_written(self, path: str) -> bool:
+        """Configuring writes the build tool's own files last, so a newer file is a step's."""
+        plans = (step.outputs[0] for step in self._build.graph.steps or () if step.kind == "configure")
+        written, configured = (self._build.member_at(each) for each in (path, next(plans, path)))
+        return not (written and configured) or written.modified_ns() <= configured.modified_ns()
 
     def is_copy(self, template: str, path: str) -> bool:
         text = self._build.text_at(template)

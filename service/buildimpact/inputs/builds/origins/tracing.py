@@ -39,24 +39,24 @@ def with_origins(snapshot: Snapshot, builds: Sequence[Build], layout: Layout, pr
     for (kind, inputs), paths in outputs.items():
         steps[f"{prefix}{layout.key(paths[0])}#{kind}"] = Step(kind, inputs, tuple(map(spell.written, paths)))
     for build in builds:
-        if data := tracer.data_of(build):
-            reached = any(kind == "configure" for kind, _ in outputs)
-            step = Step(
-                "configure", tuple(map(spell, data)), _units_with_values(build, all_if_none=not reached)
-            )
+        configured = tracer.configured[build.directory]
+        if configured.data:
+            # With no header to put a value in, a build can only use it in commands.
+            in_code = configured.fills_in_code or any(kind == "configure" for kind, _ in outputs)
+            units = _units_with_values(build) or (() if in_code else tuple(build.flags))
+            step = Step("configure", tuple(map(spell, configured.data)), units)
             steps[f"{prefix}{layout.key(build.directory + '/commands')}#configure"] = step
     return replace(snapshot, steps=steps)
 
 
-def _units_with_values(build: Build, *, all_if_none: bool) -> tuple[str, ...]:
+def _units_with_values(build: Build) -> tuple[str, ...]:
     """The units whose commands may hold a value that was read while configuring, as in -DVERSION=3."""
     valued = {
         flags
         for flags in set(build.flags.values())
         if not flags or any(map(_VALUED_MACRO.match, flags.words))
     }
-    keys = tuple(key for key, flags in build.flags.items() if flags in valued)
-    return keys or (tuple(build.flags) if all_if_none else ())
+    return tuple(key for key, flags in build.flags.items() if flags in valued)
 
 
 class _Tracer:
@@ -65,7 +65,7 @@ class _Tracer:
     def __init__(self, snapshot: Snapshot, builds: Sequence[Build], layout: Layout) -> None:
         self._snapshot, self._layout, self._top = snapshot, layout, builds[0]
         self._builds = sorted(builds, key=lambda each: -len(each.directory))
-        self._configured = {
+        self.configured = {
             build.directory: ConfiguredFiles(build, snapshot.units_by_file) for build in builds
         }
         self._namesakes = Namesakes(self._top, layout)
@@ -75,9 +75,6 @@ class _Tracer:
     def _installed(self) -> InstallRules:
         """A build does not run its own install rules before it compiles."""
         return InstallRules(self._builds[:-1])
-
-    def data_of(self, build: Build) -> list[str]:
-        return self._configured[build.directory].data
 
     def origins(self) -> Iterator[tuple[str, _Origin]]:
         snapshot = self._snapshot
@@ -104,7 +101,7 @@ class _Tracer:
         if len(self._builds) > 1 and (originals := self._installed.originals(path)):
             return "copy", [each for each in originals if self._top.exists(each)] or originals
         build = next((each for each in self._builds if contains(each.directory, path)), self._top)
-        configured = self._configured[build.directory]
+        configured = self.configured[build.directory]
         is_generated = self._is_generated(path)
         if is_generated and _NOT_TRACED.search(path.removeprefix(self._top.directory)):
             return None
@@ -126,7 +123,9 @@ class _Tracer:
             return "generate", found
         if not is_c_family(path):
             return None
-        guesses = [*configured.data, *configured.unmatched_templates]
+        guesses = (
+            [*configured.data, *configured.unmatched_templates] if configured.may_have_written(path) else []
+        )
         awaited = self._awaited_steps(path, build)
         return ("generate" if awaited else "configure", [*awaited, *guesses]) if awaited or guesses else None
 
