@@ -152,6 +152,8 @@ class Search:
         failures = {len(plans) - 1: failure}
 
         def fails(at: int) -> bool:
+            if failure.check not in self._reached(plans[at]):
+                return False
             if found := self._prover.first_failure([failure.check], plans[at].edits):
                 failures[at] = found
             return bool(found)

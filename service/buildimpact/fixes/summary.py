@@ -8,6 +8,7 @@ from buildimpact.fixes.patch import EditedFile
 from buildimpact.fixes.planning.graph import mask_of
 from buildimpact.fixes.planning.planner import Cut, Plan, Planner, RefusedError, Step
 from buildimpact.fixes.project.files import Files
+from buildimpact.fixes.project.survey import Unit
 from buildimpact.fixes.search import Search
 from buildimpact.fixes.text.editing import ForwardDeclaration
 from buildimpact.model.paths import is_source
@@ -22,8 +23,10 @@ def edited_files(plan: Plan, files: Files) -> list[EditedFile]:
     ]
 
 
-def totals(reads: Sequence[frozenset[str]], files: Files, edited: Sequence[EditedFile] = ()) -> Totals:
-    """`reads` holds the files that a compiler listed for each unit."""
+def totals(
+    reads_by_unit: Mapping[Unit, frozenset[str]], files: Files, edited: Sequence[EditedFile] = ()
+) -> Totals:
+    reads = [each.union(filter(None, [unit.pch_source])) for unit, each in reads_by_unit.items()]
     sizes = {each.path: len(each.after) for each in edited}
 
     @cache

@@ -29,6 +29,11 @@ MEASURE_NAMES: dict[Measure, str] = {
 # The cuts whose losers are spelt out. JSON and CSV have those of every row.
 _EXPLAINED = 5
 _NAMED = 3
+_POINTER_TO_FIX = Line(
+    "These savings are upper bounds. ",
+    Code("buildimpact fix BUILD"),
+    " makes the cuts that change no code, and writes the patch.",
+)
 
 
 def render_cuts(report: CutReport, form: Format) -> str:
@@ -44,7 +49,7 @@ def render_cuts(report: CutReport, form: Format) -> str:
         else:
             body = _ranking(report)
         if rows:
-            body += [_losers(rows), Line(report.caveat)]
+            body += [_losers(rows), Line(report.caveat), _POINTER_TO_FIX]
         return [*body, warning_items(report.warnings)] if form == "markdown" else body
 
     return render(form, report, document, lambda: as_csv(Cut, rows))

@@ -79,7 +79,7 @@ def find_fixes(request: FixRequest, stopper: Stopper, progress: Progress) -> Fix
             report = FixReport(stopper.reason, sum(len(each.commands) for each in builds))
             return Fixed(report, Path(ownership.root), (), list)
         candidates = _candidates(planner, ownership, old_spellings)
-        before = summary.totals([unit.reads for unit in survey.units], files)
+        before = summary.totals({unit: unit.reads for unit in survey.units}, files)
         prover = Prover(runner, _shadow(scratch, survey, files, ownership), files, scratch)
         advance = stage("Proving", lambda: search.proved.bytes_saved / (before.parsed_bytes or 1))
         search: Search = Search(
@@ -97,7 +97,7 @@ def find_fixes(request: FixRequest, stopper: Stopper, progress: Progress) -> Fix
         stopped,
         len(survey.units),
         before,
-        after=summary.totals([proved.get(unit, unit.reads) for unit in survey.units], files, edited),
+        after=summary.totals({unit: proved.get(unit, unit.reads) for unit in survey.units}, files, edited),
         units_proved=len(proved),
         files_edited=len(edited),
         fixes=tuple(summary.fix_of(planner, step) for step in search.proved.steps),

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from buildimpact.model.paths import base_name, is_source
@@ -32,32 +32,46 @@ def is_assembler(command: CompileCommand) -> bool:
     return command.source.lower().endswith((".s", ".sx", ".asm"))
 
 
-def precompiled_headers(commands: Sequence[CompileCommand]) -> dict[str, str | None]:
-    """The names of the headers that a build precompiles, each with its path unless a source includes it."""
-    return {
-        _PCH_ENDING.sub("", base_name(each.output or "")): None if is_source(each.source) else each.source
-        for each in commands
-        if makes_pch(each)
-    }
+def pch_makers(commands: Sequence[CompileCommand]) -> list[CompileCommand]:
+    return [each for each in commands if each.output and makes_pch(each)]
+
+
+def _maker_of(name: str, command: CompileCommand, makers: Sequence[CompileCommand]) -> CompileCommand | None:
+    """The command that precompiles a forced include. Targets may each have one of the same name."""
+    wanted = _PCH_ENDING.sub("", base_name(name))
+    fitting = [each for each in makers if _PCH_ENDING.sub("", base_name(each.output or "")) == wanted]
+    beside = os.path.join(command.directory, name) if "/" in name else command.output or ""
+    return max(fitting, key=lambda each: len(os.path.commonprefix([each.output or "", beside])), default=None)
 
 
 def comparable(
-    command: CompileCommand, precompiled: Mapping[str, str | None], *, with_pch: bool = True
-) -> CompileCommand:
-    """The command reads a precompiled header as text, or, without `with_pch`, not at all."""
+    command: CompileCommand, makers: Sequence[CompileCommand], *, with_pch: bool = True
+) -> tuple[CompileCommand, CompileCommand | None]:
+    """The command, and the one that makes its precompiled header.
+
+    The first reads that header as text, or, without `with_pch`, not at all.
+    """
     flags: list[str] = []
+    used = None
     remaining = _unwrapped(command.flags)
     for flag in remaining:
         if flag in ("-include", "-include-pch"):
-            name = _PCH_ENDING.sub("", next(remaining, ""))
-            header = precompiled.get(base_name(name)) or name
-            if with_pch or base_name(name) not in precompiled:
-                flags += [] if header in flags else ["-include", header]
+            name = next(remaining, "")
+            maker = _maker_of(name, command, makers)
+            if maker is None and flag == "-include":
+                flags += [flag, name]
+            elif with_pch and used is None:
+                header = (
+                    _PCH_ENDING.sub("", name) if maker is None or is_source(maker.source) else maker.source
+                )
+                # Given a plain -include, clang's driver would find the precompiled form by itself.
+                flags += ["-Xpreprocessor", f"-include{header}"]
+            used = used or maker
         elif flag == "-Xclang":
             flags += [flag, next(remaining, "")]
         elif not _DROPPED.fullmatch(flag):
             flags.append(flag)
-    return replace(command, flags=tuple(flags))
+    return replace(command, flags=tuple(flags)), used
 
 
 def _unwrapped(flags: Sequence[str]) -> Iterator[str]:
@@ -88,8 +102,7 @@ def relocated(command: CompileCommand, move: Callable[[str], str]) -> CompileCom
         if path is None:
             flags.append(flag)
         else:
-            path = move(path) if os.path.isabs(path) else path
-            flags += [flag + path] if flag.endswith("=") else [flag, path]
+            flags.append(flag + (move(path) if os.path.isabs(path) else path))
     # A compiler that is named by a relative path is found from the real folder.
     flags[0] = os.path.join(command.directory, flags[0]) if "/" in flags[0] else flags[0]
     return replace(

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from buildimpact.errors import InputError
-from buildimpact.fixes.project.commands import comparable, is_assembler, makes_pch, precompiled_headers
+from buildimpact.fixes.project.commands import comparable, is_assembler, makes_pch, pch_makers
 from buildimpact.fixes.project.ownership import Ownership
 from buildimpact.fixes.text.standard_names import C_HEADERS, CXX_HEADERS
 from buildimpact.model.paths import base_name
@@ -45,6 +45,8 @@ class Unit:
     without_pch: CompileCommand | None
     toolchain: Toolchain
     source: str
+    # The source of its precompiled header, which reports count as read by the unit.
+    pch_source: str | None
     forced: frozenset[str] = frozenset()
     reads: frozenset[str] = frozenset()
 
@@ -117,7 +119,7 @@ def language_of(source: str) -> str:
 
 
 def _units(build: int, commands: Sequence[CompileCommand], survey: Survey) -> list[Unit]:
-    precompiled = precompiled_headers(commands)
+    makers = pch_makers(commands)
     units = []
     for command in commands:
         source = os.path.realpath(command.source)
@@ -125,10 +127,14 @@ def _units(build: int, commands: Sequence[CompileCommand], survey: Survey) -> li
         if command.msvc or other:
             survey.left_out.append(source)
             continue
-        whole, bare = comparable(command, precompiled), comparable(command, precompiled, with_pch=False)
+        whole, maker = comparable(command, makers)
+        bare, _ = comparable(command, makers, with_pch=False)
         language = ".s" if is_assembler(command) else language_of(source)
         without_pch = None if bare == whole or makes_pch(command) else bare
-        units.append(Unit(whole, without_pch, Toolchain(build, command.compiler, language), source))
+        pch_source = maker and os.path.realpath(maker.source)
+        units.append(
+            Unit(whole, without_pch, Toolchain(build, command.compiler, language), source, pch_source)
+        )
     if not units:
         raise InputError(
             f"`fix` cannot compare the code of {base_name(commands[0].compiler)}, only that of gcc and clang",

@@ -79,7 +79,9 @@ class Uses:
             after[0] == ";" or (tokens[at - 2] == "typedef" and is_name(after[0]))
         )
         held = after[0] == ">" and tokens[start - 2] in _INDIRECT_TEMPLATES
-        if not (after[0] in ("*", "&") or only_declared or held):
+        # As the second `loop` in `struct loop *loop`.
+        is_variable = tokens[at - 1] in ("*", "&") and tokens[at - 2] == name
+        if not (after[0] in ("*", "&") or only_declared or held or is_variable):
             self.direct.add(name)
         if is_name(declared := next(each for each in after if each not in ("*", "&", ">"))):
             self.types[declared].add(name)
