@@ -140,6 +140,12 @@ def test_one_bad_edit_does_not_cost_the_others_of_its_batch(tmp_path):
     assert project.text("main.cc") == source('#include "h3.h"', "int main() { return __COUNTER__; }")
 
 
+def test_forced_include_keeps_what_any_source_may_rely_on(tmp_path):
+    project = Project(tmp_path, SMALL, flags=["-include", "api.h"])
+
+    assert "forced or precompiled header" in reason(project.fix(), "api.h", "unused.h")
+
+
 def test_header_that_compiled_alone_still_does(tmp_path):
     files = {
         "cell.h": header("struct Cell { int id; };"),

@@ -263,6 +263,11 @@ FIXED = {
         "api.h",
         "namespace gfx {\nnamespace gl {\nclass Texture;\n}\n}\n",
     ),
+    "declared_once_for_all_users": (
+        case(TEXTURE, "void draw(gfx::gl::Texture* it);", "void use(gfx::gl::Texture*) {}\n" + run("1")),
+        "use.cc",
+        '#include "api.h"\n\nstatic_assert',
+    ),
     "declared_for_a_user_that_names_no_class": (
         case(
             TEXTURE,

@@ -9,6 +9,7 @@ from math import inf
 
 from buildimpact.fixes.planning.graph import mask_of
 from buildimpact.fixes.planning.planner import Cut, Move, Plan, Planner, RefusedError
+from buildimpact.fixes.project.survey import Unit
 from buildimpact.fixes.proof.checks import Check
 from buildimpact.fixes.proof.prover import Failure, Prover
 
@@ -35,10 +36,9 @@ class Search:
         # The cuts that are not made yet and that no compiler has rejected.
         self.open = set(candidates) - planner.kept.keys()
         self.rejected: dict[Cut, str] = {}
-        self._lessons: Counter[Move] = Counter()
-        self._failed: set[Move] = set()
+        self._lessons: Counter[Cut] = Counter()
         # What each unit that has been compiled reads in the proved plan.
-        self.outcomes: dict[Check, frozenset[str]] = {}
+        self.reads: dict[Unit, frozenset[str]] = {}
         # The most checks that the batch being chosen may reach.
         self._room = inf
 
@@ -50,12 +50,14 @@ class Search:
             size *= _GROWTH
 
     def _with(self, plan: Plan, move: Move) -> Plan | None:
-        """The plan after the move, if that can be made and saves something."""
+        """The plan after as much of the move as is of use, if that can be made and saves something."""
         self._advance(0, 0)
         with suppress(RefusedError):
             longer = self._planner.with_move(plan, move)
-            if longer.steps[-1].saving.size_bytes > 0 and move not in self._failed:
-                return longer
+            if longer.steps[-1].saving.size_bytes <= 0:
+                return None
+            useful = self._planner.useful_cuts(longer) if len(move) > 1 else move
+            return longer if useful == move else self._with(plan, useful)
         return None
 
     def _choose(self, most: int, room: float) -> list[Move]:
@@ -66,7 +68,8 @@ class Search:
         while count < len(moves) < most:
             count = len(moves)
             singles = [(cut,) for cut in sorted(remaining)]
-            for plan in self._best_first(plan, [*singles, *self._joint_moves(plan, remaining)]):  # noqa: B020
+            for longer in self._best_first(plan, [*singles, *self._joint_moves(plan, remaining)]):
+                plan = longer
                 moves.append(plan.steps[-1].cuts)
                 remaining -= set(moves[-1])
                 if len(moves) == most:
@@ -75,20 +78,19 @@ class Search:
 
     def _best_first(self, plan: Plan, moves: Sequence[Move]) -> Iterator[Plan]:
         """Ever longer plans. A saving is worked out again only when its move comes to the top."""
-        weighed = ((self._with(plan, move), move) for move in moves)
-        heap = [(-each.steps[-1].saving.size_bytes, len(move), move) for each, move in weighed if each]
+        weighed = (self._with(plan, move) for move in moves)
+        heap = [_ranked(each) for each in weighed if each]
         heapq.heapify(heap)
         made: set[Cut] = set()
         while heap:
             move = tuple(cut for cut in heapq.heappop(heap)[2] if cut not in made)
             if longer := move and self._with(plan, move):
-                entry = (-longer.steps[-1].saving.size_bytes, len(move), move)
-                if heap and entry > heap[0]:
-                    heapq.heappush(heap, entry)
+                if heap and _ranked(longer) > heap[0]:
+                    heapq.heappush(heap, _ranked(longer))
                     continue
                 if self._room < inf and len(self._reached(longer)) > self._room:
                     continue
-                plan = self._without_idle_cuts(plan, longer)
+                plan = longer
                 made.update(plan.steps[-1].cuts)
                 yield plan
 
@@ -96,12 +98,11 @@ class Search:
         """All cuts of one header. A unit that has it in two ways loses it only if both go."""
         by_target = defaultdict(list)
         for cut in sorted(remaining):
-            with suppress(RefusedError):
-                self._planner.with_move(plan, (cut,))
-                by_target[self._planner.links[cut].targets].append(cut)
+            by_target[self._planner.links[cut].targets].append(cut)
         for cuts in by_target.values():
             # Includers come first, so that a cut below does not add what is about to be cut above.
             cuts.sort(key=lambda cut: -plan.graph.possible[cut.node].bit_count())
+            self._advance(0, 0)
             accepted, longer = [], plan
             for cut in cuts if len(cuts) > 1 else ():
                 with suppress(RefusedError):
@@ -110,27 +111,19 @@ class Search:
             if len(accepted) > 1:
                 yield tuple(accepted)
 
-    def _without_idle_cuts(self, plan: Plan, longer: Plan) -> Plan:
-        for cut in longer.steps[-1].cuts:
-            step = longer.steps[-1]
-            fewer = tuple(each for each in step.cuts if each != cut)
-            if (other := fewer and self._with(plan, fewer)) and other.steps[-1].saving >= step.saving:
-                longer = other
-        return longer
-
     def _prove(self, moves: Sequence[Move]) -> None:
         while True:
-            plans = [self.proved]
+            plan = self.proved
             for move in moves:
-                plans += filter(None, [self._with(plans[-1], move)])
-            checks = self._reached(plans[-1])
-            failure = self._prover.first_failure(checks, plans[-1].edits, self._advance)
+                plan = self._with(plan, tuple(cut for cut in move if cut in self.open)) or plan
+            checks = self._reached(plan)
+            failure = self._prover.first_failure(checks, plan.edits, self._advance)
             if failure is None:
                 break
-            self._blame(failure, plans)
-        reads = {c: self._prover.outcome(c, plans[-1].edits) for c in checks if c.unit}
-        self.outcomes, self.proved = self.outcomes | {c: o.reads for c, o in reads.items() if o}, plans[-1]
-        self.open -= {cut for step in self.proved.steps for cut in step.cuts}
+            self._blame(failure, plan)
+        self.reads |= {each.unit: self._prover.reads(each, plan.edits) for each in checks if each.unit}
+        self.proved = plan
+        self.open -= {cut for step in plan.steps for cut in step.cuts}
 
     def _reached(self, plan: Plan) -> list[Check]:
         """The checks that may read a file whose edits differ from the proved ones."""
@@ -141,14 +134,17 @@ class Search:
             check
             for check in self._checks
             if (
-                not paths.isdisjoint(self.outcomes.get(check, check.unit.reads))
+                not paths.isdisjoint(self.reads.get(check.unit, check.unit.reads))
                 if check.unit
                 else graph.possible[graph.ids[check.path]] & mask
             )
         ]
 
-    def _blame(self, failure: Failure, plans: Sequence[Plan]) -> None:
-        """Halve the batch with the one check that failed, and learn from the move found, or drop it."""
+    def _blame(self, failure: Failure, plan: Plan) -> None:
+        """Halve the batch with the one check that failed, and learn from the cut found, or drop it."""
+        plans = [self.proved]
+        for cut in (cut for step in plan.steps[len(self.proved.steps) :] for cut in step.cuts):
+            plans.append(self._planner.with_move(plans[-1], (cut,)))
         failures = {len(plans) - 1: failure}
 
         def fails(at: int) -> bool:
@@ -159,14 +155,11 @@ class Search:
             return bool(found)
 
         at = bisect_left(range(len(plans)), True, 1, len(plans) - 1, key=fails)
-        step = plans[at].steps[-1]
-        self._lessons[step.cuts] += 1
-        if self._lessons[step.cuts] <= _MOST_LESSONS and self._learn(failures[at], plans[at - 1], plans[at]):
-            return
-        self._failed.add(step.cuts)
-        if len(step.cuts) == 1:
-            self.open.discard(step.cuts[0])
-            self.rejected[step.cuts[0]] = failures[at].reason
+        [cut] = plans[at].steps[-1].cuts
+        self._lessons[cut] += 1
+        if self._lessons[cut] > _MOST_LESSONS or not self._learn(failures[at], plans[at - 1], plans[at]):
+            self.open.discard(cut)
+            self.rejected[cut] = failures[at].reason
 
     def _learn(self, failure: Failure, before: Plan, after: Plan) -> bool:
         """Whether the names in the compiler's message lead to another form of the same move."""
@@ -180,3 +173,9 @@ class Search:
             except RefusedError:
                 return False
         return False
+
+
+def _ranked(plan: Plan) -> tuple[int, int, Move]:
+    """Orders plans by what their last step saves, the best first."""
+    step = plan.steps[-1]
+    return -step.saving.size_bytes, len(step.cuts), step.cuts

@@ -1,18 +1,15 @@
 """A search's result, in the terms of the report."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
 
 from buildimpact.fixes.patch import EditedFile
 from buildimpact.fixes.planning.graph import mask_of
 from buildimpact.fixes.planning.planner import Cut, Plan, Planner, RefusedError, Step
 from buildimpact.fixes.project.files import Files
-from buildimpact.fixes.project.survey import Unit
 from buildimpact.fixes.search import Search
 from buildimpact.fixes.text.editing import ForwardDeclaration
 from buildimpact.model.paths import is_source
-from buildimpact.schemas.fix import AddedLine, Fix, FixKind, Rejection, RemovedInclude, Totals
+from buildimpact.schemas.fix import AddedLine, Fix, FixKind, Rejection, RemovedInclude
 
 
 def edited_files(plan: Plan, files: Files) -> list[EditedFile]:
@@ -21,21 +18,6 @@ def edited_files(plan: Plan, files: Files) -> list[EditedFile]:
         for path, edits in sorted(plan.edits.items())
         for file in [files.by_path[path]]
     ]
-
-
-def totals(
-    reads_by_unit: Mapping[Unit, frozenset[str]], files: Files, edited: Sequence[EditedFile] = ()
-) -> Totals:
-    reads = [each.union(filter(None, [unit.pch_source])) for unit, each in reads_by_unit.items()]
-    sizes = {each.path: len(each.after) for each in edited}
-
-    @cache
-    def size(path: str) -> int:
-        file = files.by_path.get(path)
-        return sizes.get(file.name, len(file.text)) if file else os.path.getsize(path)
-
-    pairs = sum(path in files.by_path for each in reads for path in each)
-    return Totals(pairs, sum(size(path) for each in reads for path in each))
 
 
 def _named(planner: Planner, cut: Cut) -> tuple[str, str, int]:

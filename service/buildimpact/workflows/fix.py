@@ -21,6 +21,7 @@ from buildimpact.fixes.proof.prover import Prover
 from buildimpact.fixes.proof.shadow import Shadow
 from buildimpact.fixes.search import Search
 from buildimpact.fixes.stopping import Stopper
+from buildimpact.fixes.totals import Tally
 from buildimpact.inputs.local_commands import LocalBuild, local_build
 from buildimpact.repo_config import FILE_NAME, parse_config
 from buildimpact.schemas.fix import FixReport, Stop
@@ -79,7 +80,8 @@ def find_fixes(request: FixRequest, stopper: Stopper, progress: Progress) -> Fix
             report = FixReport(stopper.reason, sum(len(each.commands) for each in builds))
             return Fixed(report, Path(ownership.root), (), list)
         candidates = _candidates(planner, ownership, old_spellings)
-        before = summary.totals({unit: unit.reads for unit in survey.units}, files)
+        tally = Tally(ownership, {path: inputs for each in builds for path, inputs in each.inputs.items()})
+        before = tally.totals({unit: unit.reads for unit in survey.units})
         prover = Prover(runner, _shadow(scratch, survey, files, ownership), files, scratch)
         advance = stage("Proving", lambda: search.proved.bytes_saved / (before.parsed_bytes or 1))
         search: Search = Search(
@@ -91,14 +93,13 @@ def find_fixes(request: FixRequest, stopper: Stopper, progress: Progress) -> Fix
         except CancelledError:
             stopped = stopper.reason
     edited = summary.edited_files(search.proved, files)
-    proved = {check.unit: reads for check, reads in search.outcomes.items()}
     rejected = summary.rejections(planner, search, candidates, finished=stopped == "finished")
     report = FixReport(
         stopped,
         len(survey.units),
         before,
-        after=summary.totals({unit: proved.get(unit, unit.reads) for unit in survey.units}, files, edited),
-        units_proved=len(proved),
+        after=tally.totals({unit: search.reads.get(unit, unit.reads) for unit in survey.units}, edited),
+        units_proved=len(search.reads),
         files_edited=len(edited),
         fixes=tuple(summary.fix_of(planner, step) for step in search.proved.steps),
         rejected=tuple(rejected),

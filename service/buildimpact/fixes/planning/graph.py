@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from buildimpact.fixes.project.files import File, Files
 from buildimpact.fixes.project.survey import STANDARD_PROBE, Survey
+from buildimpact.fixes.text.editing import ForwardDeclaration
 from buildimpact.fixes.text.outline import UNCONDITIONAL
 from buildimpact.fixes.text.standard_names import STANDARD_HEADERS
 
@@ -45,6 +46,8 @@ class Graph:
         self.ids: dict[str, int] = {}
         self.files: dict[int, File] = {self._node(path): file for path, file in files.by_path.items()}
         self.links: dict[int, tuple[Link, ...]] = {}
+        # The files to which edits have added each forward declaration.
+        self.declarers: dict[ForwardDeclaration, int] = {}
         # Edits only add to this, so that all copies can share it.
         self.includers: dict[int, set[int]] = defaultdict(set)
         named: dict[str, set[str]] = {name: set() for name in sorted(STANDARD_HEADERS)}
@@ -159,6 +162,7 @@ class Graph:
     def copy(self) -> "Graph":
         other = copy.copy(self)
         other.links, other.sure, other.possible = dict(self.links), list(self.sure), list(self.possible)
+        other.declarers = dict(self.declarers)
         return other
 
     def set_links(self, node: int, links: Iterable[Link]) -> None:

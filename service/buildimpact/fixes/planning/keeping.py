@@ -42,8 +42,8 @@ def why_kept(graph: Graph, symbols: Symbols, node: int, include: IncludeLine, li
         return f"{target.name} is {'generated' if target.generated else 'included as text'}"
     if "IWYU pragma: always_keep" in (target.text if target else ""):
         return "A comment in the header asks tools to leave it"
-    if not (file.outline.code or file.outline.macros or file.outline.tests):
-        return f"{file.name} exists to include other files"
+    if file.installed and not file.outline.code:
+        return f"{file.name} is installed, and exists to include other files"
     return _why_steered(graph, symbols, file, include, link)
 
 

@@ -45,9 +45,10 @@ class Need:
     def is_met(self, graph: Graph, node: int) -> bool:
         if self.on_behalf_of is not None and not graph.possible[node] >> self.on_behalf_of & 1:
             return True
+        wanted = self.any_of | (graph.declarers.get(self.declaration, 0) if self.declaration else 0)
         if self.branch is None:
-            return bool(self.any_of & graph.possible[node])
-        return bool(self.any_of & graph.view(node, self.branch, self.before))
+            return bool(wanted & graph.possible[node])
+        return bool(wanted & (1 << node | graph.view(node, self.branch, self.before)))
 
 
 class Needs:

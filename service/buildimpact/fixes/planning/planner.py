@@ -88,6 +88,9 @@ class Planner:
             reader = _Reader(roots, reads | (libraries.get(unit.toolchain, 0) & ~_closure(graph, roots)))
             for root in roots:
                 self._readers[root].append(reader)
+        forced = [graph.ids[p] for unit in survey.units for p in unit.forced if p in graph.ids]
+        forced += [graph.ids[unit.pch_source] for unit in survey.units if unit.pch_source]
+        self._forced = _closure(graph, forced)
         self.links = {
             Cut(node, int(link.position)): link
             for node, file in graph.files.items()
@@ -103,6 +106,8 @@ class Planner:
             include = next(each for each in graph.files[cut.node].outline.includes if each.line == cut.line)
             if why := why_kept(graph, self._symbols, cut.node, include, link):
                 yield cut, why
+            elif self._forced >> cut.node & 1:
+                yield cut, "A forced or precompiled header leads to it, so any source may rely on it"
 
     def _size_of(self, mask: int) -> int:
         return sum(self._sizes[node] for node in nodes_in(mask))
@@ -120,30 +125,36 @@ class Planner:
 
     def upper_bound(self, plan: Plan, cut: Cut) -> Saving:
         """What the cut would save if no file needed anything in its place."""
-        graph = plan.graph.copy()
-        graph.set_links(cut.node, (each for each in graph.links[cut.node] if each.position != cut.line))
-        return self.saving(plan.graph, graph, plan.graph.dependents(cut.node))
+        return self.saving(plan.graph, _without(plan.graph, cut), plan.graph.dependents(cut.node))
+
+    def useful_cuts(self, plan: Plan) -> Move:
+        """The cuts of the plan's last step without which some unit would read more."""
+        graph, useful = plan.graph, []
+        for cut in plan.steps[-1].cuts:
+            undone = graph.copy()
+            undone.set_links(cut.node, [*graph.links[cut.node], self.links[cut]])
+            if self.saving(undone, graph, graph.dependents(cut.node)).units:
+                useful.append(cut)
+            else:
+                graph = undone
+        return tuple(useful)
 
     def with_move(self, plan: Plan, move: Move) -> Plan:
         """The plan with one more step, which may save nothing. Raises RefusedError."""
         graph, additions, changed = plan.graph, list[Addition](), list[int]()
         for cut in move:
-            old, graph = graph, graph.copy()
+            old, graph = graph, _without(graph, cut)
             dependents = old.dependents(cut.node)
-            graph.set_links(cut.node, (each for each in old.links[cut.node] if each.position != cut.line))
-            declared = [*additions, *(each for step in plan.steps for each in step.additions)]
             for node in dependents:
                 if node in graph.files:
-                    additions += self._repair(old, graph, node, cut, declared)
+                    additions += self._repair(old, graph, node, cut)
             changed += dependents
         saving = self.saving(plan.graph, graph, changed)
         written = sum((len(str(what)) + 1) * len(graph.files[node].units) for node, what in additions)
         step = Step(move, tuple(additions), saving._replace(size_bytes=saving.size_bytes - written))
         return Plan(graph, (*plan.steps, step), _edits_with(plan.edits, step, graph))
 
-    def _repair(
-        self, old: Graph, graph: Graph, node: int, cut: Cut, earlier: Sequence[Addition]
-    ) -> list[Addition]:
+    def _repair(self, old: Graph, graph: Graph, node: int, cut: Cut) -> list[Addition]:
         """Give a file what the cut takes from it, and change `graph` to match."""
         file, additions = graph.files[node], list[Addition]()
         broken = [
@@ -154,13 +165,12 @@ class Planner:
         for need in broken:
             if need.is_met(graph, node):
                 continue
-            if need.declaration and (node, need.declaration) in (*earlier, *additions):
-                continue
             refusal = RefusedError(f"{file.name} {need.why}")
             if file.fixed:
                 raise RefusedError(f"{refusal}, and it {file.fixed}")
             if self._may_declare(old, node, need):
                 assert need.declaration
+                graph.declarers[need.declaration] = graph.declarers.get(need.declaration, 0) | 1 << node
                 additions.append(Addition(node, need.declaration))
                 continue
             if (new := self._new_include(old, graph, node, need, cut)) is None:
@@ -196,6 +206,12 @@ class Planner:
             return None
         include = self._additions.place(node, spelling, need, supplier)
         return include and (Link(include.position, spelling, (target,), supplier.branch), include)
+
+
+def _without(graph: Graph, cut: Cut) -> Graph:
+    fewer = graph.copy()
+    fewer.set_links(cut.node, (each for each in graph.links[cut.node] if each.position != cut.line))
+    return fewer
 
 
 def _closure(graph: Graph, roots: Sequence[int]) -> int:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from buildimpact.model.paths import base_name, is_source
+from buildimpact.model.paths import base_name, common_folder, is_source, joined
 from buildimpact.toolchain.compile_command import CompileCommand
 
 _PCH_ENDING = re.compile(r"\.[gp]ch$")
@@ -40,8 +40,8 @@ def _maker_of(name: str, command: CompileCommand, makers: Sequence[CompileComman
     """The command that precompiles a forced include. Targets may each have one of the same name."""
     wanted = _PCH_ENDING.sub("", base_name(name))
     fitting = [each for each in makers if _PCH_ENDING.sub("", base_name(each.output or "")) == wanted]
-    beside = os.path.join(command.directory, name) if "/" in name else command.output or ""
-    return max(fitting, key=lambda each: len(os.path.commonprefix([each.output or "", beside])), default=None)
+    beside = joined(command.directory, name) if "/" in name else command.output or ""
+    return max(fitting, key=lambda each: len(common_folder([each.output or "", beside])), default=None)
 
 
 def comparable(

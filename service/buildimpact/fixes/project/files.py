@@ -43,6 +43,7 @@ class File:
     fixed: str | None
     generated: bool
     third_party: bool
+    installed: bool
     modified_ns: int
 
     def forbids(self, pragma: str) -> bool:
@@ -135,17 +136,9 @@ class Files:
         foreign = ownership.is_third_party(path)
         generated = ownership.is_generated(path, text) and not foreign
         runs = self._survey.texts.get(path, set())
-        return File(
-            path,
-            ownership.name(path),
-            text,
-            runs,
-            units,
-            fixed,
-            generated,
-            foreign,
-            os.stat(path).st_mtime_ns,
-        )
+        installed, modified_ns = ownership.is_installed(path), os.stat(path).st_mtime_ns
+        name = ownership.name(path)
+        return File(path, name, text, runs, units, fixed, generated, foreign, installed, modified_ns)
 
     def name(self, path: str) -> str:
         return self._ownership.name(path)

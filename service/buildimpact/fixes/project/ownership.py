@@ -27,6 +27,7 @@ class Ownership:
         self.root = root
         self.build_folders = build_folders
         self._is_foreign = glob_matcher([*rules.third_party, *rules.exclude])
+        self._is_excluded = glob_matcher(rules.exclude)
         self._is_chosen = glob_matcher(only or ["**"])
         self._public = public
         stated = [installed_paths(each) for each in build_folders]
@@ -64,6 +65,9 @@ class Ownership:
     def is_candidate(self, path: str) -> bool:
         """Whether the user is interested in the file's includes."""
         return path in self.written and self._is_chosen(self.name(path)) and not self.is_third_party(path)
+
+    def is_excluded(self, path: str) -> bool:
+        return self.holds(path) and self._is_excluded(self.name(path))
 
     def is_third_party(self, path: str) -> bool:
         return self._is_foreign(self.name(path)) or bool(_THIRD_PARTY.search(self.name(path)))

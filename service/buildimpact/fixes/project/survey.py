@@ -131,7 +131,7 @@ def _units(build: int, commands: Sequence[CompileCommand], survey: Survey) -> li
         bare, _ = comparable(command, makers, with_pch=False)
         language = ".s" if is_assembler(command) else language_of(source)
         without_pch = None if bare == whole or makes_pch(command) else bare
-        pch_source = maker and os.path.realpath(maker.source)
+        pch_source = os.path.realpath(maker.source) if maker else None
         units.append(
             Unit(whole, without_pch, Toolchain(build, command.compiler, language), source, pch_source)
         )

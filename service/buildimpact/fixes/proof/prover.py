@@ -100,7 +100,13 @@ class Prover:
         self._compilations += len(checks)
         return outcomes
 
-    def outcome(self, check: Check, edits: Edits) -> Outcome | None:
+    def reads(self, check: Check, edits: Edits) -> frozenset[str]:
+        """The files that a check read when it passed with these edits."""
+        outcome = self._outcome(check, edits)
+        assert outcome
+        return outcome.reads
+
+    def _outcome(self, check: Check, edits: Edits) -> Outcome | None:
         """What the check gave with these edits, if it has been compiled with them."""
         known = [*self._recent[check], *filter(None, [self._originals.get(check)])]
         return next((each for each in known if each.holds_for(edits)), None)
@@ -125,7 +131,7 @@ class Prover:
         return not check.unit and check in self._originals and self._originals[check].error is not None
 
     def _failures(self, checks: Sequence[Check], edits: Edits) -> Iterator[Failure]:
-        known = {check: self.outcome(check, edits) for check in checks}
+        known = {check: self._outcome(check, edits) for check in checks}
         outcomes = {check: outcome for check, outcome in known.items() if outcome}
         unknown = [check for check in checks if check not in outcomes]
         outcomes |= self._compile_all(unknown, edits)

@@ -27,7 +27,7 @@ def hidden_inputs(
 
     `paths` are the records' names, made absolute; `listed` holds the units that list each, by position.
     """
-    graph = _inputs_by_output(build)
+    graph = inputs_by_output(build)
     sources = {unit.output: unit.source for unit in units}
     recorded: dict[str | None, Ids] = {each.output: each.inputs for each in build.records.entries}
     users: dict[str, BitMap] = defaultdict(BitMap)
@@ -74,7 +74,7 @@ def hidden_inputs(
     }
 
 
-def _inputs_by_output(build: Build) -> dict[str, list[str]]:
+def inputs_by_output(build: Build) -> dict[str, list[str]]:
     """For each file that the build writes, the files whose change makes it write that again."""
     graph = {}
     for step in build.graph.known_steps:
