@@ -20,6 +20,15 @@ def test_a_report_ignores_the_settings_of_the_service(tmp_path):
     assert answer("report", write_files(tmp_path, SOURCES), env=FOREIGN)["total_units"] == 1
 
 
+@pytest.mark.parametrize("command", ["affected", "cuts", "fix", "hotspots", "precompile"])
+def test_no_local_command_minds_the_settings_of_the_service(command, tmp_path):
+    write_files(tmp_path, SOURCES)
+
+    plain, foreign = (buildimpact(command, tmp_path, env=env) for env in ({}, FOREIGN))
+
+    assert (foreign.returncode, foreign.stderr) == (plain.returncode, plain.stderr)
+
+
 def test_a_database_command_ignores_the_address_and_the_limits(tmp_path):
     own = {"BUILDIMPACT_LIMITS_UNITS": "1k", "BUILDIMPACT_DATABASE_URL": f"sqlite:///{tmp_path}/own.db"}
 
