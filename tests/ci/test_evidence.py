@@ -116,6 +116,22 @@ def test_a_source_that_the_plan_does_not_know_yet_withholds_the_verdict(checkout
     assert judged("report", build.folder) == ("pass", None)
 
 
+@each_generator
+def test_a_new_source_withholds_the_verdict_only_if_a_wildcard_would_take_it(checkout, generator):
+    build = built(checkout, generator)
+    commit_later(checkout, {"unlisted.c": ""})
+    assert judged("report", build.folder) == ("pass", None)
+
+    wildcard = "file(GLOB more CONFIGURE_DEPENDS c*.c)\ntarget_sources(p PRIVATE ${more})\n"
+    checkout.commit({"CMakeLists.txt": LISTS.format("") + wildcard})
+    build.build()
+    commit_later(checkout, {"c.c": ""})
+
+    assert judged("report", build.folder) == ("inconclusive", "plan_outdated")
+    build.build()
+    assert judged("report", build.folder) == ("pass", None)
+
+
 def test_a_folder_that_was_only_configured_may_be_out_of_date_too(checkout):
     build = CMakeBuild(checkout.folder, folder=checkout.folder.parent / "build")
     commit_later(checkout, {"CMakeLists.txt": LISTS.format(" c.c"), "c.c": ""})
@@ -392,3 +408,19 @@ def test_a_push_must_hold_the_includes_of_the_commit_that_it_names(checkout, pro
     write_files(checkout.folder, {"core.h": edit})
 
     assert judged("push", ".", cwd=checkout.folder, env=project.env)[1] == cause
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("target_compile_definitions(p PRIVATE WITH_GPU)", "conditions_changed"),
+        ("target_compile_options(p PRIVATE -DWITH_GPU=1)", "conditions_changed"),
+        ("target_precompile_headers(p PRIVATE gpu.h)", "conditions_changed"),
+        ("# Not yet WITH_GPU.\nif(WIN32)\nendif()\ntarget_compile_definitions(p PRIVATE OTHER)", None),
+    ],
+)
+def test_a_flag_that_may_switch_an_include_on_does_not_pass_against_an_estimated_base(checkout, line, cause):
+    checkout.commit({"core.h": '#if WITH_GPU || defined(WIN32)\n#include "gpu.h"\n#endif\n'})
+    checkout.commit({"CMakeLists.txt": f"{LISTS.format('')}{line}\n"})
+
+    assert judged("report", built(checkout).folder) == ("inconclusive" if cause else "pass", cause)

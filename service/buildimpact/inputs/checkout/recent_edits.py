@@ -19,7 +19,7 @@ from buildimpact.inputs.scan.lexing import Lexed, lex_whole
 from buildimpact.inputs.scan.resolve.file_index import Lookup, beneath, folded_name, folder_of
 from buildimpact.lazy import cached_property
 from buildimpact.model.closure import NO_UNITS, union
-from buildimpact.model.paths import clean, glob_matcher, is_c_family, is_source
+from buildimpact.model.paths import clean, glob_matcher, is_c_family, is_source, is_system
 from buildimpact.model.snapshot import ALL_UNITS, Snapshot
 from buildimpact.repo_config import PathRules
 from buildimpact.schemas.report import Notice, examples
@@ -31,6 +31,8 @@ from buildimpact.toolchain.standard_headers import is_standard
 
 _COMMITS = 50
 _MOST_LEXED = 1000
+# How a script takes all the sources of a folder.
+_WILDCARD = re.compile(rb"(?i)\bfile\s*\(\s*GLOB|\baux_source_directory\b")
 _USUAL_HEADER = re.compile(r"\.h(?:h|pp|xx)?$")
 
 _MESSAGES = {
@@ -110,23 +112,23 @@ class _Check:
 
     def planned_too_early(self) -> Iterator[str]:
         snapshot, plans = self.snapshot, self.read.times.configured
-        if plans:
-            scripts = {
-                path for step in snapshot.steps.values() if step.kind == "configure" for path in step.inputs
-            }
-            yield from (
-                path
-                for path in scripts & self.edits.keys()
-                if self._is_newer(path, max(plans, self._last_built))
-            )
-        elif not snapshot.steps and self._last_built:
-            # Nothing lists the units, as under plain Make. A new source among them is likely to be one.
-            folders = {folder_of(unit.source) for unit in snapshot.units}
-            new = (path for path, edit in self.edits.items() if edit.added and is_source(path))
-            unread = (
-                path for path in new if folder_of(path) in folders and path not in snapshot.units_by_file
-            )
-            yield from (path for path in unread if self._is_newer(path, self._last_built))
+        last_run = max(plans, self._last_built)
+        steps = [step for step in snapshot.steps.values() if step.kind == "configure"] if plans else []
+        scripts = {path for step in steps for path in step.inputs}
+        yield from (path for path in scripts & self.edits.keys() if self._is_newer(path, last_run))
+        # Where no script names the units, as under plain Make, a new source among them is likely to be one.
+        sources = [path for path in self._unread_new_sources() if self._is_newer(path, last_run)]
+        if sources and (any(map(self._has_wildcard, scripts)) if plans else not snapshot.steps):
+            yield from sources
+
+    def _unread_new_sources(self) -> list[str]:
+        folders, read = {folder_of(unit.source) for unit in self.snapshot.units}, self.snapshot.units_by_file
+        new = (path for path, edit in self.edits.items() if edit.added and is_source(path))
+        return [path for path in new if folder_of(path) in folders and path not in read]
+
+    def _has_wildcard(self, script: str) -> bool:
+        file = self.tree / script
+        return not is_system(script) and file.is_file() and bool(_WILDCARD.search(file.read_bytes()))
 
     def contradictions(self) -> Iterator[str]:
         snapshot = self.snapshot
