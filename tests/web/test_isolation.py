@@ -6,6 +6,7 @@ import socket
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
+from functools import partial
 
 import pytest
 
@@ -71,6 +72,20 @@ def test_clients_that_wait_for_cuts_hold_up_no_probe_no_other_project_and_no_oth
 
     best = [each.result().json()["cuts"][0] for each in waiting]
     assert {(cut["from"], cut["pairs_saved"]) for cut in best} == {("h0.h", 449 * 500)}
+
+
+def test_an_upload_does_not_wait_for_analyses_that_use_all_of_its_projects_helpers(server):
+    what_if = partial(server.request, "POST", commit_path(1, "what-if", "large"))
+    assert what_if(json={"remove": [{"from": "h1.h", "to": "h2.h"}]}).status == 200
+    upload = commit_path(1, project="large") + "?variant=other"
+
+    with helpers_stopped(server):
+        cuts = server.request("GET", f"{CUTS}?limit=3", headers=LATER)
+        effect = what_if(json={"remove": [{"from": "h2.h", "to": "h3.h"}]}, headers=LATER)
+
+        assert server.request("PUT", upload, fields=form(LARGE), timeout=60).status == 201
+
+    assert [collect(server, each).status for each in (cuts, effect)] == [200, 200]
 
 
 def test_a_page_says_that_its_analysis_is_running_and_later_shows_it(server):

@@ -53,7 +53,8 @@ def waiting_at_most(seconds: float) -> Iterator[None]:
 class Background:
     def __init__(self, store: Store, settings: Settings) -> None:
         self._store, self._settings = store, settings
-        self._helpers = HelperPool(settings)
+        # CI waits for its upload, which must not queue behind analyses.
+        self._helpers, self._upload_helpers = HelperPool(settings), HelperPool(settings)
         self.broker = Broker(settings.broker_url) if settings.broker_url else None
         self._lock = threading.Lock()
         self._answers = LRUCache[Hashable, Future[Any]](16)
@@ -84,7 +85,7 @@ class Background:
 
     def record(self, task: tasks.UploadTask, upload: Upload) -> tasks.Recorded:
         lane = Lane(task.project, task.variant, task.kind)
-        recorded: tasks.Recorded = self._helpers.call(
+        recorded: tasks.Recorded = self._upload_helpers.call(
             lane, tasks.record_upload, task, upload, self._settings.limits
         )
         return recorded
@@ -132,8 +133,9 @@ class Background:
 
     def _run_job(self, job: Job) -> None:
         lane = Lane(job.project, runner.task_of(job).variant, job.kind)
+        helpers = self._upload_helpers if job.kind == tasks.UploadTask.kind else self._helpers
         try:
-            self._helpers.call(lane, runner.run, self._settings, job.id)
+            helpers.call(lane, runner.run, self._settings, job.id)
         except (BuildImpactError, OSError) as error:
             _log.warning("job left for another attempt: %s", error, extra={"fields": {"job": job.id}})
         finally:
@@ -142,6 +144,7 @@ class Background:
 
     def close(self) -> None:
         self._helpers.stop_idle()
+        self._upload_helpers.stop_idle()
 
     def watch_for_lost_jobs(self) -> None:
         """Without a broker there is no worker to take over the jobs of a web process that was killed."""
