@@ -15,6 +15,7 @@ import sys
 import tarfile
 import tempfile
 import zipfile
+from functools import partial
 from pathlib import Path
 
 from measure import PROGRAM, show
@@ -47,15 +48,15 @@ def clang_scan(path: Path) -> None:
     path.write_text(f'{{"translation-units":[{units}]}}')
 
 
-def zipped(path: Path) -> None:
+def zipped(path: Path, members: range = MEMBERS) -> None:
     with zipfile.ZipFile(path, "w") as archive:
-        for member in MEMBERS:
+        for member in members:
             archive.writestr(f"{member}.d", "")
 
 
-def tarred(path: Path) -> None:
+def tarred(path: Path, members: range = MEMBERS) -> None:
     with gzip.open(path, "wb", compresslevel=1) as archive:
-        for member in MEMBERS:
+        for member in members:
             archive.write(tarfile.TarInfo(f"{member}.d").tobuf())
         archive.write(bytes(1024))
 
@@ -65,6 +66,8 @@ INPUTS = {
     ".ninja_deps": ninja_binary,
     "rules.txt": make_rules,
     "scan.json": clang_scan,
+    "depfiles.zip": partial(zipped, members=UNITS),
+    "depfiles.tar.gz": partial(tarred, members=UNITS),
     "members.zip": zipped,
     "members.tar.gz": tarred,
 }

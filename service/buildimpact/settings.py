@@ -13,6 +13,8 @@ from buildimpact.errors import InputError
 
 Positive = Annotated[int, msgspec.Meta(gt=0)]
 
+_QUICKLY_READ_UNITS = 10_000
+
 
 class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The largest input accepted. The defaults leave room above Linux and Chromium."""
@@ -28,6 +30,11 @@ class Limits(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     list_bytes: Positive = 32 << 20
     requests_per_minute: Positive = 600_000
     anonymous_requests_per_minute: Positive = 6_000
+
+    @property
+    def unit_records(self) -> int:
+        """Some records turn out to be no units. A small input is cheap to read, so its units decide."""
+        return max(self.units, _QUICKLY_READ_UNITS)
 
 
 class Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -10,7 +10,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from buildimpact.errors import LimitError
-from buildimpact.inputs import named_files
 from buildimpact.inputs.dispatch import read_source
 from buildimpact.inputs.options import ReadOptions
 from buildimpact.model.snapshot import Snapshot
@@ -50,7 +49,7 @@ def read(files, most):
 
 @pytest.mark.parametrize("files", INPUTS.values(), ids=INPUTS)
 def test_units_are_counted_before_they_are_read(files, monkeypatch):
-    monkeypatch.setattr(named_files, "_QUICKLY_READ_UNITS", 0)
+    monkeypatch.setattr("buildimpact.settings._QUICKLY_READ_UNITS", 0)
     assert len(read(files, 3).units) == 3
 
     monkeypatch.setattr(Snapshot, "enforce", lambda *_: pytest.fail("the input was read"))
@@ -93,8 +92,8 @@ CONTENTS = (b"", b"x", bytes(512), bytes(600_001), tar_of([("a", b"")]), zip_of(
 def test_the_quick_counts_are_exact_with_long_names_and_nested_archives(drawn, form):
     members = [(f"{name}{number}", data) for number, (name, data) in enumerate(drawn)]
 
-    assert count_zip_members(io.BytesIO(zip_of(members))) == len(members)
-    assert count_tar_members(io.BytesIO(tar_of(members, form=form)), 100, 1 << 30) == len(members)
+    assert count_zip_members(io.BytesIO(zip_of(members)), 100) == (len(members), 0)
+    assert count_tar_members(io.BytesIO(tar_of(members, form=form)), 100, 1 << 30) == (len(members), 0)
 
 
 @pytest.mark.parametrize("pack", [zip_of, tar_of, lambda members: tar_of(members, "w:gz")])
@@ -109,6 +108,24 @@ def test_members_are_counted_before_most_are_read(pack, monkeypatch):
     with (
         pytest.raises(LimitError, match="more than 99 members"),
         open_uploads([("input", io.BytesIO(packed))], Limits(members=99)),
+    ):
+        pass
+    assert len(names) <= 10
+
+
+@pytest.mark.parametrize("pack", [zip_of, tar_of, lambda members: tar_of(members, "w:gz")])
+def test_an_archive_with_a_record_for_each_unit_is_refused_before_most_are_read(pack, monkeypatch):
+    packed = pack([(f"{number}{ending}", b"") for number in range(1500) for ending in (".o", ".o.d")])
+    monkeypatch.setattr("buildimpact.settings._QUICKLY_READ_UNITS", 0)
+    monkeypatch.setattr(archive, "_SAMPLE_MEMBERS", 5)
+    with open_uploads([("input", io.BytesIO(packed))], Limits(units=1500)) as source:
+        assert len(source) == 3000
+
+    names = []
+    monkeypatch.setattr(archive, "member_name", lambda name: names.append(name) or name)
+    with (
+        pytest.raises(LimitError, match="more than 1,499 units"),
+        open_uploads([("input", io.BytesIO(packed))], Limits(units=1499)),
     ):
         pass
     assert len(names) <= 10

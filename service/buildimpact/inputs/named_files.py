@@ -11,7 +11,6 @@ from buildimpact.model.paths import is_absolute, suffixes
 from buildimpact.settings import Limits
 from buildimpact.sources.source import Member, Source, file_member
 
-_QUICKLY_READ_UNITS = 10_000
 _HEAD_BYTES = 16_384
 # No system opens a longer one.
 _LONGEST_PATH = 4096
@@ -61,11 +60,8 @@ def check_lengths(paths: Iterable[str | None], limits: Limits, where: str) -> No
 
 
 def check_unit_count(count: int, limits: Limits, where: str) -> None:
-    """Refuse an input by a quick count of its records, before they are read.
-
-    Some records may turn out to be no units. A small input is cheap to read, so its exact count decides.
-    """
-    if count > max(limits.units, _QUICKLY_READ_UNITS):
+    """Refuse an input by a quick count of its records, before they are read."""
+    if count > limits.unit_records:
         raise past_limit(where, limits.units, "units", "units")
 
 

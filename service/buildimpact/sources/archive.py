@@ -12,9 +12,14 @@ from collections.abc import Iterator
 from functools import partial
 from typing import IO, cast
 
-from buildimpact.errors import InputError, LimitError
+from buildimpact.errors import InputError, LimitError, past_limit
 from buildimpact.settings import Limits
-from buildimpact.sources.member_counts import count_tar_members, count_zip_members
+from buildimpact.sources.member_counts import (
+    UNIT_RECORD_ENDINGS,
+    Counts,
+    count_tar_members,
+    count_zip_members,
+)
 from buildimpact.sources.source import RESOURCE_FORK, SKIPPED_FOLDERS, Member
 
 _ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
@@ -56,6 +61,7 @@ class Unpacker(contextlib.AbstractContextManager["Unpacker"]):
         self._limits = limits
         self._scratch = tempfile.SpooledTemporaryFile(max_size=8 << 20)  # noqa: SIM115
         self._members = 0
+        self._unit_records = 0
         self._unpacked_bytes = 0
 
     def __exit__(self, *_exception: object) -> None:
@@ -69,7 +75,7 @@ class Unpacker(contextlib.AbstractContextManager["Unpacker"]):
         sizes: dict[str, int] = {}
         try:
             if zipped:
-                self._expect(label, count_zip_members(stream))
+                self._expect(label, count_zip_members(stream, self._limits.members))
             entries = _zip_entries(stream) if zipped else self._tar_entries(label, stream)
             for stored_name, size, packed_ns, content in entries:
                 name = member_name(stored_name)
@@ -113,18 +119,23 @@ class Unpacker(contextlib.AbstractContextManager["Unpacker"]):
                 sample_bytes, sampled_at = stream.tell() - sampled_at, stream.tell()
                 guess = _SAMPLE_MEMBERS * (packed_bytes - sampled_at) / max(sample_bytes, 1)
                 room = self._limits.members - self._members
-                if counted := guess > room / 4 or not sample_bytes:
+                records = guess * self._unit_records / self._members
+                near = guess > room / 4 or records > (self._limits.unit_records - self._unit_records) / 4
+                if counted := near or not sample_bytes:
                     unpacked.seek(archive.offset)
                     self._expect(label, count_tar_members(unpacked, room, self._limits.unpacked_bytes))
             _check_tar_end(unpacked, archive.offset)
 
-    def _expect(self, label: str, more_members: int) -> None:
-        self._enforce(label, "members", self._members + more_members, "members")
+    def _expect(self, label: str, more: Counts) -> None:
+        self._enforce(label, "members", self._members + more.members, "members")
+        if self._unit_records + more.unit_records > self._limits.unit_records:
+            raise past_limit(label, self._limits.units, "units", "units")
 
     def _charge(self, label: str, name: str, size: int) -> None:
         self._members += 1
+        self._unit_records += name.encode(errors="replace").endswith(UNIT_RECORD_ENDINGS)
         self._unpacked_bytes += size
-        self._enforce(label, "members", self._members, "members")
+        self._expect(label, Counts())
         self._enforce(label, "unpacked_bytes", self._unpacked_bytes, "bytes when unpacked")
         self._enforce(label, "path_length", len(name), "characters in a member's name")
 
