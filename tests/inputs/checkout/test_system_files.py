@@ -5,6 +5,7 @@ import pytest
 
 from buildimpact.inputs.checkout.includes import enrich
 from buildimpact.inputs.checkout.parse_density import density_of
+from buildimpact.inputs.checkout.system.assumed_macros import assumed_macros
 from buildimpact.inputs.checkout.time_traces import read_traces
 from buildimpact.inputs.options import ReadOptions, ReadResult
 from buildimpact.model.records import Unit
@@ -88,7 +89,23 @@ def test_comments_and_macros_weigh_less_than_code(tmp_path, line_end):
     ]
     write_files(tmp_path, {str(n): text.replace("\n", line_end) for n, text in enumerate(texts)})
 
-    assert [density_of(str(tmp_path / str(n))) for n in range(3)] == pytest.approx([3, 20, 92], abs=4)
+    assert [density_of(str(tmp_path / str(n)), {}) for n in range(3)] == pytest.approx([3, 20, 92], abs=4)
+
+
+@pytest.mark.parametrize(("flags", "expected"), [("-std=c++11", 10), ("", 60), ("-std=c++20", 90)])
+def test_code_for_another_standard_or_platform_weighs_next_to_nothing(tmp_path, flags, expected):
+    def code(share):
+        return "x" * 1000 * share
+
+    text = f"""#ifndef GUARD\n{code(10)}
+        #if __cplusplus >= 201703L\n{code(50)}\n# if __cpp_concepts\n{code(30)}\n# endif
+        #elif 0\n{code(5)}\n#endif
+        #ifdef __GNUC__\n#else\n{code(5)}\n#endif\n#endif"""
+    command, _ = CommandParser(lambda _: None).parse(f"g++ {flags} -c a.cc", "/build", "a.cc")
+
+    density = density_of(str(write_files(tmp_path, {"a.h": text}) / "a.h"), assumed_macros(command, "a.cc"))
+
+    assert density == pytest.approx(expected, abs=3)
 
 
 SPANS = [(100, 300, "/src/inner.h"), (0, 1000, "../outer.h"), (1000, 50, "/src/inner.h")]

@@ -16,7 +16,7 @@ _START_C, _START_CPP = 200_000, 50_000
 _USUAL_FACTOR = 15
 _FACTORS = _USUAL_FACTOR * np.geomspace(1, 256, 17)
 # A factor e times the usual one must fit better by this much, summed over the logarithms of all times.
-_DOUBT = 0.5
+_DOUBT = 1
 
 
 def header_rates(

@@ -2,19 +2,26 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from functools import cache
+from itertools import chain, starmap
 from pathlib import Path
+from posixpath import splitext
 
 from buildimpact.inputs.checkout.file_paths import located
+from buildimpact.inputs.checkout.system.assumed_macros import assumed_macros
 from buildimpact.inputs.checkout.time_traces import Traces, read_traces
 from buildimpact.inputs.options import ReadResult
+from buildimpact.inputs.scan.conditions.expressions import UNKNOWN, evaluate
+from buildimpact.inputs.scan.conditions.predefined import Predefined
 from buildimpact.inputs.scan.parallel_lexing import in_processes
 from buildimpact.model.snapshot import Snapshot
 
 _COMMENT = re.compile(rb"/(?:/[^\n]*+|\*[^*]*+(?:\*++[^*/][^*]*+)*+(?:\*++/)?)")
 _DIRECTIVE = re.compile(rb"#(?:[^\n\\]++|\\\r?\n?)*+")
+_BRANCH = re.compile(rb"#[ \t]*+(ifdef|ifndef|if|elif|else|endif)\b((?:[^\n\\]++|\\\r?\n?)*+)")
+_AS_CONDITION = {"if": "{}", "elif": "{}", "ifdef": "defined {}", "ifndef": "!defined {}", "else": "1"}
 # Against a byte of code. Measured with gcc on C headers, some of which are nearly all comments or macros.
 _DIRECTIVE_COST, _SKIPPED_COST = 0.25, 0.03
 _BATCH_FILES = 2000
@@ -25,7 +32,13 @@ def with_parse_density(snapshot: Snapshot, tree: Path, result: ReadResult) -> Sn
         return snapshot
     places = {path: located(path, tree, result.build_dir) for path in snapshot.size_bytes}
     files = {path: file for path, file in places.items() if os.access(file, os.R_OK)}
-    everything = list(files.values())
+    macros = cache(assumed_macros)
+    # Each file is read as its first unit reads it.
+    readers = (snapshot.units[next(iter(snapshot.units_by_file.get(path, ())), 0)] for path in files)
+    everything = [
+        (file, macros(result.flags.get(unit.key), "unit" + splitext(unit.source)[1]))
+        for file, unit in zip(files.values(), readers, strict=True)
+    ]
     batches = [everything[start : start + _BATCH_FILES] for start in range(0, len(files), _BATCH_FILES)]
     found = in_processes(_densities, batches) if len(batches) > 2 else map(_densities, batches)
     snapshot = replace(snapshot, parse_density=dict(zip(files, chain.from_iterable(found), strict=True)))
@@ -33,10 +46,10 @@ def with_parse_density(snapshot: Snapshot, tree: Path, result: ReadResult) -> Sn
     return _traced(snapshot, traces) if traces else snapshot
 
 
-def density_of(file: str) -> int:
-    """The percentage of a file's bytes that are code, with a little for its directives and comments."""
+def density_of(file: str, macros: Predefined) -> int:
+    """The percentage of a file's bytes that are code, with a little for directives and what is skipped."""
     text = Path(file).read_bytes()
-    uncommented = _COMMENT.sub(b"", text)
+    uncommented = b"".join(_live_parts(_COMMENT.sub(b"", text), macros))
     written, code = (
         len(each.translate(None, b" \t\r\n")) for each in (uncommented, _DIRECTIVE.sub(b"", uncommented))
     )
@@ -44,8 +57,32 @@ def density_of(file: str) -> int:
     return round(100 * cost / len(text)) if text else 0
 
 
-def _densities(files: Sequence[str]) -> list[int]:
-    return list(map(density_of, files))
+def _live_parts(text: bytes, macros: Predefined) -> Iterator[bytes]:
+    """All but the branches that these macros alone switch off, such as those for a later standard."""
+    start, live = 0, True
+    # For each open #if: whether the text around it is live, and whether a further branch may be.
+    around: list[tuple[bool, bool]] = []
+    for branch in _BRANCH.finditer(text):
+        yield text[start : branch.start()] if live else b""
+        start, word = branch.end(), branch[1].decode()
+        if word.startswith("if"):
+            around.append((live, live))
+        if around:
+            outer, possible = around.pop()
+            if word == "endif":
+                live = outer
+                continue
+            condition = _AS_CONDITION[word].format(
+                branch[2].decode(errors="replace").replace("\\", " ").strip()
+            )
+            value = evaluate(condition, lambda name: macros.get(name, UNKNOWN)) if possible else False
+            live = value is not False
+            around.append((outer, possible and not value))
+    yield text[start:] if live else b""
+
+
+def _densities(files: Sequence[tuple[str, Predefined]]) -> list[int]:
+    return list(starmap(density_of, files))
 
 
 def _traced(snapshot: Snapshot, traces: Traces) -> Snapshot:

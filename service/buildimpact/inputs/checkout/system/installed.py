@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from buildimpact.inputs.checkout.parse_density import density_of
+from buildimpact.inputs.checkout.system.assumed_macros import assumed_macros
 from buildimpact.inputs.scan.conditions.directives import (
     COMPUTED,
     NEXT,
@@ -20,8 +21,7 @@ from buildimpact.inputs.scan.conditions.directives import (
     Inclusion,
     with_conditions,
 )
-from buildimpact.inputs.scan.conditions.expressions import Macro
-from buildimpact.inputs.scan.conditions.predefined import Predefined, this_platform, unit_macros
+from buildimpact.inputs.scan.conditions.predefined import Predefined
 from buildimpact.inputs.scan.conditions.preprocessor import Preprocessor
 from buildimpact.inputs.scan.conditions.program import Program
 from buildimpact.inputs.scan.lexing import Lexed, lex_whole
@@ -32,9 +32,6 @@ from buildimpact.model.snapshot import Snapshot
 from buildimpact.model.system_files import bare_name
 from buildimpact.toolchain.command_line import Flags
 
-# What gcc 11 to 15 and clang 16 and later assume for C++ where the command line says nothing.
-_CPP_DEFAULTS = {"__cplusplus": Macro("201703"), "_GNU_SOURCE": Macro("1")}
-_DEFAULTS = {"__STDC_HOSTED__": Macro("1"), "__STDC__": Macro("1"), "__GNUC__": Macro("12")}
 # The names that a compiler may define by itself. Any other, such as _GLIBCXX_DEBUG, is off until defined.
 _BUILT_IN = re.compile(r"__\w+__|__(?:cpp|has)_\w+")
 
@@ -50,14 +47,14 @@ def with_installed_header(
         return None
     if start in snapshot.size_bytes:
         return snapshot, start
-    followed = disk.followed(start, _macros(unit, flags))
+    followed = disk.followed(start, macros := assumed_macros(flags, unit.source))
     new = reached_from([start], lambda path: () if path in snapshot.size_bytes else followed[path])
     new.difference_update(snapshot.size_bytes)
     extended = replace(
         snapshot,
         includes={**snapshot.includes, **{path: followed[path] for path in new}},
         size_bytes={**snapshot.size_bytes, **{path: disk.lexed(path).size_bytes for path in new}},
-        parse_density={**snapshot.parse_density, **{path: density_of(path) for path in new}},
+        parse_density={**snapshot.parse_density, **{path: density_of(path, macros) for path in new}},
         system_names={**snapshot.system_names, start: f"<{bare_name(written)}>"},
     )
     return extended, start
@@ -75,14 +72,6 @@ def _search_path(snapshot: Snapshot, unit: Unit, flags: Flags | None, tree: Path
         if not Path(each).is_relative_to(tree.absolute())
     ]
     return [each for each in dict.fromkeys((*given, *ordered)) if is_absolute(each)]
-
-
-def _macros(unit: Unit, flags: Flags | None) -> Predefined:
-    given = dict(unit_macros(flags, unit.source, this_platform()) or {})
-    for name, usual in (_DEFAULTS if unit.source.endswith(".c") else _DEFAULTS | _CPP_DEFAULTS).items():
-        if name not in given or ((macro := given[name]) and not macro.body.isdigit()):
-            given[name] = usual
-    return given
 
 
 class _Disk:
