@@ -80,6 +80,18 @@ def test_a_change_whose_first_commit_is_over_budget_fails(name, engine, project,
     assert found == ([] if "fork" in name else [change.head])
 
 
+@pytest.mark.parametrize("branch", ["main", "feature"])
+def test_workflow_run_judges_all_commits_of_a_push_and_a_rerun_agrees(
+    branch, engine, project, change, tmp_path
+):
+    job = workflow_run(tmp_path, change, event="push", head_branch=branch, pull_requests=[])
+
+    reports = [push(engine, project.env | job, status=1) for _ in range(2)]
+
+    assert [(each["base"]["commit"], each["base"]["distance"]) for each in reports] == [(change.base, 0)] * 2
+    assert project.get(f"branches/{branch}")["head"] == change.head
+
+
 @pytest.mark.parametrize("fields", [{}, FORK, {"event": "push", "pull_requests": []}])
 def test_workflow_run_refuses_its_default_checkout(fields, engine, project, change, tmp_path):
     engine.git("checkout", "-q", "main")

@@ -41,6 +41,8 @@ class Job:
     # The branch's previous tip, and whether `commit` is known to descend from it.
     previous: str | None = None
     descends: bool = False
+    # The job builds a push, of any number of commits, and its event leaves the previous tip out.
+    previous_untold: bool = False
     # Whether CI says that the push rewrote the branch. None: it does not say.
     forced: bool | None = None
     # When `commit` was pushed to the branch. A rerun gives the same time.

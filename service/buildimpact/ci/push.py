@@ -71,6 +71,7 @@ def push_snapshot(
         commit = msgspec.structs.replace(commit, source_prefix=prefix, submodules=submodules)
     if commit.changed and (linked := behind_links(commit.changed, opened.tree, opened.snapshot)):
         commit = msgspec.structs.replace(commit, changed=(*commit.changed, *linked))
+    as_read = opened
     if opened.repository:
         opened = replace(
             opened, snapshot=checked_against_checkout(opened.snapshot, opened.repository, commit.id)
@@ -90,6 +91,10 @@ def push_snapshot(
             hint = f"{error.hint or ''} With --allow-offline the change is judged locally instead."
             raise UnavailableError(error.message, hint=hint.strip()) from error
         return _locally(push, opened, described, f"The upload failed: {error.message.rstrip('.')}.")
+    if push.job.previous_untold and report.base and report.base.distance and push.given == Given():
+        say("Its parent has no snapshot, so the push is taken to start after the last commit that has one.")
+        job = replace(push.job, previous=report.base.commit, descends=True, previous_untold=False)
+        return push_snapshot(replace(push, job=job), request, as_read, say)
     warnings = (*described.warnings, *_depth_advice(checkout, commit, report), *report.warnings)
     return Outcome(msgspec.structs.replace(report, warnings=warnings), push.service.link(commit.id))
 

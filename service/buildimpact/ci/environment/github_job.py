@@ -77,6 +77,7 @@ def _after_run(env: Environ, job: Job, event: Event, run: WorkflowRun) -> Job:
             job,
             commit=head,
             branch=run.head_branch,
+            previous_untold=run.event == "push",
             pushed_at=run.created_at if run.event == "push" else None,
             unrelated_checkout=None if on_default_branch or head == job.commit else job.commit,
         )
