@@ -1,6 +1,7 @@
 """`push` and `backfill --url` against the real service."""
 
 import json
+import socket
 
 import pytest
 
@@ -115,6 +116,17 @@ def test_a_service_that_is_down_fails_the_job_unless_that_is_allowed(engine, fla
     assert done.returncode == status
     assert "HTTP 503" in done.stderr
     assert ("This change rebuilds" in done.stdout) == (status == 0)
+
+
+def test_the_comment_gets_no_time_beyond_the_timeout(engine, tmp_path):
+    workspace, job = proposed(engine, tmp_path, files=FIXED)
+    with socket.create_server(("127.0.0.1", 0)) as silent, GitHub() as forge:
+        job |= {"GITHUB_API_URL": forge.url, "GITHUB_TOKEN": "reader", "BUILDIMPACT_PROJECT": "p"}
+        job |= {"BUILDIMPACT_URL": f"http://127.0.0.1:{silent.getsockname()[1]}"}
+        done = buildimpact("push", ".", "--timeout", "1", "--allow-offline", cwd=workspace.folder, env=job)
+
+    assert (done.returncode, forge.requests) == (0, []), done.stderr
+    assert "Raise --timeout. [comment_failed]" in done.stderr
 
 
 @pytest.mark.parametrize("ref", ["refs/tags/v1", "refs/heads/just-branched"])

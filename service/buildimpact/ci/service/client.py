@@ -74,8 +74,11 @@ class Service:
         self.uploaded_bytes = 0
 
     def start_exchange(self) -> None:
-        """From now on, all calls share one timeout."""
-        self._shared_deadline = time.monotonic() + self._timeout_seconds
+        """From the first time that this is called, all calls share one timeout."""
+        self._shared_deadline = self._deadline()
+
+    def seconds_left(self) -> float:
+        return self._deadline() - time.monotonic()
 
     def link(self, commit: str) -> str:
         query = urlencode({"variant": self._variant})

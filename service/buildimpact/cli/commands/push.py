@@ -50,7 +50,7 @@ if TYPE_CHECKING:
     default=300,
     show_default=True,
     metavar="SECONDS",
-    help="For the whole exchange with the service, retries included.",
+    help="For the whole exchange with the service and the forge, retries included.",
 )
 @jobs_flag
 @output_flags
@@ -114,7 +114,7 @@ def push(
     if job.service == github_job.GITHUB_ACTIONS:
         _tell_runner(outcome, opened, form)
     if comment and job.pull and job.pull.thread:
-        _comment(job.pull.thread, outcome, timeout)
+        _comment(job.pull.thread, outcome, service.seconds_left() if service else timeout)
     return exit_status(outcome.report.budget)
 
 
@@ -150,6 +150,9 @@ def _comment(thread: "Thread", outcome: "Outcome", seconds: float) -> None:
 
     if not thread.token:
         say(f"No comment was left: set {FORGE_TOKEN} to a token for {thread.forge}.")
+        return
+    if seconds <= 0:
+        say("warning: No comment was left: the service used up the time. Raise --timeout. [comment_failed]")
         return
     body = render_comment(outcome.report, outcome.link, BODY_LIMITS[thread.forge])
     try:
