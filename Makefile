@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint install bench constraints
+.PHONY: demo test lint install bench docs constraints
 
 demo: $(VENV)/.run
 	$(BIN)/buildimpact demo
@@ -26,6 +26,10 @@ bench: $(VENV)/.dev
 	$(BIN)/python -m compileall -q service
 	$(BIN)/python benchmarks/run_all.py --maps '$(MAPS)' --linux '$(LINUX)' --armnn '$(ARMNN)' \
 		--armnn-counts '$(ARMNN_COUNTS)' --armnn-commands '$(ARMNN_COMMANDS)'
+
+# Run this after changing a command's flags or help. A test compares the page with the commands.
+docs: $(VENV)/.dev
+	$(BIN)/python -m tests.manual.reference
 
 # Pin what a fresh install takes today.
 constraints:

@@ -33,6 +33,7 @@ _COMMANDS = (
     "demo",
     "db",
     "token",
+    "completion",
 )
 
 
@@ -55,7 +56,10 @@ class _Commands(click.Group):
 def buildimpact() -> None:
     """Count what a change to a C or C++ project rebuilds, and name the include to cut.
 
-    Exit status: 0 answered, 1 over budget, 2 could not answer.
+    Start with `buildimpact report .` in a checkout, or `buildimpact report build/` after a build. In the
+    output, a unit is one compilation, and a pair is a unit together with one project file that it reads.
+
+    The exit status is 0 for an answer, 1 if a budget is exceeded, and 2 if there is no answer.
     """
 
 

@@ -39,18 +39,36 @@ def _stacked(*decorators: Decorator) -> Decorator:
 
 
 _scan_flags = _stacked(
-    click.option("--units", type=_FILE, help="What is built: a compile_commands.json, or one source a line."),
     click.option(
-        "--include-dir", "include_dirs", multiple=True, metavar="DIR", help="Guide a scan. Repeatable."
+        "--units",
+        type=_FILE,
+        help="The sources that are really built: a compile_commands.json, "
+        "or a file with one path on each line.",
+    ),
+    click.option(
+        "--include-dir",
+        "include_dirs",
+        multiple=True,
+        metavar="DIR",
+        type=click.Path(readable=False),
+        help="A folder in which a scan looks for headers, like the compiler's -I. Repeatable.",
     ),
     click.option(
         "--platform",
         type=click.Choice(get_args(Platform), case_sensitive=False),
         help="The platform whose #if branches a scan follows. The default is linux.",
     ),
-    click.option("--root", metavar="DIR", help="The source root, as the input spells it. Normally inferred."),
-    click.option("--build-dir", metavar="DIR", help="The build folder, likewise."),
-    click.option("--config", type=_FILE, help="Use this in place of the checkout's .buildimpact.toml."),
+    click.option(
+        "--root",
+        metavar="DIR",
+        help="The top folder of the sources, as the input's own paths spell it. Normally inferred.",
+    ),
+    click.option(
+        "--build-dir",
+        metavar="DIR",
+        help="The build folder, as the input's own paths spell it. Normally inferred.",
+    ),
+    click.option("--config", type=_FILE, help="Read this file in place of the checkout's .buildimpact.toml."),
 )
 
 
@@ -79,7 +97,10 @@ input_flags = _stacked(
     click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=click.Path(path_type=Path)),
     _scan_flags,
     click.option(
-        "--basis", type=click.Choice(get_args(Basis)), help="Read the input as this. Normally the best."
+        "--basis",
+        type=click.Choice(get_args(Basis)),
+        help="Count from the compiler's records, Doxygen's output or a scan of the sources. "
+        "Normally a checkout is scanned, and other input is read in the most exact way that it allows.",
     ),
     click.option(
         "--configuration", metavar="NAME", help="Which of MSBuild's or Bazel's configurations to count."
@@ -90,7 +111,7 @@ input_flags = _stacked(
         callback=lambda _context, _parameter, wanted: _preprocessor() if wanted else None,
         help="Ask the compiler what each unit reads, without building. Runs the build's command lines.",
     ),
-    click.option("--system-files", is_flag=True, help="Rank files outside the source root too."),
+    click.option("--system-files", is_flag=True, help="Also rank system headers, such as <vector>."),
     _as_request,
 )
 checkout_flags = _stacked(
@@ -111,9 +132,15 @@ output_flags = _stacked(
         type=click.Choice(get_args(Format), case_sensitive=False),
         default="text",
         show_default=True,
+        help="The form of the output. Scripts should read json or csv.",
     ),
     click.option(
-        "--limit", type=click.IntRange(0), default=20, show_default=True, metavar="N", help="Rows; 0 for all."
+        "--limit",
+        type=click.IntRange(0),
+        default=20,
+        show_default=True,
+        metavar="N",
+        help="Show at most N rows of each table; 0 shows all.",
     ),
 )
 
@@ -123,7 +150,7 @@ jobs_flag = click.option(
     default=DEFAULT_JOBS,
     show_default=True,
     metavar="N",
-    help="Parallel jobs, for wall time.",
+    help="Estimate waiting times for a build with N parallel jobs.",
 )
 
 
@@ -135,7 +162,7 @@ window_flag = click.option(
     callback=lambda _context, _parameter, count: count or _ALL_COMMITS,
     show_default=True,
     metavar="N",
-    help="The recent commits to count rebuilds over; 0 for all.",
+    help="Count rebuilds over the last N commits; 0 takes all.",
 )
 
 
@@ -143,12 +170,16 @@ def changed_flags(command: Command) -> Command:
     """Hands the command `changed: Sequence[str] | None`."""
 
     @click.option(
-        "--changed", multiple=True, metavar="PATH", help="A changed file, in place of git's. Repeatable."
+        "--changed",
+        multiple=True,
+        metavar="PATH",
+        type=click.Path(readable=False),
+        help="Take this file as changed, and do not ask git. Repeatable.",
     )
     @click.option(
         "--changed-from",
         type=click.Path(dir_okay=False, allow_dash=True),
-        help="A file of changed paths, separated by lines or NULs; - for stdin.",
+        help="Read the changed paths from this file, one on each line or separated by NULs; - reads stdin.",
     )
     @functools.wraps(command)
     def with_changed(changed: Sequence[str], changed_from: str | None, **flags: Any) -> Any:

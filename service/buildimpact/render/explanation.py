@@ -78,8 +78,8 @@ def _chain(chain: Chain, path: str) -> Block:
 def _includers(report: HeaderReport) -> Table:
     implied = report.chain is not None and report.chain.kind == "implied"
     return Table(
-        f"{'Implied' if implied else 'Direct'} includers, by the units that they bring",
-        (">Units", ">Only here", "Includer"),
+        f"{'Implied' if implied else 'Direct'} includers, by how many units get the header through them",
+        (">Units", ">By no other way", "Includer"),
         [
             (count(row.units), count(row.only_units), Code(location(row.path, row.line)))
             for row in report.includers or ()
@@ -91,7 +91,7 @@ def _includers(report: HeaderReport) -> Table:
 def _units(report: HeaderReport) -> Table:
     return Table(
         "Units that read it",
-        (">Compile", "Source", "Unit"),
+        (">Compile time", "Source", "Unit"),
         [
             (
                 duration(row.compile_seconds),

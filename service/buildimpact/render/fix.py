@@ -27,7 +27,7 @@ def render_fix(report: FixReport, form: Format, limit: int) -> str:
         if report.stopped != "finished":
             blocks.append(Line(f"{_STOPS[report.stopped]}. A longer one may save more."))
         rejected = report.rejected[: min(limit, 10) if limit else None]
-        title = f"The dearest includes that stay ({len(rejected):,} of {report.total_rejected:,})"
+        title = f"The costliest includes that stay ({len(rejected):,} of {report.total_rejected:,})"
         blocks.append(Items(title, [_rejection(each, form) for each in rejected]))
         return [*blocks, warning_items(report.warnings)] if form == "markdown" else blocks
 
@@ -49,7 +49,7 @@ def _patch(report: FixReport, limit: int) -> list[Block]:
         Line(headline, strong=True),
         Table(
             "Totals",
-            ("Build", ">Parsed", ">Pairs"),
+            ("Clean build", ">Bytes parsed", ">Pairs"),
             [
                 (name, size(e.parsed_bytes), count(e.pairs))
                 for name, e in (("Before", before), ("After", after))
@@ -61,11 +61,11 @@ def _patch(report: FixReport, limit: int) -> list[Block]:
         ),
         Table(
             "Edits",
-            (">Saves", ">Pairs", ">Units", "Include", "Of", "Edit"),
+            (">Bytes saved", ">Pairs saved", ">Units", "Where", "Included", "Edit"),
             [_row(each) for each in fixes[: limit or None]],
             len(fixes),
         ),
-        Items("Not proved: no given build compiles these, and they reach an edited file", unproved),
+        Items("Not proved: these files read an edited file, but none of the builds compiles them", unproved),
     ]
 
 

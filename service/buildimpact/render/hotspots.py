@@ -34,7 +34,7 @@ def headline(report: HotspotReport) -> str:
 def _table(title: str, rows: Sequence[Hotspot], total: int) -> Table:
     return Table(
         title,
-        (">#", ">Rebuilds", ">Share", ">Compile", ">Edits", ">Units now", "Path"),
+        (">#", ">Rebuilds caused", ">Share", ">Compile time", ">Edits", ">Units today", "Path"),
         [
             (
                 str(row.rank),

@@ -23,12 +23,15 @@ from buildimpact.workflows.local import LocalSubject
 @click.command()
 @input_flags
 @changed_flags
-@click.option("--base", metavar="REF", help="Take the branch since it left REF as the change.")
+@click.option(
+    "--base", metavar="REF", help="Take all that the branch changed since it left REF as the change."
+)
 @click.option(
     "--list",
     "kind",
     type=click.Choice(get_args(ListKind), case_sensitive=False),
-    help="Print only these, one a line. to-build is the targets, and those that the tests need.",
+    help="Print only this list, one name on each line. to-build holds the affected targets, and the "
+    "targets that the affected tests need.",
 )
 @click.option("--null", "-0", is_flag=True, help="End each name of --list with a NUL, for xargs -0.")
 @click.option(
@@ -56,6 +59,11 @@ def affected(
 
     INPUT is a build folder; with --preprocess it need only be configured. The change is the uncommitted work
     or, on a clean tree, the last commit. A list may be too long, and then says why, but is never too short.
+
+    \b
+    Examples:
+      buildimpact affected build/ --preprocess --base main
+      buildimpact affected build/ --base main --list tests
     """
     if sum((kind is not None, ctest_exclude, form != "text")) > 1:
         raise click.UsageError(

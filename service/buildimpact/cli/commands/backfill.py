@@ -30,7 +30,14 @@ from buildimpact.workflows.backfill import (
 
 @click.command(short_help="Scan and record a checkout's history.")
 @checkout_flags
-@click.option("--project", required=True, envvar="BUILDIMPACT_PROJECT", show_envvar=True, metavar="NAME")
+@click.option(
+    "--project",
+    required=True,
+    envvar="BUILDIMPACT_PROJECT",
+    show_envvar=True,
+    metavar="NAME",
+    help="The project to record the commits in. It is created if it is new.",
+)
 @click.option(
     "--url",
     envvar="BUILDIMPACT_URL",
@@ -38,13 +45,25 @@ from buildimpact.workflows.backfill import (
     metavar="URL",
     help="Record in this service, with BUILDIMPACT_TOKEN, and not in the local database.",
 )
-@click.option("--variant", default=SCAN_VARIANT, show_default=True, metavar="NAME")
-@click.option("--max-commits", type=click.IntRange(0), default=0, metavar="N", help="Only the newest N.")
+@click.option(
+    "--variant",
+    default=SCAN_VARIANT,
+    show_default=True,
+    metavar="NAME",
+    help="The variant to record them in.",
+)
+@click.option(
+    "--max-commits", type=click.IntRange(0), default=0, metavar="N", help="Record only the newest N commits."
+)
 @click.option("--ref", default="HEAD", show_default=True, metavar="REF", help="The newest commit to record.")
 @click.option(
     "--branch", metavar="NAME", help="Record every commit under this branch. Normally that of --ref."
 )
-@click.option("--rescan", is_flag=True, help="Scan again the commits that were scanned by another method.")
+@click.option(
+    "--rescan",
+    is_flag=True,
+    help="Scan again the commits that were scanned for another platform, or by an earlier method.",
+)
 def backfill(
     request: InputRequest,
     project: str,
@@ -59,6 +78,10 @@ def backfill(
 
     Commits that are already recorded are left as they are, so an interrupted run resumes. Those that a
     feature branch shares with the default branch are recorded under the default branch.
+
+    \b
+    Examples:
+      buildimpact backfill . --project engine
     """
     checked_name(project, "project")
     checked_name(variant, "variant")

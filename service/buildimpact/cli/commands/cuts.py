@@ -15,12 +15,17 @@ from buildimpact.workflows.local import LocalSubject
 
 @click.command()
 @input_flags
-@click.option("--plan", type=click.IntRange(1, MAX_PLAN_STEPS), metavar="N", help="The best N cuts together.")
-@click.option("--third-party", is_flag=True, help="Offer includes in system and third-party files too.")
+@click.option(
+    "--plan",
+    type=click.IntRange(1, MAX_PLAN_STEPS),
+    metavar="N",
+    help="Choose the N cuts that save the most together.",
+)
+@click.option("--third-party", is_flag=True, help="Also list includes in system and third-party files.")
 @click.option(
     "--sort",
     type=click.Choice(get_args(Measure), case_sensitive=False),
-    help="Rank and plan by this. Normally the first of them that is known.",
+    help="Rank and plan by this measure. Normally the first of these that the input allows.",
 )
 @click.option("--search", metavar="TEXT", help="List only includes with TEXT in either path.")
 @window_flag
@@ -38,6 +43,11 @@ def cuts(
     """Rank includes by what removing each one would save.
 
     This needs direct includes: a checkout, Doxygen's XML or HTML, or a build folder with its checkout.
+
+    \b
+    Examples:
+      buildimpact cuts build/
+      buildimpact cuts . --plan 5
     """
     # `--help` imports every command, and must not wait for numpy.
     from buildimpact.workflows.cuts import best_cuts

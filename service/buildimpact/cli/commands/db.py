@@ -32,7 +32,7 @@ def configured_store() -> Iterator["Store"]:
 
 @click.group()
 def db() -> None:
-    """Look after the database that BUILDIMPACT_DATABASE_URL names."""
+    """Upgrade, prune, export or import the database that BUILDIMPACT_DATABASE_URL names."""
 
 
 @db.command()
@@ -44,12 +44,21 @@ def upgrade() -> None:
 
 
 @db.command()
-@click.option("--older-than", type=click.IntRange(0, 100_000), metavar="DAYS", help="By the commit's date.")
-@click.option("--branch", multiple=True, metavar="GLOB", help="Only these branches. Repeatable.")
-@click.option("--keep-branch", multiple=True, metavar="GLOB", help="Never these branches. Repeatable.")
-@click.option("--project", metavar="NAME", help="Only this project.")
-@click.option("--variant", metavar="NAME", help="Only this variant.")
-@click.option("--dry-run", is_flag=True, help="Show what would go, and delete nothing.")
+@click.option(
+    "--older-than",
+    type=click.IntRange(0, 100_000),
+    metavar="DAYS",
+    help="Delete only commits that were made more than DAYS days ago.",
+)
+@click.option(
+    "--branch", multiple=True, metavar="GLOB", help="Delete only from the branches that match. Repeatable."
+)
+@click.option(
+    "--keep-branch", multiple=True, metavar="GLOB", help="Keep the branches that match. Repeatable."
+)
+@click.option("--project", metavar="NAME", help="Delete only in this project.")
+@click.option("--variant", metavar="NAME", help="Delete only in this variant.")
+@click.option("--dry-run", is_flag=True, help="Show what would be deleted, and delete nothing.")
 def prune(
     older_than: int | None,
     branch: tuple[str, ...],
@@ -60,8 +69,12 @@ def prune(
 ) -> None:
     """Delete commits by age and branch.
 
-    A commit goes if it meets every condition given. Without --branch, the default branch's newest commit
-    stays. Background jobs that finished over a day ago go too.
+    A commit is deleted if it meets every condition given. Without --branch, the default branch's newest
+    commit is kept. Background jobs that finished over a day ago are deleted too.
+
+    \b
+    Examples:
+      buildimpact db prune --older-than 30 --branch 'pull/*' --dry-run
     """
     from buildimpact.store.commits import pruning
     from buildimpact.store.jobs import KEEP_FINISHED
@@ -100,7 +113,7 @@ def export(file: Path) -> None:
 @click.argument("file", type=_FILE)
 @click.option("--replace", is_flag=True, help="Overwrite commits that are stored with other content.")
 def import_(file: Path, replace: bool) -> None:
-    """Add an export to the database: all of it, or nothing."""
+    """Add the export in FILE to the database. If that fails, nothing is changed."""
     from buildimpact.store.transfer import import_database
 
     with configured_store() as store:

@@ -2,6 +2,7 @@
 
 import contextlib
 import signal
+from pathlib import Path
 
 import click
 
@@ -19,10 +20,35 @@ _ROWS = 10
     default=8000,
     envvar="PORT",
     metavar="N",
-    help="0 takes a free one.",
+    help="The port to listen on. Normally PORT, or 8000; 0 takes a free one.",
 )
-def demo(port: int) -> None:
-    """Serve a sample project's history, uploaded through the real API. Nothing is kept."""
+@click.option(
+    "--write",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Do not serve, but create DIR as a git checkout of the sample project.",
+)
+def demo(port: int, folder: Path | None) -> None:
+    """Show the dashboard on a sample project, or write that project to a folder.
+
+    The sample's history is uploaded to a temporary service, and nothing is kept when that stops.
+
+    \b
+    Examples:
+      buildimpact demo
+      buildimpact demo --write engine
+    """
+    if folder is None:
+        _serve(port)
+        return
+    from buildimpact.demo.checkout import write_checkout
+
+    write_checkout(folder)
+    say(f"Wrote the sample project to {folder}. In that folder, try: buildimpact report .")
+
+
+def _serve(port: int) -> None:
     from buildimpact.ci.service.client import Service
     from buildimpact.demo.builds import pushed
     from buildimpact.demo.commits import VARIANTS, sample_commits

@@ -25,25 +25,41 @@ from buildimpact.settings import load_settings
 @click.option(
     "--output", type=click.Path(dir_okay=False, path_type=Path), help="Write a patch for `git apply`."
 )
-@click.option("--apply", is_flag=True, help="Edit the checkout.")
+@click.option("--apply", is_flag=True, help="Make the edits in the checkout.")
 @click.option("--base", metavar="REF", help="Try only the includes that were added since REF.")
-@click.option("--only", multiple=True, metavar="GLOB", help="Edit only these files. Repeatable.")
-@click.option("--public", is_flag=True, help="Edit installed headers too. Their users may have to follow.")
+@click.option(
+    "--only", multiple=True, metavar="GLOB", help="Edit only the files that match GLOB. Repeatable."
+)
+@click.option(
+    "--public",
+    is_flag=True,
+    help="Also edit installed headers. Their users may then need includes of their own.",
+)
 @click.option(
     "--time-limit",
     "time_limit_seconds",
     type=click.FloatRange(0, min_open=True),
     metavar="SECONDS",
-    help="Stop then, with the best patch proved so far.",
+    help="Stop after this time, with the best patch proved so far.",
 )
-@click.option("--jobs", type=click.IntRange(1), metavar="N", help="Compilers at a time. Normally one a core.")
-@click.option("--root", metavar="DIR", help="The checkout. Normally inferred.")
+@click.option(
+    "--jobs",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Run N compilers at a time. Normally one for each core.",
+)
+@click.option("--root", metavar="DIR", help="The top folder of the checkout. Normally inferred.")
 @output_flags
 def fix(output: Path | None, apply: bool, form: Format, limit: int, **flags: Any) -> None:
     """Write a patch that removes costly includes, and prove that it changes no code.
 
     BUILD is a build folder of gcc or clang on this machine. Give several, and the proof holds for them all.
     This runs the build's compile commands, on a copy. Ctrl-C gives the best patch proved so far.
+
+    \b
+    Examples:
+      buildimpact fix build/ --output fix.patch
+      buildimpact fix build/ --base main --apply
     """
     # `--help` imports every command, and must not wait for these.
     from buildimpact.fixes.patch import apply_edits, as_patch

@@ -21,12 +21,21 @@ from buildimpact.workflows.hotspots import find_hotspots
     default=DEFAULT_WINDOW,
     show_default=True,
     metavar="N",
-    help="The window; 0 for all.",
+    help="Count the last N commits; 0 takes all.",
 )
-@click.option("--ref", metavar="REF", help="The newest commit of the window. Normally the default branch's.")
+@click.option(
+    "--ref", metavar="REF", help="The newest commit to count. Normally the head of the default branch."
+)
 @output_flags
 def hotspots(request: InputRequest, max_commits: int, ref: str | None, form: Format, limit: int) -> None:
-    """Rank headers and folders by what their edits have really cost."""
+    """Rank headers and folders by what their edits have really cost.
+
+    This scans the history of CHECKOUT, and charges each rebuilt unit to the changed files that it reads.
+
+    \b
+    Examples:
+      buildimpact hotspots . --max-commits 200
+    """
     ref = ref or default_ref(request.inputs[0])
     history = open_history(request, ref, max_commits + 1 if max_commits else None)
     walked = with_progress(history.walk(), len(history.ids), f"Scanning {ref}")

@@ -20,10 +20,12 @@ from buildimpact.render.precompile import render_precompile
 @click.option(
     "--output",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Write the advice. For CMake, include() the file at the end of the top CMakeLists.txt.",
+    help="Write the advice to this file. For CMake, include() it at the end of the top CMakeLists.txt.",
 )
 @click.option("--measure", is_flag=True, help="Check the advice by compiling in a temporary folder.")
-@click.option("--jobs", type=click.IntRange(1), metavar="N", help="Compilers at a time, for --measure.")
+@click.option(
+    "--jobs", type=click.IntRange(1), metavar="N", help="With --measure, run N compilers at a time."
+)
 @window_flag
 @output_flags
 def precompile(
@@ -37,8 +39,12 @@ def precompile(
 ) -> None:
     """Choose the headers that each target should precompile.
 
-    INPUT is a build folder. Give several configurations, and the advice for the first holds only headers that
-    the others read too.
+    INPUT is a build folder. If you give the folders of several configurations, the advice is for the first,
+    and holds only headers that the others read too.
+
+    \b
+    Examples:
+      buildimpact precompile build/ --output precompiled.cmake
     """
     # `--help` imports every command, and must not wait for these.
     from buildimpact.inputs.local_commands import local_build

@@ -30,27 +30,57 @@ if TYPE_CHECKING:
 
 @click.command(short_help="Upload a commit from CI, gate on its budget, and comment.")
 @input_flags
-@click.option("--url", envvar="BUILDIMPACT_URL", show_envvar=True, metavar="URL", help="The service.")
-@click.option("--project", envvar="BUILDIMPACT_PROJECT", show_envvar=True, metavar="NAME")
 @click.option(
-    "--variant", default=DEFAULT_VARIANT, show_default=True, metavar="NAME", help="The build configuration."
+    "--url", envvar="BUILDIMPACT_URL", show_envvar=True, metavar="URL", help="The address of the service."
+)
+@click.option(
+    "--project",
+    envvar="BUILDIMPACT_PROJECT",
+    show_envvar=True,
+    metavar="NAME",
+    help="The project to record the commit in. The first upload creates it.",
+)
+@click.option(
+    "--variant",
+    default=DEFAULT_VARIANT,
+    show_default=True,
+    metavar="NAME",
+    help="A name for the build configuration. Each has its own history.",
 )
 @click.option("--commit", metavar="SHA", help="The commit that was built. Normally the one checked out.")
-@click.option("--parent", metavar="SHA", help="Its first parent; also the base, unless --base is given.")
-@click.option("--base", metavar="SHA", help="Compare with this commit or, given a branch, the merge base.")
-@click.option("--branch", metavar="NAME", help="The branch to record it under.")
-@click.option("--pull-request", metavar="N|URL", help="The pull request, where CI does not name it.")
+@click.option(
+    "--parent", metavar="SHA", help="The commit's first parent. It is also the base, unless --base is given."
+)
+@click.option(
+    "--base",
+    metavar="SHA",
+    help="Compare with this commit. A branch's name stands for the merge base with that branch.",
+)
+@click.option("--branch", metavar="NAME", help="The branch to record the commit under.")
+@click.option(
+    "--pull-request",
+    metavar="N|URL",
+    help="The pull request's number or web address, where CI does not name it.",
+)
 @changed_flags
-@click.option("--comment/--no-comment", default=True, help="Keep a comment on the pull request.")
+@click.option(
+    "--comment/--no-comment",
+    default=True,
+    help="Write or update a comment on the pull request. On by default.",
+)
 @click.option("--allow-offline", is_flag=True, help="If the service is down, judge the change locally.")
-@click.option("--replace", is_flag=True, help="Replace the commit's snapshot, even one that is better.")
+@click.option(
+    "--replace",
+    is_flag=True,
+    help="Replace the commit's stored snapshot, even with a partial build or another kind of input.",
+)
 @click.option(
     "--timeout",
     type=click.IntRange(1, 86_400),
     default=300,
     show_default=True,
     metavar="SECONDS",
-    help="For the whole exchange with the service and the forge, retries included.",
+    help="The time allowed for the whole exchange with the service and the forge, retries included.",
 )
 @jobs_flag
 @output_flags
@@ -73,7 +103,11 @@ def push(
     """Upload a commit's snapshot, compare it with its base, gate on the budget, and comment.
 
     The commit, its base, branch, pull request and changed files come from git and the CI service; flags
-    override them. The token is BUILDIMPACT_TOKEN.
+    override them. The token is read from BUILDIMPACT_TOKEN.
+
+    \b
+    Examples:
+      buildimpact push build/ --url https://buildimpact.example.com --project engine
     """
     from buildimpact.ci import github_actions
     from buildimpact.ci.built_commit import Given

@@ -17,7 +17,9 @@ from buildimpact.workflows.report import report_on
 @click.command()
 @input_flags
 @changed_flags
-@click.option("--base", metavar="REF", help="Cost the branch since it left REF.")
+@click.option(
+    "--base", metavar="REF", help="Take all that the branch changed since it left REF as the change."
+)
 @jobs_flag
 @output_flags
 def report(
@@ -28,10 +30,17 @@ def report(
     form: Format,
     limit: int,
 ) -> int:
-    """Rank headers by what editing them rebuilds, and cost a change.
+    """Rank headers by what editing them rebuilds, and show what a change costs.
 
     INPUT is a build folder, Doxygen's output or a checkout, as files, folders or archives. In a checkout
-    the change is the uncommitted work or, on a clean tree, the last commit.
+    the change is the uncommitted work or, on a clean tree, the last commit. The exit status is 1 if the
+    change exceeds the budget in .buildimpact.toml.
+
+    \b
+    Examples:
+      buildimpact report .
+      buildimpact report build/ --base main
+      buildimpact report build/ --changed include/mesh.h
     """
     answer = report_on(
         LocalSubject(open_and_say(request)), Page(limit), base=base, changed=changed, jobs=jobs

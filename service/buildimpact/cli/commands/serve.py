@@ -13,9 +13,12 @@ from buildimpact.settings import ALL_SETTINGS, load_settings
 @click.command()
 @click.option("--host", help="The address to listen on. Normally 127.0.0.1.")
 @click.option(
-    "--port", type=click.IntRange(0, 65535), metavar="N", help="Normally PORT, or 8000. 0 takes a free one."
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    help="The port to listen on. Normally PORT, or 8000; 0 takes a free one.",
 )
-@click.option("--no-auth", is_flag=True, help="Ask for no tokens. Only on a loopback address.")
+@click.option("--no-auth", is_flag=True, help="Ask for no tokens. This works only on a loopback address.")
 def serve(host: str | None, port: int | None, no_auth: bool) -> None:
     """Run the API and the dashboard.
 

@@ -19,8 +19,18 @@ def token() -> None:
 
 
 @token.command()
-@click.option("--project", metavar="NAME", help="It need not exist yet. Leave out for an admin of all.")
-@click.option("--scope", type=click.Choice(["read", "write", "admin"], case_sensitive=False), required=True)
+@click.option(
+    "--project",
+    metavar="NAME",
+    help="The project that the token is for, which need not exist yet. "
+    "Leave it out for an admin of all projects.",
+)
+@click.option(
+    "--scope",
+    type=click.Choice(["read", "write", "admin"], case_sensitive=False),
+    required=True,
+    help="write may also upload, and admin may also change or delete the project.",
+)
 @click.option("--label", metavar="TEXT", help="What the token is for, shown by `token list`.")
 def create(project: str | None, scope: "Scope", label: str | None) -> None:
     """Print a new token. Only its hash is stored, so it cannot be shown again."""
@@ -35,9 +45,9 @@ def create(project: str | None, scope: "Scope", label: str | None) -> None:
 
 
 @token.command("list")
-@click.option("--project", metavar="NAME", help="Only this project's.")
+@click.option("--project", metavar="NAME", help="List only this project's tokens.")
 def list_(project: str | None) -> None:
-    """Show each token's id, never the token."""
+    """List the tokens by their ids. The tokens themselves are not stored."""
     with configured_store() as store:
         store.prepare()
         tokens = store.tokens.list(project)
@@ -59,7 +69,7 @@ def list_(project: str | None) -> None:
 @token.command()
 @click.argument("token_id", metavar="ID")
 def revoke(token_id: str) -> None:
-    """End a token at once. ID is from `token list`, or the token itself."""
+    """Revoke a token, with immediate effect. ID is from `token list`, or the token itself."""
     with configured_store() as store:
         store.prepare()
         click.echo(f"Revoked token {store.tokens.revoke(token_id.strip()).id}.")

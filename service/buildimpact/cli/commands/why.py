@@ -13,14 +13,31 @@ from buildimpact.workflows.why import explain
 
 @click.command()
 @input_flags
-@click.option("--header", required=True, metavar="PATH", help="Its path, or any unique ending of it.")
-@click.option("--unit", metavar="PATH", help="Start the chain at this source or object file.")
+@click.option(
+    "--header",
+    required=True,
+    metavar="PATH",
+    type=click.Path(readable=False),
+    help="The header's path or any unique ending of it, or a name such as '<regex>'.",
+)
+@click.option(
+    "--unit",
+    metavar="PATH",
+    type=click.Path(readable=False),
+    help="Start the chain of includes at this source or object file.",
+)
 @jobs_flag
 @output_flags
 def why(request: InputRequest, header: str, unit: str | None, jobs: int, form: Format, limit: int) -> None:
     """Show how units come to read a header, and what it costs.
 
-    It has two costs: what editing it rebuilds, and what including it adds to every clean build.
+    A header has two costs: what editing it rebuilds, and what including it adds to every clean build. INPUT
+    is a build folder, Doxygen's output or a checkout.
+
+    \b
+    Examples:
+      buildimpact why . --header config.h --unit src/main.cpp
+      buildimpact why build/ --header '<regex>'
     """
     answer = explain(LocalSubject(open_and_say(request)), header, Page(limit), unit=unit, jobs=jobs)
     show(render_header(answer, form), answer.warnings)
