@@ -78,7 +78,7 @@ def _included_on(snapshot: Snapshot, includer: str, line: int) -> str:
         nearest = sorted(by_line, key=lambda number: abs(number - line))
         named = [f"{number} ({snapshot.name_of(by_line[number])})" for number in nearest]
         raise NotFoundError(
-            f"{includer}:{line} is no known include",
+            f"no include is known at {includer}:{line}",
             hint=f"The nearest are on lines {examples(named)}.",
         )
     return by_line[line]

@@ -231,8 +231,9 @@ def _gaps(repository: Repository | None, commit: Commit, job: Job) -> Iterator[N
     base = commit.compared_with
     if repository is None and job.service and commit.changed is None:
         message = (
-            f"No git checkout here holds {commit.id[:8]}, so the changed files are unknown, and CI's word is "
-            "taken for the base. Run in the checkout, with git installed; in a container, set safe.directory."
+            f"No git checkout here holds {commit.id[:8]}, so the changed files are unknown, and the base is "
+            "the one that CI names. Run in the checkout, with git installed; in a container, set "
+            "safe.directory."
         )
         yield Notice("no_checkout", message)
     if base is None and job.pull:

@@ -213,7 +213,7 @@ class Assessment:
             earlier = self.baseline.snapshot if self.baseline else None
             found += check_without_checkout(self.budget, self.head, earlier)
         if self.baseline and (doubt := self._obstacle):
-            message = f"There are no deltas or regressions. {doubt.reason} {doubt.next_step}"
+            message = f"The commit cannot be compared with its base. {doubt.reason} {doubt.next_step}"
             found.append(Notice("base_not_comparable", message))
         if self._sides and self._sides.head.include_kind != "none":
             found += self._sides.warnings
@@ -221,8 +221,8 @@ class Assessment:
             found += partial_cost(self.head)
         if self.baseline and (base := self.baseline.found).distance:
             message = (
-                f"The base {base.requested[:8]} has no snapshot, so deltas are against {base.commit[:8]}, "
-                f"{base.distance:,} before it, and only includes in the changed files are blamed. "
+                f"The base {base.requested[:8]} has no snapshot, so its ancestor {base.commit[:8]} stands "
+                f"in, at a distance of {base.distance:,}. Only includes in the changed files are blamed. "
                 "Upload every commit of the base branch."
             )
             found.append(Notice("base_distant", message))

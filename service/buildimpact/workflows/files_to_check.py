@@ -13,7 +13,10 @@ from buildimpact.workflows.subject import Subject
 def files_to_check(subject: Subject, include: str, page: Page) -> FilesToCheck:
     """`include` is typed as `a.h -> b.h` or `a.h:12`."""
     if page.sort:
-        raise InputError("the files to check come nearest first", hint="Leave out the sort.")
+        raise InputError(
+            "the files to check cannot be sorted",
+            hint="They are always listed nearest first. Leave out `sort`.",
+        )
     snapshot = subject.snapshot
     require_direct_includes(snapshot)
     edge = existing_include(snapshot, include, subject.file_named)

@@ -80,7 +80,7 @@ def _warnings(subject: Subject, recent: Sequence[object] | None, hazards: Hazard
         yield from subject.prices.warnings()
     else:
         message = (
-            "There are no timings, so savings are only shares, by the files' sizes. "
+            "There are no timings, so savings are percentages, estimated from the files' sizes. "
             "Build with Ninja, or pass --measure."
         )
         yield Notice("timings_unknown", message)

@@ -47,7 +47,7 @@ def whole_gaps(snapshot: Snapshot) -> Iterator[Notice]:
     found = [warning for warning in snapshot.warnings if warning.code in codes]
     yield from found
     if not found and (ALL_UNITS in snapshot.doubts or not (snapshot.complete or located)):
-        yield Notice("records_incomplete", f"The records are not of the whole build. {_ASK_THE_COMPILER}")
+        yield Notice("records_incomplete", f"The records cover only part of the build. {_ASK_THE_COMPILER}")
 
 
 def doubtful_units(snapshot: Snapshot, certain: FrozenBitMap) -> Iterator[tuple[FrozenBitMap, Notice]]:

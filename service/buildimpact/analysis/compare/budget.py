@@ -55,7 +55,9 @@ def _rebuilt_units(budget: Budget, evidence: Evidence) -> Iterator[Violation]:
 
 def _rebuilt_seconds(budget: Budget, evidence: Evidence) -> Iterator[Violation]:
     if (seconds := evidence.rebuilt("compile_seconds")) > (limit := budget.max_rebuild_seconds or 0):
-        yield Violation("max_rebuild_seconds", f"The change rebuilds {seconds:,} s; the budget is {limit:,}.")
+        yield Violation(
+            "max_rebuild_seconds", f"The change takes {seconds:,} s to compile; the budget is {limit:,} s."
+        )
 
 
 def _pairs(budget: Budget, evidence: Evidence) -> Iterator[Violation]:

@@ -52,7 +52,7 @@ class LacksEvidenceError(Exception):
 
 _INCOMPLETE = Doubt(
     "incomplete",
-    "This snapshot is not of the whole build.",
+    "This snapshot covers only part of the build.",
     "Supply what the warnings say is missing, and try again.",
 )
 _NO_BASE = Doubt(
@@ -63,7 +63,7 @@ _NO_BASE = Doubt(
 )
 _BASE_INCOMPLETE = Doubt(
     "base_incomplete",
-    "The base's snapshot is not of the whole build.",
+    "The base's snapshot covers only part of the build.",
     "Build the base in full and push it again, or rebase onto a later commit.",
 )
 _BASE_STALE = Doubt(
@@ -74,7 +74,7 @@ _BASE_STALE = Doubt(
 )
 _BLIND_STAND_IN = Doubt(
     "base_distant",
-    "The base is an older stand-in, and no changed files are named.",
+    "The base has no snapshot. An older commit can stand in only if the changed files are known.",
     "Push the base's build, or give the changed files.",
 )
 _NO_INCLUDES = Doubt(
@@ -93,7 +93,7 @@ _NO_TIMINGS = Doubt(
 _CACHED_TIMINGS = Doubt(
     "timings_look_cached",
     "Most timings look like hits of a compiler cache, so the seconds are too low.",
-    "Push one build that no cache served.",
+    "Push one build that was made without the cache.",
 )
 
 
@@ -114,7 +114,7 @@ def obstacle(
     if not base.complete:
         return _BASE_INCOMPLETE
     if base.basis != head.basis:
-        reason = f"The base's basis is {base.basis}, and this snapshot's is {head.basis}."
+        reason = f"The base was counted from {base.basis} input, and this commit from {head.basis} input."
         return Doubt("basis_differs", reason, "Push the same kind of input for both, or use two variants.")
     if base.scan_method != head.scan_method:
         before, now = described(base.scan_method), described(head.scan_method)

@@ -48,7 +48,7 @@ def on_one_toolchain(base: Snapshot, head: Snapshot) -> Sides:
     names = examples([base.name_of(path) for path, *_ in resized])
     message = (
         f"The compiler or an installed library is not the base's: system headers differ ({len(resized):,}), "
-        f"such as {names}. What that costs is blamed on no line, and new includes are priced as it is now."
+        f"such as {names}. No include is blamed for that, and new includes are priced with the new headers."
     )
     return Sides(rebased, head, True, (Notice(TOOLCHAIN_CHANGED, message),))
 

@@ -59,7 +59,8 @@ class Adviser:
         alike: dict[object, list[Group]] = defaultdict(list)
         for number, group in enumerate(self._groups):
             if not group.units:
-                reason = f"No unit could use one. {group.skipped[0].path}: {group.skipped[0].reason}"
+                first = group.skipped[0]
+                reason = f"No unit could use a precompiled header. {first.path}: {first.reason}"
                 yield NoAdvice(group.target, group.language, len(group.everyone), reason)
             elif group.maker is not None:
                 alike["using", group.maker].append(group)

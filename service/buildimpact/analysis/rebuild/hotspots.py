@@ -124,7 +124,7 @@ def _warnings(commits: int, costed: int, timed: int) -> Iterator[Notice]:
         yield Notice(
             "timings_partial",
             f"Only {timed:,} of {costed:,} commits have timings, so the ranking is by units. "
-            "Choose a shorter window to rank by seconds.",
+            "Count fewer commits to rank by seconds.",
         )
 
 

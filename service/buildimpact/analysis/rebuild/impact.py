@@ -118,7 +118,7 @@ def measure_impact(
     if scripts and (by_command is None or by_generated is None):
         message = (
             f"Build scripts changed ({examples(scripts)}), and units whose flags or generated headers "
-            "changed with them are not counted. That takes uploads of this commit's and its base's builds."
+            "changed with them are not counted. To count them, push the builds of this commit and its base."
         )
         warnings = [*warnings, Notice("build_scripts_changed", message)]
     return Impact(

@@ -16,7 +16,7 @@ def spellings_at_base(root: str, ref: str) -> dict[str, set[str]]:
     head = repository and repository.resolve("HEAD")
     if not (repository and head):
         raise InputError(
-            f"--base needs a git checkout with a commit, and {root} is none", hint="Leave it out."
+            f"--base needs a git checkout with a commit, and {root} is not one", hint="Leave it out."
         )
     base = merge_base(repository, ref, head)
     change = diff(repository, base)

@@ -81,10 +81,12 @@ _KINDS = {
     ),
     "manifest_partial": _Kind(
         "Files of the Ninja manifest that are missing or cut off",
-        "Supply them whole, so that removed targets and unbuilt units can be told.",
+        "Supply them whole, so that removed targets and unbuilt units can be recognised.",
     ),
     "names_split": _Kind(
-        "Paths that Ninja cut in two at &, ' or ;", "Rename them, or report where the sources are.", True
+        "Paths that Ninja cut in two at &, ' or ;",
+        "Rename those files, or run buildimpact on the machine that has the sources.",
+        True,
     ),
     "sources_unknown": _Kind(
         "Units whose records do not name their source", "Supply build.ninja or compile_commands.json too."

@@ -39,9 +39,10 @@ _MESSAGES = {
     "build_outdated": "Files changed since the last build: {}. Build this commit, and try again.",
     "plan_outdated": "Build scripts or sources changed since the build last ran, so units may be "
     "missing: {}. Build this commit, and try again.",
-    "records_contradicted": "The records are not of these sources, or are cut off: {}. "
+    "records_contradicted": "The build's records do not match these sources, or are cut off: {}. "
     "Build this commit until it succeeds, and supply its records whole.",
-    "maps_outdated": "Doxygen's output is not of these sources: {}. Run Doxygen again, into an empty folder.",
+    "maps_outdated": "Doxygen's output does not match these sources: {}. "
+    "Run Doxygen again, into an empty folder.",
 }
 
 

@@ -73,7 +73,7 @@ _WARNINGS = {
         False,
     ),
     "doxygen_no_includes": (
-        "Forms that show no include at all",
+        "Kinds of Doxygen output that show no include at all",
         "Set ENABLE_PREPROCESSING=YES and SHOW_INCLUDE_FILES=YES.",
         False,
     ),

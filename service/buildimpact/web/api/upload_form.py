@@ -39,8 +39,14 @@ _FIELDS = {
     "file": _Field("An input file, a tar or zip archive of them, or a saved snapshot.", "upload_bytes", True),
     "parent": _Field("The first parent's full id. Empty or all zeros means none."),
     "base": _Field("The full id of the commit to compare with, if not the parent."),
-    "ancestors": _Field("The base's first-parent ancestors, nearest first, apart by spaces.", 1 << 20, True),
-    "changed": _Field("Paths changed since the base, by lines or NULs. Absent: unknown.", "list_bytes", True),
+    "ancestors": _Field(
+        "The base's first-parent ancestors, nearest first, separated by spaces.", 1 << 20, True
+    ),
+    "changed": _Field(
+        "Paths changed since the base, separated by lines or NULs. If absent, the change is unknown.",
+        "list_bytes",
+        True,
+    ),
     "renames": _Field("A JSON object from old paths to new ones.", "list_bytes"),
     "parent_ancestors": _Field(
         "As `ancestors`, of the parent, where the base is another commit.", 1 << 20, True
@@ -65,7 +71,7 @@ _FIELDS = {
     "submodules": _Field("For links, a JSON object from folders to their `url` and `commit`.", 1 << 20),
     "root": _Field("The source root, as the input spells it.", "path_length"),
     "build_dir": _Field("The build folder, as the input spells it.", "path_length"),
-    "include_dir": _Field("A folder that guides a scan.", 1 << 20, True),
+    "include_dir": _Field("A folder in which a scan looks for headers.", 1 << 20, True),
 }
 # The API's page offers a file chooser for these, as curl takes them with an @.
 _USUALLY_FILES = ("changed", "parent_changed", "config", "units")

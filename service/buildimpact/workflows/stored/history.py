@@ -109,7 +109,7 @@ def _doubts_about_trunk(known: Branches) -> Iterator[Notice]:
     if unnamed := known.unnamed_after_trunk():
         message = (
             f"Commits that follow the head of {known.trunk} but name no branch are not counted: {unnamed:,}. "
-            "If they are the trunk's, upload them with `branch`, or pass --branch."
+            "If they belong to it, upload them with `branch`, or pass --branch."
         )
         yield Notice("branch_unnamed", message)
 
