@@ -46,6 +46,8 @@ class _Commands(click.Group):
             return None
         name = cmd_name.replace("-", "_")
         command: click.Command = getattr(importlib.import_module(f"buildimpact.cli.commands.{name}"), name)
+        # Left to itself, click cuts a summary short where it does not fit on one line.
+        command.short_help = command.get_short_help_str(limit=200)
         return command
 
 
