@@ -210,7 +210,7 @@ def _compiles(path: str, output: str | None, flags: Flags) -> bool:
 
 def _names_file(command: str | list[str], path: str) -> bool:
     text = command if isinstance(command, str) else " ".join(command)
-    name = re.escape(base_name(path).split()[-1])
+    name = re.escape(base_name(path).rpartition(" ")[2])
     return re.search(rf"(?i)(?<![\w.-]){name}(?![\w.-])", text) is not None
 
 

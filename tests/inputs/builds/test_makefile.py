@@ -28,3 +28,9 @@ def inputs(text, target):
 )
 def test_prerequisites_of_a_generated_file(text, target, expected):
     assert inputs(text, target) == expected
+
+
+def test_rules_that_blow_up_are_not_followed():
+    names = " ".join(f"{number}.h" for number in range(5000))
+
+    assert inputs(f"ALL = {names}\n$(ALL): $(ALL)\n", "1.h") is None

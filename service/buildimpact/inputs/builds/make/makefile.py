@@ -5,7 +5,7 @@ Every branch of a conditional counts, and no function is evaluated.
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from buildimpact.inputs.builds.make.syntax import Variables, split_names, stem_of, unfolded
@@ -14,11 +14,13 @@ from buildimpact.model.paths import base_name, below, joined, parent
 _INCLUDE = re.compile(
     r"^[-s]?include +([^\s$*]+(?:\.mk|\.mak|\.make|\.inc|\.rules|[Mm]akefile\S*)) *$", re.MULTILINE
 )
-_REFERENCE = r"\$\((?:[^()]|\([^()]*+\))*+\)|\$\{[^}]*+\}"
+_REFERENCE = r"\$\((?:[^()]|\([^()]*+\))*+\)|\$\{[^{}]*+\}"
 # Targets, prerequisites and a recipe on the same line. A colon inside `$(A:.c=.o)` ends nothing.
 _RULE = re.compile(rf"((?:{_REFERENCE}|[^:=#])++)::?(?![:=])((?:{_REFERENCE}|[^;=#])*+)(?:;(.*)|#.*)?")
 _SUFFIX_RULE = re.compile(r"(\.\w+)(\.\w+)")
 _MAX_INCLUDES = 64
+# Variables, and rules of many targets, can blow a small text up. Past this many names, no rule is followed.
+_MAX_NAMES = 5_000_000
 
 
 @dataclass
@@ -51,19 +53,21 @@ class Makefile:
             for target in targets:
                 self._add(target, rule)
 
-    def _rules(self, text: str) -> Iterator[tuple[list[str], Rule]]:
+    def _rules(self, text: str) -> list[tuple[list[str], Rule]]:
         found: list[tuple[list[str], Rule]] = []
+        names = 0
         for line in text.split("\n"):
             if line.startswith("\t"):
                 if found:
                     found[-1][1].recipe.append(line[1:])
             elif ":" in line and (match := _RULE.fullmatch(line)):
-                targets, needed = (
-                    self.variables.expand(each).partition("|")[0] for each in match.group(1, 2)
-                )
-                rule = Rule(split_names(needed), [] if match[3] is None else [match[3].strip()])
-                found.append((split_names(targets.rstrip("& ")), rule))
-        return iter(found)
+                left, right = (self.variables.expand(each).partition("|")[0] for each in match.group(1, 2))
+                targets, prerequisites = split_names(left.rstrip("& ")), split_names(right)
+                names += (len(targets) + 1) * (len(prerequisites) + 1) + (len(left) + len(right)) // 64
+                if names > _MAX_NAMES:
+                    return []
+                found.append((targets, Rule(prerequisites, [] if match[3] is None else [match[3].strip()])))
+        return found
 
     def _add(self, target: str, rule: Rule) -> None:
         prerequisites = rule.prerequisites

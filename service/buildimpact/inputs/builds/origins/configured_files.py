@@ -54,7 +54,7 @@ class ConfiguredFiles:
         return "\n".join(self._build.text_at(path) or "" for path in self._scripts) if self._others else ""
 
     @cached_property
-    def _by_output_name(self) -> dict[str, list[str]]:
+    def by_output_name(self) -> dict[str, list[str]]:
         """The templates, by the names that their outputs may have."""
         renamed = defaultdict(set)
         for call in (_CMAKE_CALL, _MESON_CALL):
@@ -67,7 +67,7 @@ class ConfiguredFiles:
         return dict(templates)
 
     def templates_of(self, path: str) -> list[str]:
-        candidates = [each for each in self._by_output_name.get(base_name(path), ()) if each != path]
+        candidates = [each for each in self.by_output_name.get(base_name(path), ()) if each != path]
         if len(candidates) < 2:
             return candidates
         text = self._build.text_at(path)
@@ -77,7 +77,7 @@ class ConfiguredFiles:
     @property
     def fills_in_code(self) -> bool:
         """Whether some template is that of a header or a source."""
-        named = self._by_output_name.items()
+        named = self.by_output_name.items()
         return any(is_c_family(name) and name != base_name(path) for name, paths in named for path in paths)
 
     def may_have_written(self, path: str) -> bool:
@@ -106,9 +106,7 @@ class ConfiguredFiles:
     def _unused(self) -> list[str]:
         """The inputs that no known file was made of."""
         written = self._written_names if self._others else set()
-        templates = {
-            path for name, paths in self._by_output_name.items() if name in written for path in paths
-        }
+        templates = {path for name, paths in self.by_output_name.items() if name in written for path in paths}
         return [path for path in self._others if path not in templates]
 
     @cached_property

@@ -1,7 +1,10 @@
 """What a build's own commands do beyond what their rules declare: read further files, or run a compiler."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
+
+from msgspec.structs import replace
 
 from buildimpact.inputs.builds.build_graph import Build, BuildStep
 from buildimpact.inputs.builds.make.syntax import rules
@@ -9,6 +12,7 @@ from buildimpact.inputs.builds.origins.sub_builds import is_external_stage
 from buildimpact.inputs.builds.records import Record
 from buildimpact.inputs.compile_database import OBJECT_ENDINGS, Compilation, compilation_of
 from buildimpact.model.paths import base_name, below, contains, is_source, joined, parent
+from buildimpact.model.records import numbered
 from buildimpact.toolchain.command_line import CommandParser
 from buildimpact.toolchain.compiler_calls import CompilerCall, compiler_calls, sources_in
 
@@ -18,6 +22,7 @@ def follow_custom_commands(build: Build) -> None:
     steps = build.graph.steps or []
     generators = [step for step in steps if step.kind == "generate"]
     logged = {each.output: each for each in build.records.entries if each.built_at} if generators else {}
+    outputs = Counter(each.output or "" for each in build.graph.compilations) if generators else Counter()
     parser = CommandParser(build.files.text)
     for step in generators:
         # Ninja moves a depfile into its log if the rule says `deps`.
@@ -28,6 +33,8 @@ def follow_custom_commands(build: Build) -> None:
         named = _named_files(step, build) if _always_runs(step) else []
         step.inputs = list(dict.fromkeys(step.inputs + listed + named))
         for compilation, read in list(_compilations(step, listed, parser, build)):
+            # Two commands may use one name for a temporary object.
+            compilation = replace(compilation, output=numbered(compilation.output or "", outputs))
             _add_compilation(compilation, read, step, steps, build)
 
 
@@ -91,7 +98,7 @@ def _add_compilation(
     output, has_run = compilation.output or "", build.has_run(step)
     if step.outputs[0] == output:
         step.kind = "compile"
-    elif has_run and all(each.output != output for each in build.graph.compilations):
+    elif has_run:
         steps.append(BuildStep("compile", [output], step.inputs, step.order_only, step.target, step.command))
         step.inputs = [*step.inputs, output]
         step.outputs = [each for each in step.outputs if each != output]

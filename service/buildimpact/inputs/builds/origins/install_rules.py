@@ -9,7 +9,7 @@ from buildimpact.model.paths import base_name, joined, parent
 
 _SCRIPT = "cmake_install.cmake"
 _PREFIX = re.compile(r'set\(CMAKE_INSTALL_PREFIX "([^"]+)"\)')
-_INSTALL = re.compile(r'file\(INSTALL DESTINATION "([^"]+)" TYPE (\w+)([^\n]*?) FILES((?:\s+"[^"]+")+)')
+_INSTALL = re.compile(r'file\(INSTALL DESTINATION "([^"]+)" TYPE (\w+)([^\n]{0,500}?) FILES((?:\s+"[^"]+")+)')
 _RENAME = re.compile(r'RENAME "([^"]+)"')
 
 

@@ -68,6 +68,7 @@ class _Tracer:
         self.configured = {
             build.directory: ConfiguredFiles(build, snapshot.units_by_file) for build in builds
         }
+        self._build_folder = layout.relative(f"{layout.private_build_dir or OUTSIDE_BUILD}/")
         self._namesakes = Namesakes(self._top, layout)
         self._commands: dict[str, dict[str, list[str]]] = {}
 
@@ -80,17 +81,22 @@ class _Tracer:
         snapshot = self._snapshot
         generators = (step for step in snapshot.steps.values() if step.kind in ("generate", "copy"))
         names = {*snapshot.units_by_file, *(name for step in generators for name in step.inputs)}
-        pending = [
-            self._absolute(name)
-            for name in names
-            if name not in snapshot.positions and not INSTALLED.match(name)
-        ]
+        pending = [self._absolute(name) for name in filter(self._may_have_origin, names)]
         seen = set(pending)
         while pending:
             if origin := self._origin(path := pending.pop()):
                 yield path, origin
                 pending += (each for each in origin[1] if each not in seen)
                 seen.update(origin[1])
+
+    def _may_have_origin(self, name: str) -> bool:
+        """A quick test, since nearly all of a snapshot's files are plain sources."""
+        if name in self._snapshot.positions:
+            return False
+        if len(self._builds) > 1:
+            return not INSTALLED.match(name)
+        is_built = name in self._snapshot.generated or name.startswith(self._build_folder)
+        return is_built or base_name(name) in self.configured[self._top.directory].by_output_name
 
     def _absolute(self, name: str) -> str:
         built = below(OUTSIDE_BUILD, name)
