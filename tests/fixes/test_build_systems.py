@@ -85,12 +85,8 @@ def fix_and_rebuild(checkout, build, rebuild, *flags):
     run(*rebuild)
     run(build / "app")
     after = answer("report", build)
-    assert (report["before"]["pairs"], report["after"]["pairs"]) == (
-        before["total_pairs"],
-        after["total_pairs"],
-    )
-    saved = report["before"]["parsed_bytes"] - report["after"]["parsed_bytes"]
-    assert saved == before["parsed_bytes"] - after["parsed_bytes"]
+    for predicted, real in ((report["before"], before), (report["after"], after)):
+        assert predicted == {"pairs": real["total_pairs"], "parsed_bytes": real["parsed_bytes"]}
     return report
 
 

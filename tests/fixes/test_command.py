@@ -199,6 +199,16 @@ def test_standard_headers_are_added_by_their_standard_names(tmp_path):
     assert project.text("api.cc").startswith('#include "api.h"\n\n#include <ostream>\n#include <utility>\n\n')
 
 
+def test_skipped_code_keeps_the_standard_header_of_a_name_in_an_inline_namespace(tmp_path):
+    skipped = ["#ifdef OTHER", 'std::collate<char>* order = new std::collate_byname<char>("C");', "#endif"]
+    files = {
+        "api.h": header("#include <locale>", "int api();", *skipped),
+        "a.cc": source('#include "api.h"', "int a = api();"),
+    }
+
+    assert Project(tmp_path, files).fix()["fixes"] == []
+
+
 def test_unit_that_starts_other_code_before_main_keeps_the_streams(tmp_path):
     files = {
         "api.h": header("#include <iostream>", "int greet();"),

@@ -34,6 +34,12 @@ def test_include_goes_into_its_group_in_order(spelling, at):
     assert with_include(GROUPS, spelling, pinned=1) == [*GROUPS[:at], f"#include {spelling}", *GROUPS[at:]]
 
 
+def test_one_include_out_of_order_does_not_spoil_the_order():
+    lines = [f'#include "{name}.h"' for name in ("gtest/gtest", "db/log", "db/table", "util/coding")]
+
+    assert with_include(lines, '"port/port.h"') == [*lines[:3], '#include "port/port.h"', lines[3]]
+
+
 def test_declaration_goes_into_the_namespace_that_the_file_opens():
     editor = Editor('#include "a.h"\n\nnamespace gfx {\n\nclass Scene;\n}\n', 1, 3)
     edits = FileEdits(frozenset([1]), declared=frozenset([ForwardDeclaration(("gfx",), "struct", "Mesh")]))

@@ -107,7 +107,9 @@ class Symbols:
         node = self._graph.ids[path]
         found = read_declarations(preprocessed_tokens(runs), bodies=False)
         for namespaces, name in found.names:
-            self.system[name].add(SystemName(node, "".join(namespaces[-1:]), name in found.functions))
+            # A library's own inner namespaces, such as `std::__cxx11`, are inline.
+            written = ["", *namespaces[:1], *(each for each in namespaces[1:] if each[0] != "_")]
+            self.system[name].add(SystemName(node, written[-1], name in found.functions))
         for name in {name for _, run in runs for name in _DEFINE.findall(run)}:
             self.macros.add(name)
             self.system[name].add(SystemName(node, "", name in found.functions))

@@ -229,7 +229,7 @@ class _Reader:
         name = next(filter(is_name, reversed(title)), None)
         members = self._members(words[key], _inner(words[brace]), path, scoped=title[1:2] == ["class"])
         if name and ("<>" in title or "::" in title):
-            self.found.specialised.update([name] if "<>" in title else [])
+            self.found.specialised.update([name] if title[-1] == "<>" else [])
             self.extensions.append((name, _flat(head[: head.index("{")]) - {name}))
         elif name:
             simple = plain and key == 0 and words[0] != "enum" and not self._after_macro
@@ -274,7 +274,7 @@ class _Reader:
                 words[position - 1] in ("::", "~") and not self._in_class and "using" not in words
             ):
                 self.extensions.append((name, signature))
-                self.found.specialised.update([name] if words[:2] == ["template", "<>"] else [])
+                self.found.specialised.update([name] if specialised or not self._is_generic else [])
             else:
                 self.found.names.add(ClassName(path, name))
                 self.found.functions.update([name] if is_function else [])

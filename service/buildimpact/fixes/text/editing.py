@@ -58,7 +58,7 @@ def _kind(spelling: str) -> tuple[bool, bool]:
 
 
 def place_include(spelling: str, neighbours: Sequence[Neighbour]) -> NewInclude:
-    """Among the includes of its kind, in sorted order if they are sorted. `neighbours` is not empty."""
+    """Among the includes of its kind, in sorted order. `neighbours` is not empty."""
     free = [each for each in neighbours if not each.pinned]
     alike = [each for each in free if _kind(each.spelling) == _kind(spelling)]
     alike = alike or [each for each in free if each.spelling[0] == spelling[0]]
@@ -67,9 +67,12 @@ def place_include(spelling: str, neighbours: Sequence[Neighbour]) -> NewInclude:
         if spelling[0] == "<" and free and free[0].line > max(_pinned_lines(neighbours), default=0):
             return NewInclude(free[0].line - 0.25, spelling, grouped)
         return NewInclude(neighbours[-1].line + 0.25, spelling, grouped)
-    in_order = all(a.spelling.lower() <= b.spelling.lower() for a, b in pairwise(alike))
-    earlier = [each for each in alike if each.spelling.lower() < spelling.lower() or not in_order]
-    return NewInclude(earlier[-1].line + 0.5 if earlier else alike[0].line - 0.5, spelling, False)
+    # The place with the most neighbours on their proper side. That suits a list that is only nearly sorted.
+    earlier = [each.spelling.lower() < spelling.lower() for each in alike]
+    at = max(range(len(alike) + 1), key=lambda n: (sum(earlier[:n]) - earlier[:n].count(False), n))
+    folder = spelling.rpartition("/")[0]
+    joins_next = at < len(alike) and (at == 0 or (folder and alike[at].spelling.startswith(f"{folder}/")))
+    return NewInclude(alike[at].line - 0.5 if joins_next else alike[at - 1].line + 0.5, spelling, False)
 
 
 def _pinned_lines(neighbours: Sequence[Neighbour]) -> Iterator[int]:

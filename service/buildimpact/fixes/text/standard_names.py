@@ -69,7 +69,7 @@ _CXX = {
     "filesystem": "filesystem",
     "format": "format format_to vformat formatter",
     "forward_list": "forward_list",
-    "fstream": "fstream ifstream ofstream filebuf",
+    "fstream": "fstream ifstream ofstream filebuf basic_fstream basic_ifstream basic_ofstream",
     "functional": "function bind placeholders ref cref reference_wrapper invoke mem_fn less greater "
     "equal_to plus",
     "future": "future shared_future promise async packaged_task launch",
@@ -98,7 +98,8 @@ _CXX = {
     "set": "set multiset",
     "shared_mutex": "shared_mutex shared_lock",
     "span": "span",
-    "sstream": "stringstream istringstream ostringstream stringbuf",
+    "sstream": "stringstream istringstream ostringstream stringbuf basic_stringstream basic_istringstream "
+    "basic_ostringstream",
     "stack": "stack",
     "stdexcept": "runtime_error logic_error invalid_argument out_of_range length_error domain_error "
     "overflow_error range_error",

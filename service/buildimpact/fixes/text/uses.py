@@ -60,7 +60,7 @@ class Uses:
             self.names.add(name)
             if before == "::":
                 self.qualified.add(f"{padded[at - 2]}::{name}")
-            elif (is_name(before) or before in _TYPE_ENDS) and padded[at + 1] in _AFTER_DECLARED_NAME:
+            elif _is_declared_between(before, padded[at + 1]):
                 self.introduced.add(name)
             if padded[at + 1] == "(" or before in ("&", "::"):
                 self.called.add(name)
@@ -87,6 +87,13 @@ class Uses:
             self.types[declared].add(name)
         elif tokens[start - 1] == "=" and tokens[start - 3] == "using":
             self.types[tokens[start - 2]].add(name)
+
+
+def _is_declared_between(before: str, after: str) -> bool:
+    is_template_parameter = before in ("class", "typename") and after in (",", ">")
+    return is_template_parameter or (
+        (is_name(before) or before in _TYPE_ENDS) and after in _AFTER_DECLARED_NAME
+    )
 
 
 def all_uses(outline: Outline) -> Uses:
