@@ -7,6 +7,7 @@ import tempfile
 from pathlib import Path
 
 X86_INCLUDES = ("arch/x86/include", "arch/x86/include/uapi", "include", "include/uapi")
+LEVELDB_OPTIONS = ("-DCMAKE_CXX_STANDARD=17", "-DLEVELDB_BUILD_TESTS=OFF", "-DLEVELDB_BUILD_BENCHMARKS=OFF")
 # Each script's arguments. A name in braces is an input.
 BENCHMARKS = {
     "maps": ["{maps}"],
@@ -20,12 +21,13 @@ BENCHMARKS = {
     "serving": ["{maps}"],
     "isolation": ["{linux}", "{armnn}"],
     "refusals": [],
+    "fix": ["{leveldb}", "--public", "--iwyu", "--clang", "--at-least=22", "--", *LEVELDB_OPTIONS],
 }
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    for name in ("maps", "armnn", "armnn-counts", "armnn-commands", "linux"):
+    for name in ("maps", "armnn", "armnn-counts", "armnn-commands", "linux", "leveldb"):
         parser.add_argument(f"--{name}")
     given = {name: Path(path).resolve() for name, path in vars(parser.parse_args()).items() if path}
     failed = False

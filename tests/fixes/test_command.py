@@ -9,8 +9,9 @@ import sys
 import pytest
 
 from tests.fixes.projects import BULK, Project, header, reason, source
+from tests.support.builds import run
 from tests.support.server import wait_for
-from tests.support.tools import PROGRAM, answer, buildimpact
+from tests.support.tools import PROGRAM, PROJECT_ROOT, answer, buildimpact
 
 UNUSED = '#include "unused.h"'
 SMALL = {
@@ -199,14 +200,23 @@ def test_standard_headers_are_added_by_their_standard_names(tmp_path):
     assert project.text("api.cc").startswith('#include "api.h"\n\n#include <ostream>\n#include <utility>\n\n')
 
 
-def test_skipped_code_keeps_the_standard_header_of_a_name_in_an_inline_namespace(tmp_path):
-    skipped = ["#ifdef OTHER", 'std::collate<char>* order = new std::collate_byname<char>("C");', "#endif"]
-    files = {
-        "api.h": header("#include <locale>", "int api();", *skipped),
-        "a.cc": source('#include "api.h"', "int a = api();"),
-    }
+@pytest.mark.parametrize(
+    ("needed", "beside", "code"),
+    [
+        ("<locale>", "<stddef.h>", "std::collate_byname<char>* order;"),
+        ("<cstdio>", "<stdio.h>", 'int n = std::puts("");'),
+        ("<math.h>", "<stdlib.h>", "double n = abs(-1.5);"),
+    ],
+)
+def test_skipped_code_keeps_its_standard_header(tmp_path, needed, beside, code):
+    api = header(f"#include {beside}", f"#include {needed}", "int api();", "#ifdef OTHER", code, "#endif")
+    project = Project(
+        tmp_path, {"api.h": api, "a.cc": source('#include "api.h"', "int a() { return api(); }")}
+    )
 
-    assert Project(tmp_path, files).fix()["fixes"] == []
+    project.fix()
+
+    assert needed in project.text("api.h")
 
 
 def test_unit_that_starts_other_code_before_main_keeps_the_streams(tmp_path):
@@ -297,3 +307,19 @@ def test_unit_that_is_broken_already_blocks_only_the_edits_that_reach_it(tmp_pat
 
     assert [row["from"] for row in report["fixes"]] == ["api.h"]
     assert "does not compile even without edits" in reason(report, "broken.cc", "other.h")
+
+
+def test_recipe_of_a_failed_gate_prints_its_fix_and_still_fails(tmp_path):
+    manual = (PROJECT_ROOT / "docs/fix.md").read_text()
+    recipe = manual.partition("### A failed gate")[2].split("```")[1].removeprefix("sh")
+    clean = {"api.h": header("int api();"), ".buildimpact.toml": "[budget]\nmax_pairs_added = 0\n"}
+    cmake = "cmake_minimum_required(VERSION 3.16)\nproject(p CXX)\nadd_executable(app main.cc)\n"
+    project = Project(tmp_path, SMALL | clean | {"CMakeLists.txt": cmake, ".gitignore": "build\n"})
+    project.checkout.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    project.checkout.commit(SMALL)
+    run("cmake", "-B", "build", "-GNinja", cwd=project.root)
+    run("ninja", "-C", "build", cwd=project.root)
+
+    done = run("sh", "-ec", f'PATH="{os.path.dirname(PROGRAM)}:$PATH"{recipe}', cwd=project.root, check=False)
+
+    assert (done.returncode, f"-{UNUSED}" in done.stdout) == (1, True)

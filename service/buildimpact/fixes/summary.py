@@ -1,5 +1,6 @@
 """A search's result, in the terms of the report."""
 
+import heapq
 from collections.abc import Iterator, Mapping, Sequence
 
 from buildimpact.fixes.patch import EditedFile
@@ -10,6 +11,8 @@ from buildimpact.fixes.search import Search
 from buildimpact.fixes.text.editing import ForwardDeclaration
 from buildimpact.model.paths import is_source
 from buildimpact.schemas.fix import AddedLine, Fix, FixKind, Rejection, RemovedInclude
+
+_WEIGHED_AFTER_A_STOP = 200
 
 
 def edited_files(plan: Plan, files: Files) -> list[EditedFile]:
@@ -46,6 +49,9 @@ def rejections(
     """The includes that remain although they cost something, the dearest first."""
     plan, rows = search.proved, []
     made = {cut for step in plan.steps for cut in step.cuts}
+    if not finished:
+        # The user is waiting, so only the likeliest are weighed.
+        candidates = heapq.nlargest(_WEIGHED_AFTER_A_STOP, candidates, key=lambda cut: _breadth(planner, cut))
     for cut in candidates:
         if cut not in made and (most := planner.upper_bound(plan, cut).size_bytes) > 0:
             reason = (
@@ -53,6 +59,11 @@ def rejections(
             )
             rows.append(Rejection(*_named(planner, cut), most, f"{reason}."))
     return sorted(rows, key=lambda row: (-row.most_bytes_saved, row.includer, row.line))
+
+
+def _breadth(planner: Planner, cut: Cut) -> int:
+    graph = planner.start.graph
+    return len(graph.files[cut.node].units) * graph.through(planner.links[cut]).bit_count()
 
 
 def _why_open(planner: Planner, plan: Plan, cut: Cut, finished: bool) -> str:

@@ -57,7 +57,8 @@ def _patch(report: FixReport, limit: int) -> list[Block]:
         ),
         Line(
             f"The edits reach {report.units_proved:,} of {counted(report.total_units, 'unit')}. "
-            "Each of those compiles to the same code and data as before, with no new warning."
+            "Each of those compiles to the same code and data as before, apart from line numbers, "
+            "and has no new warning."
         ),
         Table(
             "Edits",

@@ -116,7 +116,9 @@ class Needs:
         has_unproved = bool(unproved.names & (bodies | uses.types.keys()) or unproved.members)
         complete = set()
         for name, kind in symbols.types_in(node):
-            if kind in STREAM_CLASSES and (has_unproved or name in bodies):
+            # As after `struct stat;`.
+            of_system = kind in symbols.system and kind in symbols.forwarders
+            if (kind in STREAM_CLASSES or of_system) and (has_unproved or name in bodies):
                 complete.add(kind)
             for owner, definition in symbols.classes.get(kind, ()):
                 # A pointer converts to a base, or picks an operator, only if its class is known.

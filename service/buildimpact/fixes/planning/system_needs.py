@@ -71,9 +71,15 @@ class SystemNeeds:
 
     def _standard_sources(self, node: int, name: str, homes: Sequence[str], declarers: int) -> list[Source]:
         graph = self._graph
-        named, remedy = self._mask(homes), graph.ids[self._in_own_style(node, name, homes)]
-        if named & graph.possible[node]:
-            return [Source(named, remedy, True)]
+        remedy = graph.ids[self._in_own_style(node, name, homes)]
+        # <math.h>, <cmath> and <stdlib.h> each add overloads, so one does not stand for another.
+        overloaded = "<math.h>" in homes
+        if f"std::{name}" in graph.files[node].uses.qualified:
+            homes = [each for each in homes if "." not in each]
+        named = self._mask(homes)
+        if present := named & graph.possible[node]:
+            each_one = [Source(1 << each, each, True) for each in nodes_in(present)]
+            return each_one if overloaded else [Source(named, remedy, True)]
         # The file has the name by this library's accident. It gets the right header if that accident ends.
         real = mask_of(target for each in homes for target in graph.links[graph.ids[each]][0].targets)
         real &= graph.possible[node]
