@@ -101,5 +101,6 @@ def parse_config(text: str | None, name: str = FILE_NAME) -> RepoConfig:
         raise InputError(
             f"{name}: {error}",
             hint=f"[budget] takes {', '.join(Budget.__struct_fields__)}. "
-            f"[paths] takes {', '.join(PathRules.__struct_fields__)}.",
+            f"[paths] takes {', '.join(PathRules.__struct_fields__)}. "
+            f"[affected] takes {', '.join(AffectedRules.__struct_fields__)}.",
         ) from error
