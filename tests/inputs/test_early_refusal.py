@@ -16,7 +16,7 @@ from buildimpact.model.snapshot import Snapshot
 from buildimpact.settings import Limits
 from buildimpact.sources import archive
 from buildimpact.sources.combined import open_uploads
-from buildimpact.sources.member_counts import count_tar_members, count_zip_members
+from buildimpact.sources.member_counts import Counts, count_tar_members, count_zip_members
 from buildimpact.sources.source import bytes_member
 from tests.support.ninja_deps import write_ninja_deps
 
@@ -93,7 +93,10 @@ def test_the_quick_counts_are_exact_with_long_names_and_nested_archives(drawn, f
     members = [(f"{name}{number}", data) for number, (name, data) in enumerate(drawn)]
 
     assert count_zip_members(io.BytesIO(zip_of(members)), 100) == (len(members), 0)
-    assert count_tar_members(io.BytesIO(tar_of(members, form=form)), 100, 1 << 30) == (len(members), 0)
+    assert count_tar_members(io.BytesIO(tar_of(members, form=form)), Counts(100, 100), 1 << 30) == (
+        len(members),
+        0,
+    )
 
 
 @pytest.mark.parametrize("pack", [zip_of, tar_of, lambda members: tar_of(members, "w:gz")])

@@ -118,9 +118,11 @@ class Unpacker(contextlib.AbstractContextManager["Unpacker"]):
                 # Counting decompresses the rest once more, so it is done only if the limit seems near.
                 sample_bytes, sampled_at = stream.tell() - sampled_at, stream.tell()
                 guess = _SAMPLE_MEMBERS * (packed_bytes - sampled_at) / max(sample_bytes, 1)
-                room = self._limits.members - self._members
+                room = Counts(
+                    self._limits.members - self._members, self._limits.unit_records - self._unit_records
+                )
                 records = guess * self._unit_records / self._members
-                near = guess > room / 4 or records > (self._limits.unit_records - self._unit_records) / 4
+                near = guess > room.members / 4 or records > room.unit_records / 4
                 if counted := near or not sample_bytes:
                     unpacked.seek(archive.offset)
                     self._expect(label, count_tar_members(unpacked, room, self._limits.unpacked_bytes))

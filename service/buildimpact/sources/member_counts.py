@@ -53,12 +53,12 @@ def count_zip_members(stream: IO[bytes], most: int) -> Counts:
     return Counts(count, records)
 
 
-def count_tar_members(stream: IO[bytes], most: int, most_bytes: int) -> Counts:
-    """`stream` is uncompressed, and stands at a header. Counting stops once past either maximum."""
+def count_tar_members(stream: IO[bytes], most: Counts, most_bytes: int) -> Counts:
+    """`stream` is uncompressed, and stands at a header. Each count stops once past its maximum."""
     count = records = at = read_bytes = 0
-    while count <= most and read_bytes <= most_bytes and (chunk := stream.read(_CHUNK_BYTES)):
+    while count <= most.members and read_bytes <= most_bytes and (chunk := stream.read(_CHUNK_BYTES)):
         read_bytes += len(chunk)
-        last = len(chunk) - _BLOCK_BYTES
+        last, names_matter = len(chunk) - _BLOCK_BYTES, records <= most.unit_records
         while at <= last:
             try:
                 size_bytes = abs(int(chunk[at + _TAR_SIZE : at + _TAR_SIZE_END], 8))
@@ -67,7 +67,8 @@ def count_tar_members(stream: IO[bytes], most: int, most_bytes: int) -> Counts:
                 return Counts(count, records)
             if chunk[at + _TAR_TYPE] not in _TAR_PREFIX_TYPES:
                 count += 1
-                records += chunk.endswith(UNIT_RECORD_ENDINGS, at, chunk.find(0, at))
+                if names_matter:
+                    records += chunk.endswith(UNIT_RECORD_ENDINGS, at, chunk.find(0, at))
             at += _BLOCK_BYTES + size_bytes + -size_bytes % _BLOCK_BYTES
         at -= len(chunk)
     return Counts(count, records)
