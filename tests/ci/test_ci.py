@@ -1,6 +1,6 @@
 import pytest
 
-from buildimpact.ci.environment.detection import detect_job, with_pull_request
+from buildimpact.ci.environment.ci_services import detect_job, with_pull_request
 from buildimpact.ci.forges import Thread
 from buildimpact.ci.job import Job
 from buildimpact.errors import InputError

@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 from buildimpact.ci.built_commit import Given, describe
-from buildimpact.ci.environment.detection import detect_job
+from buildimpact.ci.environment.ci_services import detect_job
 from buildimpact.errors import InputError
 from buildimpact.sources.git.repository import Repository
 from tests.support.git import Checkout

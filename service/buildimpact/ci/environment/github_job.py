@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from buildimpact.ci.environment.github_event import Event, Pull, Repository, WorkflowRun, read_event
-from buildimpact.ci.environment.variables import FORGE_TOKEN, Environ, branch_in, commit_in, time_in
+from buildimpact.ci.environment.values import FORGE_TOKEN, Environ, branch_in, commit_in, time_in
 from buildimpact.ci.forges import Thread
 from buildimpact.ci.job import Job, PullRequest
 

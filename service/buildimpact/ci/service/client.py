@@ -9,7 +9,7 @@ from urllib.parse import quote, urlencode
 import msgspec
 from urllib3 import BaseHTTPResponse, encode_multipart_formdata
 
-from buildimpact.ci.environment.detection import QUEUE_BRANCH
+from buildimpact.ci.environment.ci_services import QUEUE_BRANCH
 from buildimpact.ci.http import TRANSIENT, Endpoint, retry_after
 from buildimpact.ci.service import older_release
 from buildimpact.ci.service.upload_parts import upload_parts

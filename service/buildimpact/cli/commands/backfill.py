@@ -123,7 +123,7 @@ def _into_database(history: History, project: str, variant: str, *, one_branch: 
 def _into_service(
     history: History, project: str, variant: str, url: str, *, one_branch: bool, rescan: bool
 ) -> int:
-    from buildimpact.ci.environment.variables import variables_set
+    from buildimpact.ci.environment.values import variables_set
     from buildimpact.ci.service import older_release
     from buildimpact.ci.service.client import Service
 
@@ -169,7 +169,7 @@ def _move_heads(
 
 
 def _forges_default_branch(history: History) -> str | None:
-    from buildimpact.ci.environment.detection import detect_job
+    from buildimpact.ci.environment.ci_services import detect_job
 
     return detect_job(os.environ).default_branch or clones_default_branch(history.repository)
 

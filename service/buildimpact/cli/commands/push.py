@@ -111,15 +111,15 @@ def push(
     """
     from buildimpact.ci import github_actions
     from buildimpact.ci.built_commit import Given
-    from buildimpact.ci.environment import detection, github_job
-    from buildimpact.ci.environment.variables import variables_set
+    from buildimpact.ci.environment import ci_services, github_job
+    from buildimpact.ci.environment.values import variables_set
     from buildimpact.ci.push import Push, push_snapshot
     from buildimpact.ci.service.client import Service
 
     environ = variables_set(os.environ)
-    job = detection.detect_job(environ)
+    job = ci_services.detect_job(environ)
     if pull_request:
-        job = detection.with_pull_request(job, pull_request, environ)
+        job = ci_services.with_pull_request(job, pull_request, environ)
     token = environ.get("BUILDIMPACT_TOKEN")
     service = None
     if token or not (job.pull and job.pull.from_fork):
@@ -178,7 +178,7 @@ def _tell_runner(outcome: "Outcome", opened: LocalInput, form: Format) -> None:
 
 def _comment(thread: "Thread", outcome: "Outcome", seconds: float) -> None:
     """The verdict stands whether or not the forge takes the comment."""
-    from buildimpact.ci.environment.variables import FORGE_TOKEN
+    from buildimpact.ci.environment.values import FORGE_TOKEN
     from buildimpact.ci.forges import BODY_LIMITS, keep_comment
     from buildimpact.render.comment import comment_marker, render_comment
 

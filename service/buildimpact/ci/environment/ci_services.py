@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from buildimpact.ci.environment.github_job import GITHUB_ACTIONS, github_job, github_thread
-from buildimpact.ci.environment.variables import (
+from buildimpact.ci.environment.values import (
     FORGE_TOKEN,
     Environ,
     branch_in,
