@@ -39,7 +39,7 @@ def snapshots(draw, recorded=None):
     units = tuple(
         Unit(unit.key, unit.source, tuple(draw(some(HEADERS[:2], 1)))) for unit in units_of(sources)
     )
-    scanned = snapshot_of(includes, units=units, size_bytes=SIZES)
+    scanned = snapshot_of(includes, units=units, units_listed=True, size_bytes=SIZES)
     if not (draw(st.booleans()) if recorded is None else recorded):
         return scanned
     edges = edges_of(scanned)

@@ -42,8 +42,8 @@ def test_without_a_unit_the_chain_is_the_shortest_from_any():
 
 def test_includers_are_ranked_by_the_units_that_they_bring():
     assert why(snapshot_of(GRAPH), "gpu.h").includers == (
-        Includer("core.h", 2, 3, 2),
-        Includer("c.c", 2, 1, 0),
+        Includer("core.h", 2, 3, 2, (2,)),
+        Includer("c.c", 2, 1, 0, (2,)),
     )
 
 

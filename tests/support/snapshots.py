@@ -118,6 +118,7 @@ EVERY_FIELD = replace(
     header_share=0.73,
     system_cost="known",
     system_ranked=False,
+    units_listed=True,
     system_names={"/usr/include/regex.h": "<regex.h>"},
     steps={"app": Step("link", ("z.o", "a.o"), ("build/app",))},
     targets={"z.o": "app", "app": "app"},

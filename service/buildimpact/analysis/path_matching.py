@@ -183,9 +183,23 @@ def _find_by_path(snapshot: Snapshot, written: str, system: Sequence[str]) -> st
         return matched
     if system:
         return system[0]
-    by_name = {base_name(path): snapshot.name_of(path) for path in snapshot.units_by_file}
-    close = namesakes or [
-        by_name[name] for name in difflib.get_close_matches(base_name(typed)[:255], by_name)
-    ]
-    hint = f"Did you mean {examples(sorted(close))}?" if close else "Give a path relative to the source root."
+    close = _likely_meant(snapshot, typed, namesakes)
+    hint = f"Did you mean {examples(close)}?" if close else "Give a path relative to the source root."
     raise NotFoundError(f"no unit reads {written}", hint=hint)
+
+
+def _likely_meant(snapshot: Snapshot, typed: str, namesakes: Sequence[str]) -> list[str]:
+    """The files of that name or a similar one, those whose folders are most like the typed ones first."""
+    wanted = _loose(typed)[-255:]
+    by_name = defaultdict(list)
+    for path in snapshot.units_by_file:
+        by_name[base_name(path).casefold()].append(path)
+    similar = (
+        path for name in difflib.get_close_matches(base_name(wanted), by_name) for path in by_name[name]
+    )
+
+    def unlikeness(path: str) -> tuple[bool, float, str]:
+        ending = "/".join(_loose(path).split("/")[-1 - wanted.count("/") :])
+        return is_system(path), -difflib.SequenceMatcher(None, wanted, ending).ratio(), path
+
+    return [snapshot.name_of(path) for path in sorted(namesakes or similar, key=unlikeness)]

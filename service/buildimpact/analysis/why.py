@@ -125,6 +125,7 @@ def _ranked_includers(
             include_at(snapshot, (each, path)).line,
             len(units),
             units.difference_cardinality(twice),
+            include_at(snapshot, (each, path)).lines,
         )
         for each, units in brought.items()
     ]

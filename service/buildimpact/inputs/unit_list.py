@@ -46,7 +46,7 @@ def limit_units(snapshot: Snapshot, compilations: Sequence[Compilation], options
             Unit(key, source, forced[each.flags])
             for key, source, each in zip(_keys(outputs, sources, ()), sources, compilations, strict=True)
         ]
-        limited = replace(snapshot, units=tuple(units))
+        limited = replace(snapshot, units=tuple(units), units_listed=True)
         missing = [
             unit.source for unit, each in zip(units, compilations, strict=True) if each.source not in files
         ]

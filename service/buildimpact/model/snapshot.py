@@ -93,6 +93,8 @@ class Snapshot:
     partial_paths: frozenset[str] = frozenset()
     # The root was guessed from the paths themselves, so it may lie below the repository's.
     root_guessed: bool = False
+    # A list named the units of a scan or of Doxygen's graphs. Without one they are `default_sources`.
+    units_listed: bool = False
     # Windows records lose letter case.
     ignore_case: bool = False
     # How a scan decided conditions: see `scan_method.py`.

@@ -150,12 +150,16 @@ def _table(title: str, cuts: Sequence[Cut], total: int = 0) -> Table:
                 count(cut.total_losers),
                 Code(location(cut.includer, *cut.lines)),
                 Code(cut.included),
-                "its own header: keep it" if cut.own_header else None,
+                cut_note(cut),
             )
             for rank, cut in enumerate(cuts, 1)
         ],
         total,
     )
+
+
+def cut_note(cut: Cut) -> str | None:
+    return "its own header: keep it" if cut.own_header else "it becomes a unit" if cut.makes_unit else None
 
 
 def _losers(cuts: Sequence[Cut]) -> Table:
@@ -178,6 +182,8 @@ def _totals(title: str, effect: Effect) -> Items:
     if (seconds := effect.clean_seconds_delta) is not None:
         clean += f", an estimated {'+' * (seconds > 0)}{duration(seconds)}"
     lines = [Line(f"{clean}, in {counted(effect.units, 'unit')}.")]
+    if effect.rebuild:
+        lines.append(Line(f"Making the change rebuilds {counted(effect.rebuild.units, 'unit')}."))
     if effect.rebuilds_delta is not None:
         history = f"Over {_window(effect.recent_commits)}: {signed(effect.rebuilds_delta)} rebuilds"
         if effect.seconds_delta is not None:

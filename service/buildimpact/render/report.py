@@ -9,6 +9,7 @@ from buildimpact.render.numbers import count, counted, duration, location, perce
 from buildimpact.schemas.report import (
     Basis,
     Cycle,
+    Growth,
     HeaderRow,
     Improvement,
     Notice,
@@ -116,10 +117,7 @@ def context(report: Report) -> str:
     if rebuild and rebuild.untimed_steps:
         sentences.append(f"The time of {counted(rebuild.untimed_steps, 'other step')} is not known.")
     if (growth := report.growth) and growth.pairs_delta:
-        new = f", {growth.pairs_in_new_units:,} of them in new units" if growth.units_added else ""
-        sentences.append(
-            f"A clean build reads {report.total_pairs:,} pairs ({signed(growth.pairs_delta)}{new})."
-        )
+        sentences.append(_growth_sentences(growth, report.total_pairs))
     if (
         (delta := report.parsed_bytes_delta)
         and report.parsed_bytes
@@ -128,6 +126,20 @@ def context(report: Report) -> str:
         parsed = f"{size(report.parsed_bytes)} ({'+' * (delta > 0)}{size(delta)})"
         sentences.append(f"With system headers, a clean build parses {parsed}.")
     return " ".join(sentences)
+
+
+def _growth_sentences(growth: Growth, total_pairs: int) -> str:
+    def more_or_fewer(pairs: int) -> str:
+        return f"{abs(pairs):,} {'more' if pairs > 0 else 'fewer'}"
+
+    pairs = counted(total_pairs, "pair")
+    whole = f"A clean build reads {pairs}, {more_or_fewer(growth.pairs_delta)} than before."
+    if not growth.units_added:
+        return whole
+    rest = growth.pairs_delta - growth.pairs_in_new_units
+    others = f", and the rest of the build has {more_or_fewer(rest)}" if rest else ""
+    verb = "brings" if growth.units_added == 1 else "bring"
+    return f"{whole} {counted(growth.units_added, 'new unit')} {verb} {growth.pairs_in_new_units:,}{others}."
 
 
 def _kind_of_time(timing: Timing) -> str:
@@ -194,7 +206,7 @@ def _regression_table(regressions: Sequence[Regression], shown: slice) -> Table:
         ("Where", "Includes", ">Pairs", ">Units", ">Parsed", ">Time"),
         [
             (
-                Code(location(each.includer, each.line)),
+                Code(location(each.includer, *(each.lines or [each.line]))),
                 Code(each.included),
                 "0" if each.system else signed_pairs(each.pairs_added),
                 count(each.units),

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from buildimpact.schemas.report import INCLUDE_NAMES, Basis, Include, Notice
+from buildimpact.schemas.report import INCLUDE_NAMES, Basis, ChangedFile, Include, Notice, Rebuild
 
 Measure = Literal[
     "seconds_saved", "seconds_spared", "rebuilds_spared", "parsed_bytes_saved", "bytes_saved", "pairs_saved"
@@ -23,6 +23,8 @@ class Includer(Struct, frozen=True):
     line: int | None
     units: int
     only_units: int
+    # Every line that names the header.
+    lines: tuple[int, ...] = ()
 
 
 class UnitRow(Struct, frozen=True):
@@ -127,6 +129,8 @@ class Cut(Struct, frozen=True, kw_only=True, rename=INCLUDE_NAMES):
     system: bool = False
     # A source's include of its own header. It has this cost, but should stay.
     own_header: bool = False
+    # `to` is a source that would then count as a unit. The savings allow for that, and may be negative.
+    makes_unit: bool = False
 
 
 class HeaderShift(Struct, frozen=True):
@@ -153,6 +157,10 @@ class Effect(Struct, frozen=True, kw_only=True):
     total_headers: int
     headers: tuple[HeaderShift, ...]
     caveat: str
+    # What making the change rebuilds, at today's compile times. Its changed files are the includers, and
+    # any others that were named. A plan's effect has neither.
+    rebuild: Rebuild | None = None
+    changed: tuple[ChangedFile, ...] | None = None
     warnings: tuple[Notice, ...] = ()
 
 

@@ -130,6 +130,8 @@ class Regression(Struct, frozen=True, kw_only=True, rename=INCLUDE_NAMES):
     parsed_bytes_added: int | None = None
     # `to` is a system header, named as the line writes it.
     system: bool = False
+    # Every line that names the file.
+    lines: tuple[int, ...] = ()
 
 
 class Improvement(Struct, frozen=True, kw_only=True, rename=INCLUDE_NAMES):

@@ -6,7 +6,9 @@ from typing import TypeVar
 
 from buildimpact.analysis.affected.change import ChangeToBuild
 from buildimpact.analysis.cost.unit_seconds import Prices
-from buildimpact.analysis.path_matching import find_file
+from buildimpact.analysis.cuts.unread_headers import with_unread_header
+from buildimpact.analysis.path_matching import find_file, knows
+from buildimpact.errors import NotFoundError
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.workflows.assessment import Assessment
 
@@ -45,7 +47,10 @@ class Subject(ABC):
 
     def with_header(self, snapshot: Snapshot, includer: str, typed: str) -> tuple[Snapshot, str]:
         """The file that `includer` would get by a new include, and `snapshot` with it if no unit reads it."""
-        return snapshot, self.file_named(typed)
+        try:
+            return snapshot, typed if knows(snapshot, typed) else self.file_named(typed)
+        except NotFoundError as error:
+            return with_unread_header(snapshot, typed, error)
 
     def remember(self, key: Hashable, compute: Callable[[], Value], *, large: bool = False) -> Value:
         """Compute a result, or reuse it where questions are asked repeatedly. Few `large` ones are kept."""

@@ -164,6 +164,7 @@ def _price(
             includer=share.edge[0],
             included=head.name_of(share.edge[1]),
             line=include_at(head, share.edge, after.extra[share.edge[1]]).line,
+            lines=include_at(head, share.edge).lines,
             pairs_added=share.pairs,
             units=share.units,
             bytes_added=share.size_bytes,

@@ -74,7 +74,7 @@ class _Planner:
         measure: Measure,
     ) -> None:
         self.snapshot, self.table, self.seconds, self.recent = snapshot, table, seconds, recent
-        self.shown = table.shown(third_party) & ~table.own_headers
+        self.shown = table.shown(third_party) & ~(table.own_headers | table.of_sources)
         self.measures: list[Measure] = [measure] if measure == "pairs_saved" else [measure, "pairs_saved"]
         ranking = table.ranking(measure, third_party)
         self.ranking = ranking[self.shown[ranking]]

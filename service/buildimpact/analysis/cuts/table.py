@@ -1,5 +1,6 @@
 """For every include, what would vanish without it."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -10,8 +11,9 @@ from buildimpact.analysis.cost.parsed_bytes import parsed_bytes
 from buildimpact.analysis.cost.partial_cost import partial_cost
 from buildimpact.analysis.cuts.dominators import Flags, Indices
 from buildimpact.analysis.cuts.files_to_check import Losers
+from buildimpact.analysis.cuts.included_sources import may_be_unit, with_new_units
 from buildimpact.analysis.cuts.savings import Recent, Savings
-from buildimpact.analysis.cuts.what_if import CAVEAT
+from buildimpact.analysis.cuts.what_if import CAVEAT, saved_by
 from buildimpact.errors import InputError
 from buildimpact.lazy import cached_property
 from buildimpact.model.paths import glob_matcher, is_own_header, is_system
@@ -30,6 +32,25 @@ class CutTable:
         self.savings = Savings(snapshot, seconds, recent)
         self.units, self.saved = self.savings.alone(FrozenBitMap(range(len(snapshot.units))))
         self._rankings: dict[tuple[Measure, bool], Indices] = {}
+        # The includes whose removal makes a unit of their target, which then has a cost of its own.
+        self.making_units = self._only_includes_of_sources()
+        for include in self.making_units:
+            readers = with_new_units(snapshot, {}, snapshot.includes, [self.savings.edge(include)[1]])
+            for measure, amount in saved_by(snapshot, readers, seconds, recent).items():
+                self.saved[measure][include] += amount
+
+    @cached_property
+    def of_sources(self) -> Flags:
+        """By include: whether it decides if its target is a unit."""
+        graph = self.savings.graph
+        return np.array([may_be_unit(self._snapshot, path) for path in graph.paths], dtype=bool)[
+            graph.includes.items
+        ]
+
+    def _only_includes_of_sources(self) -> set[int]:
+        edges = {each: self.savings.edge(each) for each in np.flatnonzero(self.of_sources).tolist()}
+        includers = Counter(target for path, target in edges.values() if path != target)
+        return {each for each, (path, target) in edges.items() if path != target and includers[target] == 1}
 
     @cached_property
     def losers(self) -> Losers:
@@ -132,6 +153,7 @@ def cut_report(
             int(table.units[row]),
             {each: values[row] for each, values in table.saved.items()},
             table.losers,
+            makes_unit=row in table.making_units,
         )
         for row in rows
     )
@@ -151,7 +173,15 @@ def cut_report(
     )
 
 
-def cut_of(snapshot: Snapshot, edge: Edge, units: int, saved: Mapping[Measure, float], losers: Losers) -> Cut:
+def cut_of(
+    snapshot: Snapshot,
+    edge: Edge,
+    units: int,
+    saved: Mapping[Measure, float],
+    losers: Losers,
+    *,
+    makes_unit: bool = False,
+) -> Cut:
     total_losers, nearest = losers.of(*edge)
     return Cut(
         includer=edge[0],
@@ -167,6 +197,7 @@ def cut_of(snapshot: Snapshot, edge: Edge, units: int, saved: Mapping[Measure, f
         seconds_saved=round(float(saved["seconds_saved"]), 3) if "seconds_saved" in saved else None,
         system=is_system(edge[1]),
         own_header=is_own_header(*edge),
+        makes_unit=makes_unit,
         total_losers=total_losers,
         losers=nearest,
     )

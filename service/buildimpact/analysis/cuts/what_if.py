@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from statistics import fmean
 from typing import TYPE_CHECKING
 
 from pyroaring import FrozenBitMap
@@ -18,8 +19,9 @@ from buildimpact.analysis.chains import (
 from buildimpact.analysis.compare.renames import files_of
 from buildimpact.analysis.cost.parsed_bytes import parsed_bytes, project_bytes
 from buildimpact.analysis.cost.partial_cost import partial_cost
+from buildimpact.analysis.cuts.included_sources import follow_sources
 from buildimpact.errors import InputError, NotFoundError
-from buildimpact.model.closure import NO_UNITS, UnitSets, components, union
+from buildimpact.model.closure import NO_UNITS, Includes, UnitSets, components, union
 from buildimpact.model.paths import is_system
 from buildimpact.model.records import Edge
 from buildimpact.model.snapshot import Snapshot
@@ -51,7 +53,9 @@ def what_if(
     require_direct_includes(snapshot)
     removed, added = (list(dict.fromkeys((one, other) for one, other in edges)) for edges in (remove, add))
     _check(snapshot, removed, added)
-    after = readers_after(snapshot, removed, added)
+    after, unit_changes = follow_sources(
+        snapshot, readers_after(snapshot, removed, added), _edited(snapshot, removed, added), removed, added
+    )
     saved = saved_by(snapshot, after, seconds, recent, clean_build_costs(snapshot, seconds))
     before = {path: snapshot.units_by_file.get(path, NO_UNITS) for path in after}
     shifts = [HeaderShift(path, len(before[path]), len(after[path])) for path in after if not is_system(path)]
@@ -74,11 +78,21 @@ def what_if(
         caveat=CAVEAT,
         warnings=(
             *snapshot.warnings,
+            *unit_changes,
             *_doubts(snapshot, added),
             *undecided_conditions(snapshot, below),
             *partial_cost(snapshot),
         ),
     )
+
+
+def _edited(snapshot: Snapshot, removed: Collection[Edge], added: Collection[Edge]) -> Includes:
+    includes, gone = dict(snapshot.includes), set(removed)
+    for path in {includer for includer, _ in gone}:
+        includes[path] = tuple(each for each in includes[path] if (path, each) not in gone)
+    for includer, included in added:
+        includes[includer] = (*includes.get(includer, ()), included)
+    return includes
 
 
 def readers_after(
@@ -89,11 +103,7 @@ def readers_after(
     The file `unread` also stops being an entry, but for the units whose source it is.
     """
     readers, gone, new = snapshot.units_by_file, set(removed), set(added)
-    includes = dict(snapshot.includes)
-    for path in {includer for includer, _ in gone}:
-        includes[path] = tuple(each for each in includes[path] if (path, each) not in gone)
-    for includer, included in added:
-        includes[includer] = (*includes.get(includer, ()), included)
+    includes = _edited(snapshot, gone, added)
     entries = snapshot.entries
     if unread and unread in entries:
         own = FrozenBitMap(each for each in entries[unread] if snapshot.units[each].source == unread)
@@ -156,7 +166,10 @@ def saved_by(
             rebuilds += len(old) - len(new)
             if seconds is not None:
                 times.append(sum(map(seconds.__getitem__, old - new)))
-                times.append(-sum(map(seconds.__getitem__, new - old)))
+                # A unit that the edit makes has never been timed.
+                times.append(
+                    -sum(seconds[each] if each < len(seconds) else fmean(seconds) for each in new - old)
+                )
     saved["rebuilds_spared"] = rebuilds
     if seconds is not None:
         saved["seconds_spared"] = math.fsum(times)

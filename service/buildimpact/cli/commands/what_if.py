@@ -20,12 +20,14 @@ from buildimpact.workflows.what_if import joint_effect
     help="An include to remove, by its two files or as PATH:LINE. Repeatable.",
 )
 @click.option("--add", multiple=True, metavar="FROM:TO", help="One to add. Repeatable.")
+@click.option("--changed", multiple=True, metavar="PATH", help="Another file that you edit. Repeatable.")
 @window_flag
 @output_flags
 def what_if(
     request: InputRequest,
     remove: tuple[str, ...],
     add: tuple[str, ...],
+    changed: tuple[str, ...],
     window: int,
     form: Format,
     limit: int,
@@ -36,5 +38,7 @@ def what_if(
     # A malformed include is refused before any input is read.
     for typed in (*remove, *add):
         split_include(typed)
-    answer = joint_effect(LocalSubject(open_and_say(request)), remove, add, window=window, limit=limit)
+    answer = joint_effect(
+        LocalSubject(open_and_say(request)), remove, add, changed=changed, window=window, limit=limit
+    )
     show(render_effect(answer, form), answer.warnings)

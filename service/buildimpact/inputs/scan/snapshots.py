@@ -50,7 +50,12 @@ class Scan:
         self._include_notices: tuple[Notice, ...] = ()
         self._alone = cache(lambda position: FrozenBitMap((position,)))
         self._empty = Snapshot(
-            "scan", (), include_kind="direct", third_party=options.rules.third_party, scan_method=setup.method
+            "scan",
+            (),
+            include_kind="direct",
+            third_party=options.rules.third_party,
+            scan_method=setup.method,
+            units_listed=setup.units is not None,
         )
         self._last = self._shown = self._empty
 

@@ -48,6 +48,7 @@ class Facts(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True):
     system_cost: SystemCost = "unrecorded"
     system_ranked: bool = True
     header_share: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
+    units_listed: bool = False
 
 
 class Units(msgspec.Struct, frozen=True, array_like=True):
@@ -107,6 +108,7 @@ def facts_of(snapshot: Snapshot) -> Facts:
         snapshot.system_cost,
         snapshot.system_ranked,
         snapshot.header_share,
+        snapshot.units_listed,
     )
 
 

@@ -162,6 +162,7 @@ class _Draft:
             system_cost=self.facts.system_cost,
             header_share=self.facts.header_share,
             system_ranked=self.facts.system_ranked,
+            units_listed=self.facts.units_listed,
             warnings=self.warnings,
             **columns,
         )

@@ -84,6 +84,7 @@ def _in_format_1(snapshot: Snapshot) -> Snapshot:
         system_names={},
         system_cost="unrecorded",
         system_ranked=True,
+        units_listed=False,
         steps={},
         targets={},
         tests={},

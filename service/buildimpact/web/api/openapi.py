@@ -144,7 +144,7 @@ def _request_body(declared: Operation, schemas: _Schemas) -> Json:
         content: Json = {"multipart/form-data": {"schema": declared.form}}
     elif declared.body:
         # The page would make up an example that sets every field, and so would make a project public.
-        optional = not any(field.required for field in msgspec.structs.fields(declared.body))
+        optional = all(field.default is msgspec.UNSET for field in msgspec.structs.fields(declared.body))
         content = {
             "application/json": {"schema": schemas.of(declared.body), **({"example": {}} if optional else {})}
         }

@@ -51,6 +51,7 @@ class IncludeEdit(Struct, frozen=True, rename=INCLUDE_NAMES):
 class Scenario(Struct, frozen=True, forbid_unknown_fields=True):
     remove: Annotated[tuple[IncludeEdit, ...], Meta(max_length=MAX_REQUEST_EDITS)] = ()
     add: Annotated[tuple[IncludeEdit, ...], Meta(max_length=MAX_REQUEST_EDITS)] = ()
+    changed: Annotated[tuple[Text, ...], Meta(max_length=MAX_REQUEST_EDITS)] = ()
 
 
 @operation(routes, "GET", f"{COMMIT}/headers/<file:path>", "read", {200: HeaderReport})
@@ -108,7 +109,15 @@ def try_includes(project: str, commit: str, query: WhatIfQuery, body: Scenario) 
         )
     remove, add = ([(each.includer, each.included) for each in edits] for edits in (body.remove, body.add))
     return jobs.answer(
-        project, commit, query, joint_effect, remove, add, window=query.window, limit=query.limit
+        project,
+        commit,
+        query,
+        joint_effect,
+        remove,
+        add,
+        changed=body.changed,
+        window=query.window,
+        limit=query.limit,
     )
 
 
