@@ -58,6 +58,7 @@ def pages_of(store, project):
     pages = {
         "project": "",
         "project's cuts": "/cuts/top",
+        "project's first step": "/first-step",
         "commits": "/commits",
         "commit": f"/commits/{tip.commit.id}",
         "comparison": f"/commits/{tip.commit.id}?base={older}",
@@ -66,6 +67,7 @@ def pages_of(store, project):
         "header": f"/header?{urlencode({'path': header})}",
         "hotspots": "/hotspots",
         "cuts": "/cuts",
+        "one cut": f"/cut?{urlencode({'include': cut})}",
         "what if": f"/what-if?{urlencode({'remove': cut, 'changed': header})}",
         "badge": "/badge.svg",
     }

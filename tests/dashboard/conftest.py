@@ -5,6 +5,7 @@ from buildimpact.settings import Settings
 from buildimpact.store.store import Store
 from buildimpact.web.app import create_app
 from tests.dashboard.sample import fill
+from tests.support.server import Server
 
 
 @pytest.fixture(scope="session")
@@ -32,3 +33,17 @@ def visit(client):
         return html.fromstring(response.text)
 
     return get
+
+
+@pytest.fixture(scope="session")
+def postgres_server(postgres):
+    """The sample on PostgreSQL, behind tokens. A test may add a project of its own."""
+    with postgres.database() as url, Server(url, env={"BUILDIMPACT_WORKERS": 1}) as server:
+        fill(server.store)
+        yield server
+
+
+@pytest.fixture(scope="session")
+def reader(postgres_server):
+    """The headers of one who may read all its projects."""
+    return {"Authorization": f"Bearer {postgres_server.token()}"}

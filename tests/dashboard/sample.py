@@ -3,6 +3,8 @@
 from datetime import UTC, datetime, timedelta
 from hashlib import sha1
 
+from buildimpact.demo.builds import built
+from buildimpact.demo.commits import sample_commits
 from buildimpact.model.commit import Commit
 from buildimpact.schemas.report import Notice
 from tests.support.graphs import recorded_snapshot, snapshot_of
@@ -41,8 +43,21 @@ def _snapshot(heavy):
     )
 
 
+def line_of(store, project, *snapshots, start=0, **fields):
+    """Store snapshots as commits that follow each other, and give their ids. Commit 1 is 1fff…"""
+    ids = {
+        number: f"{number:x}".ljust(40, "f") for number in range(max(start - 1, 0), start + len(snapshots))
+    }
+    for number, snapshot in enumerate(snapshots, start):
+        store.put(project, "default", Commit(id=ids[number], parent=ids.get(number - 1), **fields), snapshot)
+    return list(ids.values())[-len(snapshots) :]
+
+
 def fill(store):
-    """`engine` has a history. `records` has one commit and no includes. `bare` has no commit."""
+    """`engine` has a history. `records` has one commit and no includes. `bare` has no commit.
+
+    `demo` has the last commits of the demo's project, with system headers and seconds.
+    """
     history = (
         (FIRST, None, False, None, "Start", "main"),
         (EDIT, FIRST, False, ("core/types.h", MARKUP, FORMULA), SUBJECT, "main"),
@@ -64,6 +79,8 @@ def fill(store):
     records = recorded_snapshot({"a.c": ["a.h", "/usr/include/stdio.h"], "b.c": ["a.h"]})
     for project, variant in (("engine", "debug"), ("records", "default"), ("bare", "default")):
         store.put(project, variant, Commit(id=FIRST), records)
+    for commit, files in list(sample_commits())[-4:]:
+        store.put("demo", "default", commit, built(files, "default"))
     store.delete("bare", "default", FIRST)
     store.update_project("engine", repository_url="https://github.com/example/engine.git")
 
@@ -73,6 +90,7 @@ ENGINE = "/projects/engine"
 PAGES = {
     "/": 200,
     "/sign-in": 200,
+    "/upload": 200,
     "/nowhere": 404,
     ENGINE: 200,
     f"{ENGINE}/commits": 200,
@@ -85,6 +103,7 @@ PAGES = {
     f"{ENGINE}/hotspots": 200,
     f"{ENGINE}/cuts?remove=ui/widget.h+-%3E+gpu/gpu.h": 200,
     f"{ENGINE}/cuts?plan=2": 200,
+    f"{ENGINE}/cut?include=gpu/shader.h:1": 200,
     f"{ENGINE}/what-if?changed=%3Cscript%3E.h&remove=shader.h:1&add=main.cc+gpu.h": 200,
     f"{ENGINE}/what-if?remove=%3Cscript%3E": 422,
     "/projects/records": 200,
@@ -93,5 +112,10 @@ PAGES = {
     "/projects/records/hotspots": 200,
     "/projects/records/cuts": 200,
     "/projects/records/what-if": 200,
+    "/projects/records/system-headers": 200,
+    "/projects/demo": 200,
+    "/projects/demo/system-headers": 200,
+    "/projects/demo/header?path=%3Cregex%3E": 200,
+    "/projects/demo/precompile": 200,
     "/projects/bare": 200,
 }

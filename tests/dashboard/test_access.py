@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from lxml import html
 
@@ -41,7 +43,8 @@ def test_a_private_project_looks_like_one_that_does_not_exist(app, visitor, sign
         private = visitor.get(address, headers=headers)
         absent = visitor.get(address.replace("engine", "absent"), headers=headers)
         assert private.status_code == absent.status_code == (404 if signed_in else 401)
-        assert private.text == absent.text.replace("absent", "engine")
+        one, other = (re.sub(r'value="[0-9a-f]{80}"', "", each.text) for each in (private, absent))
+        assert one == other.replace("absent", "engine")
 
 
 def test_a_stranger_sees_only_public_projects(visitor):
@@ -50,9 +53,8 @@ def test_a_stranger_sees_only_public_projects(visitor):
 
 def test_signing_in_leads_back_to_the_page_that_asked(app, visitor):
     wanted = f"{ENGINE}/header?path=gpu/gpu.h&variant=default"
-    [sign_in] = html.fromstring(visitor.get(wanted).text).xpath("//main//a[.='Sign in']/@href")
 
-    assert submit(visitor, sign_in, token=f" {token(app, 'engine')}\n").location == wanted
+    assert submit(visitor, wanted, token=f" {token(app, 'engine')}\n").location == wanted
     assert visitor.get(wanted).status_code == 200
 
 
@@ -74,6 +76,8 @@ def test_a_wrong_token_is_refused_and_not_sent_back(visitor):
 
 @pytest.mark.parametrize("address", ["/sign-in", "/sign-out"])
 def test_a_form_from_elsewhere_is_refused(app, visitor, address):
+    submit(visitor, "/sign-in", token=token(app, "engine"))
+
     assert visitor.post(address, data={"token": token(app, "engine")}).status_code == 403
 
 

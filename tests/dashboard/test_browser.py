@@ -1,70 +1,33 @@
 """The dashboard in the system's Chromium, against the real server."""
 
 import re
-import shutil
-from contextlib import ExitStack
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.dashboard.sample import EDIT, ENGINE, JUMP, MARKUP, PAGES, TIP
+from tests.support.browser import PHONE
 from tests.support.server import Server
-from tests.support.tools import missing
 
-OFFLINE = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-pings"]
 # Further rows repeat the markup of the first, and axe's time grows with every element.
 SERIOUS_FINDINGS = """async options => (await axe.run(
         {exclude: ["tbody tr:nth-child(n+5)"]}, {...options, resultTypes: ["violations"]})).violations
     .filter(each => ["serious", "critical"].includes(each.impact))
     .map(each => `${each.id}: ${each.nodes[0].html} ${each.nodes[0].failureSummary}`)"""
 FOCUSED_LINK = "(a => a?.ariaLabel ?? a?.textContent ?? '')(document.querySelector('a:focus'))"
-PHONE = {"width": 360, "height": 740}
 
 
 @pytest.fixture(scope="module")
-def chromium():
-    expect.set_options(timeout=30_000)
-    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
-    program = next(found, None) or missing("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
-
-
-@pytest.fixture(scope="module")
-def server(sample_url, chromium):
+def server(sample_url):
     with Server(sample_url, "--no-auth", env={"BUILDIMPACT_WORKERS": 1}) as server:
         yield server
-
-
-@pytest.fixture
-def open_tab(chromium, server):
-    """A tab that fails the test if it logs an error, opens a dialog or asks another origin."""
-    faults = []
-
-    def log(message):
-        # The browser notes a page's own status, which the tests of error pages expect.
-        own_status = PAGES.get(message.location["url"].removeprefix(server.url), 200) != 200
-        if message.type in ("error", "warning") and not (own_status and "status of" in message.text):
-            faults.append(message.text)
-
-    def new(url=server.url, **options):
-        tab = stack.enter_context(chromium.new_context(base_url=url, **options)).new_page()
-        tab.on("console", log)
-        tab.on("pageerror", faults.append)
-        tab.on("dialog", faults.append)
-        tab.on("request", lambda request: request.url.startswith(url) or faults.append(request.url))
-        return tab
-
-    with ExitStack() as stack:
-        yield new
-    assert faults == []
 
 
 def every_page(tab):
     for address, status in PAGES.items():
         assert tab.goto(address).status == status
-        expect(tab.get_by_text("Weighing every include")).to_have_count(0)
+        expect(tab.locator("[data-load]")).to_have_count(0)
         yield address
 
 
@@ -141,6 +104,17 @@ def test_no_page_or_table_is_wider_than_a_phone(open_tab):
     assert [each for each in every_page(tab) if tab.locator("html, .scroll").evaluate_all(overflowing)] == []
 
 
+def test_a_phone_shows_every_figure_of_a_table_under_its_label(open_tab):
+    tab = open_tab(viewport=PHONE)
+    tab.goto(f"{ENGINE}/cuts")
+    labels = "cells => cells.map(each => each.checkVisibility() && getComputedStyle(each, ':before').content)"
+
+    assert tab.locator("tbody tr").first.locator(".number").evaluate_all(labels) == [
+        f'"{heading}"' for heading in tab.locator("th.number").all_text_contents()
+    ]
+    expect(tab.get_by_role("link", name="Pairs saved")).to_be_visible()
+
+
 def test_the_keyboard_alone_walks_the_trend_to_a_headers_graph(open_tab):
     tab = open_tab()
     tab.goto(ENGINE)
@@ -211,17 +185,3 @@ def test_ticked_includes_show_their_joint_effect_without_javascript(open_tab):
     expect(tab.locator("#effect .figure").first).to_have_text("-92")
     tab.get_by_role("link", name="Open in What if").click()
     expect(tab.locator("#effect .figure").first).to_have_text("-92")
-
-
-def test_a_token_signs_in_and_out(open_tab, sample_url):
-    with Server(sample_url, env={"BUILDIMPACT_WORKERS": 1}) as closed:
-        tab = open_tab(closed.url)
-        tab.goto("/")
-        tab.get_by_role("banner").get_by_role("link", name="Sign in").click()
-        tab.get_by_label("Token").fill(closed.token("engine", "read"))
-        tab.get_by_role("button", name="Sign in").click()
-        expect(tab.get_by_role("link", name="engine")).to_be_visible()
-
-        tab.get_by_role("button", name="Sign out").click()
-        expect(tab.get_by_text("to see private projects")).to_be_visible()
-        tab.close()

@@ -1,3 +1,5 @@
+import posixpath
+from collections import Counter
 from datetime import UTC, datetime
 from itertools import combinations
 from types import SimpleNamespace
@@ -78,11 +80,16 @@ def test_tiles_have_their_share_of_the_area_and_never_overlap(weights):
     )
 )
 def test_a_treemap_leaves_out_no_header_and_no_cost(costs):
-    headers = [
-        Hotspot(rank=1, path=path, edits=1, rebuilds=costs[path], share=None, compile_seconds=None, units=1)
-        for path in sorted(costs, key=costs.get, reverse=True)
-    ]
-    tiles = [tile for group in treemap(headers, 10) for tile in group.tiles]
+    def ranked(by_path):
+        return [
+            Hotspot(rank=1, path=path, edits=1, rebuilds=cost, share=None, compile_seconds=None, units=1)
+            for path, cost in Counter(by_path).most_common()
+        ]
+
+    folders = Counter()
+    for path, cost in costs.items():
+        folders[posixpath.dirname(path) or "."] += cost
+    tiles = [tile for group in treemap(ranked(costs), ranked(folders), 10) for tile in group.tiles]
 
     assert (sum(tile.count for tile in tiles), sum(tile.cost for tile in tiles)) == (
         len(costs),

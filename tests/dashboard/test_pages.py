@@ -4,7 +4,6 @@ from urllib.parse import urldefrag, urlencode, urljoin
 import pytest
 from lxml import etree, html
 
-from buildimpact.model.commit import Commit
 from buildimpact.settings import Settings
 from buildimpact.web.app import create_app
 from tests.dashboard.reading import link, rows, text
@@ -21,6 +20,7 @@ from tests.dashboard.sample import (
     UNITS,
     WIDGETS,
     fill,
+    line_of,
 )
 from tests.support.graphs import snapshot_of
 
@@ -32,12 +32,8 @@ def stored(sqlite_url, visit):
     store = app.extensions["buildimpact"].catalog.store
     store.upgrade()
 
-    def put(*snapshots, start=0, **fields):
-        for number, snapshot in enumerate(snapshots, start):
-            parent = f"{number - 1:x}".ljust(40, "f") if number else None
-            store.put(
-                "p", "default", Commit(id=f"{number:x}".ljust(40, "f"), parent=parent, **fields), snapshot
-            )
+    def put(*snapshots, **fields):
+        line_of(store, "p", *snapshots, **fields)
         return lambda address="": visit(f"/projects/p{address}", client=app.test_client())
 
     return put
@@ -46,7 +42,8 @@ def stored(sqlite_url, visit):
 def test_the_project_says_whether_it_got_worse_which_commit_did_it_and_what_to_fix(visit):
     worse, commit, fix = map(text, visit(ENGINE).find_class("answers")[0])
 
-    assert "69% heavier than 3 commits ago" in worse
+    assert "No change Over 3 commits, a clean build stayed at 1 min 06 s of compiling." in worse
+    assert "The compiler has 69% more to read." in worse
     assert "+90 pairs Draw widgets on the GPU" in commit
     assert "types.h" in fix
 
@@ -61,11 +58,11 @@ def test_the_project_page_does_not_wait_for_the_cuts(sample_url, visit, monkeypa
     monkeypatch.setattr("buildimpact.workflows.cuts.all_cuts", lambda *_, **__: pytest.fail("computed"))
     fresh = create_app(Settings(database_url=sample_url), no_auth=True).test_client()
 
-    assert visit(ENGINE, client=fresh).xpath("//@data-load") == [f"{ENGINE}/cuts/top?variant=default"]
+    assert visit(ENGINE, client=fresh).xpath("//@data-load")[-1].startswith(f"{ENGINE}/cuts/top?")
 
 
 def test_a_branch_has_a_trend_of_its_own(visit):
-    assert "No change since 4 commits ago" in text(visit(f"{ENGINE}?branch=topic"))
+    assert re.search("Over 4 commits.*has as much to read", text(visit(f"{ENGINE}?branch=topic")))
 
 
 def test_a_partial_snapshot_is_no_saving_in_the_trend(stored):
@@ -91,7 +88,7 @@ def test_a_commit_opens_with_its_units_time_and_base(visit):
 def test_a_commit_shows_budget_blame_changes_and_headers_in_that_order(visit):
     page = visit(f"{ENGINE}/commits/{JUMP}")
 
-    assert page.xpath("//main/section/@id") == ["budget", "blamed", "changed", "headers"]
+    assert page.xpath("//main/section/@id") == ["budget", "blamed", "fix", "changed", "headers"]
     assert text(page.get_element_by_id("budget")).startswith("Over budget.")
     assert [(row["Include"], row["Pairs"]) for row in rows(page, "blamed")] == [
         ("ui/widget.h:2 includes gpu/gpu.h", "+90")
@@ -102,7 +99,7 @@ def test_a_commit_shows_its_basis_and_warnings(visit):
     page = text(visit(f"{ENGINE}/commits/{JUMP}"))
 
     assert "Counted from a scan of #include lines." in page
-    assert "includes_unresolved An include of <b>bold.h</b> names no file." in page
+    assert "An include of <b>bold.h</b> names no file. includes_unresolved" in page
 
 
 def test_a_commit_shows_the_same_headers_as_the_api(client, visit):
@@ -299,7 +296,7 @@ def test_an_include_may_be_typed_in_any_usual_way(client, typed):
 def test_typed_files_give_the_union_of_their_units(visit):
     page = visit(f"{ENGINE}/what-if?changed=widget.h%0D%0Agpu.h")
 
-    assert f"rebuilds 31 of {UNITS} units" in text(page.get_element_by_id("estimate"))
+    assert f"rebuilds 31 of {UNITS} units" in text(page.get_element_by_id("answer"))
 
 
 def test_a_mistyped_path_is_named_and_the_form_keeps_its_text(visit):
@@ -311,6 +308,7 @@ def test_a_mistyped_path_is_named_and_the_form_keeps_its_text(visit):
 
 def test_an_empty_project_shows_the_commands_that_fill_it(visit):
     assert [each.text_content() for each in visit("/projects/bare").iter("pre")] == [
+        "buildimpact push html/ --url http://localhost --project bare",
         "buildimpact backfill . --url http://localhost --project bare",
         "buildimpact push build/ --url http://localhost --project bare",
     ]
@@ -323,8 +321,10 @@ def test_an_empty_project_shows_the_commands_that_fill_it(visit):
         ("/hotspots", "buildimpact backfill"),
         ("/cuts", "needs direct includes"),
         ("/cuts/top", "needs direct includes"),
+        ("/system-headers", "needs the system headers"),
+        ("/precompile", "needs the system headers"),
         ("/header?path=a.h", "holds no includes"),
-        (f"/commits/{FIRST}", "Upload them as changed"),
+        (f"/commits/{FIRST}", "name them when you upload"),
     ],
 )
 def test_a_page_without_its_data_says_what_to_upload(visit, address, advice):
@@ -412,11 +412,12 @@ def test_the_policy_allows_nothing_inline_or_foreign(client, address):
 
 
 def test_every_link_of_every_page_leads_somewhere(client, visit):
+    like_others = r"widget(0[1-9]|[12])|=(src|include)/"
     targets = {
         urldefrag(urljoin(address, target)).url
         for address, status in PAGES.items()
         for target in visit(address, status).xpath("//@href | //@src | //@data-load")
-        if not target.startswith(("https:", "#")) and not re.search(r"widget(0[1-9]|[12])", target)
+        if not target.startswith(("https:", "#")) and not re.search(like_others, target)
     }
 
     assert len(targets) > 100

@@ -218,3 +218,15 @@ def test_a_user_header_counts_only_from_a_trusted_proxy_and_only_for_reading(sta
 )
 def test_without_auth_only_a_loopback_host_is_answered(start, host, status):
     assert start(no_auth=True).get(API, None, headers={"Host": host}).status_code == status
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "held", "needed"),
+    [("DELETE", commit_path(1), "read", "write"), ("DELETE", f"{API}/engine", "write", "admin")],
+)
+def test_a_token_without_the_scope_is_told_which_it_has_and_needs(engine, method, path, held, needed):
+    problem = engine.request(method, path, engine.token("engine", held)).json
+
+    assert f"has only the {held} scope" in problem["detail"]
+    assert f"--project engine --scope {needed}" in problem["hint"]
+    assert f"--scope {needed}" in engine.request(method, path, None).json["hint"]

@@ -2,7 +2,6 @@
 
 import pytest
 
-from tests.dashboard.test_browser import chromium  # noqa: F401
 from tests.support.server import Server
 from tests.support.uploads import API, SOURCES, archive, commit_id, commit_path, form
 
@@ -15,7 +14,7 @@ def server(tmp_path_factory):
 
 
 @pytest.fixture
-def send(chromium, server):  # noqa: F811
+def send(chromium, server):
     """Fill in one operation's form, send it, and give the answer."""
 
     def execute(operation, values, files=None):

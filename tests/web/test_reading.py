@@ -294,3 +294,12 @@ def test_a_commit_replaced_in_the_middle_of_a_report_is_never_mixed_with_its_suc
     report = reader.get(commit_path(1, "report")).json
 
     assert (report["total_units"], report["rebuild"]["units"]) == (5, 1)
+
+
+def test_a_list_of_commits_without_a_variant_names_those_that_have_data(service):
+    service.upload(1, query="?variant=scan")
+
+    [warning] = service.get(f"{API}/engine/commits").json["warnings"]
+    assert warning["message"].endswith("those with data: scan.")
+    for rest in ("commits?format=csv", "branches/main"):
+        assert service.get(f"{API}/engine/{rest}").json["hint"].endswith("those with data: scan.")

@@ -22,7 +22,7 @@ _IN_MEMORY_BYTES = 4 << 20
 # The decoder holds back a part's headers, and any text before the first part, until they end.
 _HELD_BACK_BYTES = 1 << 20
 # A field takes two events, or a few more where it spans chunks of the body.
-_LEADING_EVENTS = 32
+_LEADING_EVENTS = 40
 _HOW = "Send each input as a `file` part: curl -X PUT -F file=@maps.tar.gz."
 
 

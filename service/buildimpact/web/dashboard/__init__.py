@@ -1,21 +1,29 @@
 """The dashboard: server-rendered pages over the same workflows as the API."""
 
+from collections.abc import Callable
+from functools import partial
+
 from flask import Blueprint, Flask, Response, g
+from flask.typing import ResponseReturnValue
 
 from buildimpact.jobs.background import StillRunning
 from buildimpact.web.access import allow
 from buildimpact.web.dashboard import wording
 from buildimpact.web.dashboard.pages import (
     badge,
+    clean_build,
     commits,
     cuts,
     failures,
     header,
     hotspots,
+    overview,
     projects,
     session,
+    upload,
+    what_if,
 )
-from buildimpact.web.dashboard.scope import NothingRecorded, in_scope
+from buildimpact.web.dashboard.scope import About, NothingRecorded, Scope, in_scope
 from buildimpact.web.problems import render_pages_with
 
 # No inline script or style, and nothing from another origin.
@@ -24,30 +32,39 @@ CONTENT_SECURITY_POLICY = (
     "form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
 
+_PROJECT_PAGES: tuple[tuple[str, Callable[[Scope], ResponseReturnValue], About], ...] = (
+    ("", overview.overview, "branch"),
+    ("/commits", commits.commits, "branch"),
+    ("/hotspots", hotspots.hotspots, "branch"),
+    ("/commits/<commit>", commits.commit, "commit"),
+    ("/headers", commits.headers, "commit"),
+    ("/header", header.header, "commit"),
+    ("/system-headers", clean_build.system_headers, "commit"),
+    ("/precompile", clean_build.precompile, "commit"),
+    ("/cuts", cuts.cuts, "commit"),
+    ("/cut", cuts.cut, "commit"),
+    ("/what-if", what_if.what_if, "commit"),
+    ("/compare", commits.compare, "either"),
+    ("/badge.svg", badge.badge, "either"),
+    ("/cause", overview.cause, "either"),
+    ("/first-step", overview.first_step, "either"),
+    ("/cuts/top", overview.top_cuts, "either"),
+    ("/system-headers/top", overview.top_system_headers, "either"),
+)
+
 
 def register(app: Flask) -> None:
     """Add the dashboard's pages to `app`."""
     pages = Blueprint("dashboard", __name__, static_folder="static", template_folder="templates")
     pages.get("/")(allow("anyone")(projects.index))
-    pages.route("/sign-in", methods=["GET", "POST"])(allow("anyone")(session.sign_in))
+    form = partial(pages.route, methods=["GET", "POST"], strict_slashes=False)
+    form("/sign-in")(allow("anyone")(session.sign_in))
     pages.post("/sign-out")(allow("anyone")(session.sign_out))
-    # These pages show a whole branch, so they ignore a commit in the URL.
-    of_a_branch = (projects.overview, commits.commits, hotspots.hotspots)
-    for address, view in (
-        ("", projects.overview),
-        ("/badge.svg", badge.badge),
-        ("/commits", commits.commits),
-        ("/commits/<commit>", commits.commit),
-        ("/compare", commits.compare),
-        ("/headers", commits.headers),
-        ("/header", header.header),
-        ("/hotspots", hotspots.hotspots),
-        ("/cuts", cuts.cuts),
-        ("/cuts/top", cuts.top_cuts),
-        ("/what-if", cuts.what_if),
-    ):
-        route = in_scope(view, pinnable=view not in of_a_branch)
-        pages.get(f"/projects/<project>{address}")(allow("read")(route))
+    # It checks the token that the form carries.
+    form("/upload")(allow("anyone")(upload.upload))
+    for address, view, about in _PROJECT_PAGES:
+        route = allow("read")(in_scope(view, about))
+        pages.get(f"/projects/<project>{address}", strict_slashes=False)(route)
     pages.register_error_handler(NothingRecorded, failures.nothing_recorded)
     pages.register_error_handler(StillRunning, failures.still_running)
     app.register_blueprint(pages)

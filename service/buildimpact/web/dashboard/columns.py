@@ -5,7 +5,17 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from buildimpact.schemas.explanation import Cut, HeaderShift, Includer, UnitRow
+from buildimpact.analysis.cost.unit_seconds import DEFAULT_JOBS
+from buildimpact.render.numbers import counted
+from buildimpact.schemas.explanation import (
+    Cut,
+    CutReport,
+    HeaderShift,
+    Includer,
+    Loser,
+    SystemHeader,
+    UnitRow,
+)
 from buildimpact.schemas.history import CommitRow, Hotspot
 from buildimpact.schemas.report import ChangedFile, HeaderRow, Improvement, Regression
 from buildimpact.web.dashboard.tables import Column, Layout
@@ -32,11 +42,13 @@ class Move(Struct, frozen=True):
 
 
 _PAIRS = "A pair is a unit and one project file that it reads"
-_RANK = Column("rank", "#", "count", minor=True)
-_COMPILE = Column("compile_seconds", "Compile time", "duration", minor=True)
+_PARSED = "Bytes that a clean build parses, with system headers"
+_OWN_BYTES = "Bytes of the project's files that a clean build parses"
+_RANK = Column("rank", "#", "count")
+_COMPILE = Column("compile_seconds", "Compile time", "duration")
 _INCLUDE = Column("includer", "Include", "include")
 _BOTH_FILES = ("includer", "included")
-_AFFECTED = Column("units", "Units", "count", "Units that it affects", minor=True)
+_AFFECTED = Column("units", "Units", "count", "Units that it affects")
 
 COMMITS = Layout(
     "commits",
@@ -44,7 +56,7 @@ COMMITS = Layout(
     CommitRow,
     (
         Column("commit", "Commit", "commit", sorts="never"),
-        Column("received_at", "Date", "date", minor=True, sort_as="time"),
+        Column("received_at", "Date", "date", sort_as="time"),
         Column("budget_status", "Budget", "budget", sorts="never"),
         Column(
             "rebuild_units",
@@ -53,11 +65,13 @@ COMMITS = Layout(
             "Units that the commit rebuilds",
             fills=lambda row: row.rebuild_units / (row.total_units or 1),
         ),
-        Column("rebuild_seconds", "Compile time", "duration", minor=True),
-        Column("total_pairs", "Pairs", "count", _PAIRS, minor=True),
-        Column("pairs_delta", "Change", "delta", "Pairs gained or lost against its base"),
+        Column("rebuild_seconds", "Rebuild time", "duration", "The compile time of those units"),
+        Column("total_pairs", "Pairs", "count", _PAIRS),
+        Column("pairs_delta", "Pairs added", "delta", "Gained or lost against the commit before"),
+        Column("parsed_bytes_delta", "Parsing added", "growth", _PARSED, "never"),
     ),
     size=50,
+    search_hint="Subject, id or #123",
 )
 HEADERS = Layout(
     "headers",
@@ -67,10 +81,12 @@ HEADERS = Layout(
         _RANK,
         Column("path", "Header", "path"),
         Column("units", "Units", "bar", "Units that an edit rebuilds", fills=lambda row: row.share),
-        Column("share", "Share", "share", "Of all units", minor=True),
+        Column("share", "Share", "share", "Of all units"),
         Column("units_delta", "Change", "delta", "Units gained or lost against the base"),
         _COMPILE,
-        Column("wall_seconds", "In parallel", "duration", "On parallel jobs", minor=True, sorts="never"),
+        Column(
+            "wall_seconds", f"On {DEFAULT_JOBS} jobs", "duration", "The wait for those units", sorts="never"
+        ),
     ),
 )
 CHANGED = Layout(
@@ -80,7 +96,7 @@ CHANGED = Layout(
     (
         Column("path", "File", "path"),
         Column("units", "Units", "bar", "Units that read it"),
-        Column("only_units", "Only it", "count", "Units that no other changed file rebuilds"),
+        Column("only_units", "Through it alone", "count", "Units that no other changed file rebuilds"),
         _COMPILE,
     ),
     size=10,
@@ -93,9 +109,9 @@ REGRESSIONS = Layout(
         _INCLUDE,
         Column("pairs_added", "Pairs", "blame", _PAIRS),
         _AFFECTED,
-        Column("bytes_added", "Bytes", "size", "More of the project's files to parse", minor=True),
-        Column("parsed_bytes_added", "Parsed", "size", "More to parse, system headers too", minor=True),
-        Column("seconds_added", "Time", "duration", "More to compile, estimated", minor=True),
+        Column("bytes_added", "Bytes added", "size", _OWN_BYTES, unless="parsed_bytes_added"),
+        Column("parsed_bytes_added", "Parsing added", "size", _PARSED),
+        Column("seconds_added", "Time added per clean build", "duration", "An estimate"),
     ),
     _BOTH_FILES,
     size=10,
@@ -108,8 +124,9 @@ IMPROVEMENTS = Layout(
         _INCLUDE,
         Column("pairs_removed", "Pairs", "credit", _PAIRS),
         _AFFECTED,
-        Column("bytes_removed", "Bytes", "size", "Less to parse in a clean build", minor=True),
-        Column("seconds_removed", "Time", "duration", "Less to compile, estimated", minor=True),
+        Column("bytes_removed", "Bytes saved", "size", _OWN_BYTES, unless="parsed_bytes_removed"),
+        Column("parsed_bytes_removed", "Parsing saved", "size", _PARSED),
+        Column("seconds_removed", "Time saved per clean build", "duration", "An estimate"),
     ),
     _BOTH_FILES,
     size=10,
@@ -121,7 +138,7 @@ INCLUDERS = Layout(
     (
         Column("path", "File", "located"),
         Column("units", "Units", "bar", "Units that reach the header through this file"),
-        Column("only_units", "Only here", "count", "Units that reach it through no other file"),
+        Column("only_units", "Through it alone", "count", "Units that reach it through no other file"),
     ),
     size=10,
 )
@@ -129,7 +146,7 @@ UNITS = Layout(
     "units",
     "Units",
     UnitRow,
-    (Column("source", "Unit", "unit"), replace(_COMPILE, minor=False)),
+    (Column("source", "Unit", "unit"), _COMPILE),
     ("source", "key"),
     size=10,
 )
@@ -150,18 +167,18 @@ MOVES = Layout(
     "Commits that moved it",
     Move,
     (
-        replace(_RANK, minor=False),
+        _RANK,
         Column("commit", "Commit", "commit", sort_as="subject"),
-        Column("committed_at", "Date", "date", minor=True),
+        Column("committed_at", "Date", "date"),
         Column("units_delta", "Change", "delta"),
-        Column("units", "Units after", "count", minor=True),
+        Column("units", "Units after", "count"),
     ),
     ("commit", "subject"),
     size=5,
 )
 _COSTS = (
     Column("rebuilds", "Rebuilds", "bar", "Its share of the units that the commits rebuilt"),
-    Column("share", "Share", "share", "Of all rebuilds", minor=True),
+    Column("share", "Share", "share", "Of all rebuilds"),
     _COMPILE,
     Column("edits", "Edits", "count", "Commits that edited it"),
 )
@@ -173,29 +190,50 @@ HOTSPOTS = Layout(
         _RANK,
         Column("path", "Header", "path"),
         *_COSTS,
-        Column("units", "Reach", "count", "Units that an edit rebuilds now", minor=True),
+        Column("units", "Reach", "count", "Units that an edit rebuilds now"),
     ),
 )
 TOP_HOTSPOTS = replace(HOTSPOTS, columns=(HOTSPOTS.columns[1], _COSTS[0], _COMPILE, _COSTS[-1]))
 HOT_FOLDERS = Layout(
     "folders", "Folders", Hotspot, (_RANK, Column("path", "Folder", "folder"), *_COSTS), size=10
 )
-_SAVINGS = (
-    Column("pairs_saved", "Pairs saved", "count", _PAIRS, True, "largest"),
-    Column("bytes_saved", "Bytes saved", "size", "Less of the project's files to parse", True, "largest"),
-    Column("parsed_bytes_saved", "Parsed", "size", "Less to parse, system headers too", True, "largest"),
-    Column("seconds_saved", "Time saved", "duration", "In a clean build, estimated", True, "largest"),
-    Column("rebuilds_spared", "Rebuilds spared", "count", "Over the recent commits", True, "largest"),
-    Column("seconds_spared", "Time spared", "duration", "Over the recent commits", True, "largest"),
-)
 _CUT = (
     replace(_INCLUDE, sorts="never"),
     replace(_AFFECTED, sorts="never"),
-    *_SAVINGS,
-    Column("total_losers", "Files to check", "losers", "They get a header only this way", True, "never"),
+    Column("pairs_saved", "Pairs saved", "count", _PAIRS, "largest"),
+    Column("bytes_saved", "Bytes saved", "size", _OWN_BYTES, "largest", unless="parsed_bytes_saved"),
+    Column("parsed_bytes_saved", "Parsing saved", "size", _PARSED, "largest"),
+    Column("seconds_saved", "Time saved per clean build", "duration", "An estimate", "largest"),
+    Column("rebuilds_spared", "Rebuilds spared over {commits}", "count", "The latest, in all", "largest"),
+    Column("seconds_spared", "Time spared over {commits}", "duration", "The latest, in all", "largest"),
+    Column("total_losers", "Files to check", "losers", "They get a header only this way", "never"),
 )
 CUTS = Layout("cuts", "Cuts", Cut, (Column("included", "Cut", "tick", sorts="never"), *_CUT))
 PLAN = Layout("plan", "Plan", Cut, _CUT, _BOTH_FILES, size=100)
+FILES_TO_CHECK = Layout(
+    "files",
+    "Files to check",
+    Loser,
+    (
+        Column("path", "File", "path", sorts="never"),
+        Column("total_headers", "Headers lost", "count", sorts="never"),
+        Column("headers", "The nearest of them", "names", sorts="never"),
+    ),
+    size=50,
+)
+SYSTEM_HEADERS = Layout(
+    "system",
+    "System headers",
+    SystemHeader,
+    (
+        _RANK,
+        Column("name", "Header", "path"),
+        Column("compile_seconds", "Time per clean build", "duration", "An estimate"),
+        Column("parsed_bytes", "Parsing", "size", _PARSED),
+        Column("units", "Units", "count", "Units that read it"),
+        Column("includes", "Lines that bring it", "includes", sorts="never"),
+    ),
+)
 SHIFTS = Layout(
     "shifts",
     "Headers whose reach changes",
@@ -207,3 +245,16 @@ SHIFTS = Layout(
     ),
     size=10,
 )
+
+
+def over_recent_commits(layout: Layout, report: CutReport) -> Layout:
+    """A table of cuts, with headings that say how many commits its totals cover."""
+    commits = counted(report.recent_commits or 0, "commit")
+    return replace(
+        layout,
+        columns=[replace(each, heading=each.heading.format(commits=commits)) for each in layout.columns],
+    )
+
+
+def only(layout: Layout, *fields: str) -> Layout:
+    return replace(layout, columns=[each for each in layout.columns if each.field in fields])

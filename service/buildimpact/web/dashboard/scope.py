@@ -4,10 +4,11 @@ from collections.abc import Callable, Hashable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 from urllib.parse import urlencode
 
-from flask import g, request, url_for
+from flask import g, redirect, request, url_for
+from flask.typing import ResponseReturnValue
 
 from buildimpact.analysis.rebuild.hotspots import DEFAULT_WINDOW
 from buildimpact.errors import InputError
@@ -26,6 +27,10 @@ from buildimpact.workflows.stored.catalog import Catalog
 from buildimpact.workflows.stored.subject import StoredSubject
 
 Value = TypeVar("Value")
+
+# A page about a branch ignores a commit in its URL. One about a commit sends a browser to an address that
+# names it, so that a copied link keeps its figures. Any other takes the URL's commit, or else the newest.
+About = Literal["branch", "commit", "either"]
 
 WINDOWS = (50, 200, DEFAULT_WINDOW, 2000, 10_000)
 _MOST_BRANCHES = 200
@@ -76,15 +81,20 @@ class Scope:
 
     @cached_property
     def _branches(self) -> tuple[str | None, list[str]]:
-        """The default branch, and the fullest ones."""
+        """The default branch, and all of them with the fullest first."""
         known = history.branches(self.catalog, self.project.name, self.variant)
-        return known.trunk, known.names()[:_MOST_BRANCHES]
+        return known.trunk, known.names()
+
+    @property
+    def has_many_branches(self) -> bool:
+        """Whether `branch_choices` leaves some out, so that a name must be typed."""
+        return len(self._branches[1]) > _MOST_BRANCHES
 
     def branch_choices(self, any_branch: bool) -> list[tuple[str, str]]:
         """The first choice names no branch, so that it follows the default of another variant."""
         default, fullest = self._branches
         unnamed = None if any_branch else default
-        names = dict.fromkeys((default, *fullest, self.branch))
+        names = dict.fromkeys((default, *fullest[:_MOST_BRANCHES], self.branch))
         return [("", unnamed or "All"), *((name, name) for name in names if name and name != unnamed)]
 
     @property
@@ -98,15 +108,26 @@ class Scope:
 
     @cached_property
     def stored(self) -> Stored:
-        name, branch = self.project.name, self.branch
         if self.pinned:
-            return self.catalog.store.find(name, self.variant, self.pinned.lower())
-        tip = self.remember(
+            return self.catalog.store.find(self.project.name, self.variant, self.pinned.lower())
+        if self.tip is None:
+            raise NothingRecorded
+        return self.tip
+
+    @cached_property
+    def tip(self) -> Stored | None:
+        name, branch = self.project.name, self.branch
+        return self.remember(
             ("tip", branch), lambda: history.branch_tip(self.catalog, name, self.variant, branch)
         )
-        if tip is None:
-            raise NothingRecorded
-        return tip
+
+    @property
+    def is_newest(self) -> bool:
+        return not self.pinned or (self.tip is not None and self.tip.commit.id == self.stored.commit.id)
+
+    @cached_property
+    def system_names(self) -> frozenset[str]:
+        return frozenset(self.subject.snapshot.system_names.values())
 
     @cached_property
     def subject(self) -> StoredSubject:
@@ -114,8 +135,9 @@ class Scope:
 
     @cached_property
     def hotspots(self) -> HotspotReport:
+        up_to = None if self.is_newest else self.stored
         return history.hotspots(
-            self.catalog, self.project.name, self.variant, argument("branch"), self.window
+            self.catalog, self.project.name, self.variant, argument("branch"), self.window, up_to
         )
 
     @cached_property
@@ -134,17 +156,15 @@ class Scope:
         return url_for(f"dashboard.{page}", project=self.project.name, **(self.carried | values))
 
     def at(self, page: str, **values: Any) -> str:
-        """As `url`, and at the same commit if this page names one."""
-        return self.url(page, commit=self.stored.commit.id if self.pinned else None, **values)
+        """As `url`, and at this page's commit."""
+        return self.url(page, commit=self.stored.commit.id, **values)
 
     def commit_url(self, commit: str) -> str:
         # Built without url_for, which is too slow for the hundreds of links in a chart.
         return f"{self._commits[0]}/{commit[:16]}?{self._commits[2]}"
 
     def source_url(self, path: str, line: int | None = None) -> str | None:
-        return (
-            self.forge.file(self.subject.snapshot, self.stored.commit.id, path, line) if self.forge else None
-        )
+        return self.forge.file(self.subject.snapshot, self.stored.commit, path, line) if self.forge else None
 
     @cached_property
     def _commits(self) -> tuple[str, str, str]:
@@ -157,24 +177,28 @@ class Scope:
         return {"variant": self.variant} | {name: value for name, value in named.items() if value}
 
 
-def in_scope(view: Callable[[Scope], Value], *, pinnable: bool) -> Callable[..., Value]:
-    """Make a route of a view that takes the URL's scope. Only a `pinnable` one heeds its commit."""
+def in_scope(
+    view: Callable[[Scope], ResponseReturnValue], about: About
+) -> Callable[..., ResponseReturnValue]:
+    """Make a route of a view that takes the URL's scope."""
 
     @wraps(view)
-    def route(project: str, commit: str | None = None) -> Value:
+    def route(project: str, commit: str | None = None) -> ResponseReturnValue:
         catalog, found = current_catalog(), require_read(project)
         variant = checked_name(argument("variant") or history.variant_with_data(found), "variant")
         window = number("window", DEFAULT_WINDOW, MAX_REQUEST_WINDOW)
-        pinned = (commit or argument("commit")) if pinnable else None
-
-        def attempt() -> Value:
-            seen = catalog.store.revision(project, variant)
-            g.scope = Scope(catalog, found, variant, seen, window, pinned)
-            return view(g.scope)
-
+        pinned = None if about == "branch" else commit or argument("commit")
         # Only a browser that asks for a page can be told to come back. Any other client waits.
-        comes_back = "text/html" in request.headers.get("Accept", "") and not argument("csv")
-        with waiting_at_most(_PAGE_SECONDS) if comes_back else nullcontext():
+        is_browser = "text/html" in request.headers.get("Accept", "") and not argument("csv")
+
+        def attempt() -> ResponseReturnValue:
+            seen = catalog.store.revision(project, variant)
+            g.scope = scope = Scope(catalog, found, variant, seen, window, pinned)
+            if is_browser and about == "commit" and not pinned:
+                return redirect(here({"variant": variant, "commit": scope.stored.commit.id}))
+            return view(scope)
+
+        with waiting_at_most(_PAGE_SECONDS) if is_browser else nullcontext():
             return catalog.despite_deletions(project, variant, attempt)
 
     return route

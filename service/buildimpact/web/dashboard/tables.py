@@ -13,10 +13,10 @@ from buildimpact.render.formats import as_csv
 from buildimpact.web.dashboard.scope import Scope, argument, arguments_without, here, number
 
 # Each is drawn by `cell` in templates/dashboard/tables.html.
-Figure = Literal["count", "delta", "blame", "credit", "bar", "share", "duration", "size"]
-Text = Literal["path", "located", "include", "folder", "unit", "commit", "date", "budget", "tick", "losers"]
+Figure = Literal["count", "delta", "blame", "credit", "bar", "share", "duration", "size", "growth"]
+Name = Literal["path", "located", "include", "folder", "unit", "commit"]
+Other = Literal["includes", "names", "date", "budget", "tick", "losers"]
 
-_TEXTS = get_args(Text)
 _LAST_PAGE = 10**7
 
 
@@ -24,14 +24,14 @@ _LAST_PAGE = 10**7
 class Column:
     field: str
     heading: str
-    kind: Figure | Text
+    kind: Figure | Name | Other
     help: str = ""
-    # Left out at phone width.
-    minor: bool = False
     # "largest": this column sorts one way only.
     sorts: Literal["both", "largest", "never"] = "both"
     # The name to sort by, where that is not the field's.
     sort_as: str = ""
+    # Left out where the rows have this field, which tells more.
+    unless: str = ""
     # How much of a bar a row fills. Without it, the table's `full_bar` fills it.
     fills: Callable[[Any], float | None] | None = None
 
@@ -41,7 +41,12 @@ class Column:
 
     @property
     def numeric(self) -> bool:
-        return self.kind not in _TEXTS
+        return self.kind in get_args(Figure)
+
+    @property
+    def is_name(self) -> bool:
+        """Whether it says what the row is about."""
+        return self.kind in get_args(Name)
 
 
 @dataclass(frozen=True)
@@ -54,6 +59,7 @@ class Layout:
     columns: Sequence[Column]
     searched: Sequence[str] = ("path",)
     size: int = 25
+    search_hint: str = "Search"
 
     @property
     def exported(self) -> bool:
@@ -102,12 +108,11 @@ class Table:
     @property
     def columns(self) -> list[Column]:
         """Those that say something about these rows."""
-        silent = (None, "not_configured")
-        return [
-            column
-            for column in self.layout.columns
-            if any(getattr(row, column.field) not in silent for row in self.rows)
-        ]
+
+        def is_known(field: str) -> bool:
+            return any(getattr(row, field, None) not in (None, "not_configured") for row in self.rows)
+
+        return [each for each in self.layout.columns if is_known(each.field) and not is_known(each.unless)]
 
     def direction(self, column: Column) -> str | None:
         return {column.key: "ascending", f"-{column.key}": "descending"}.get(self.order or "")

@@ -1,19 +1,23 @@
 """What the templates may call: the command line's own sentences and number formats, and link builders."""
 
 import shlex
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from flask import g, request, url_for
 from jinja2 import Environment
 from werkzeug.local import LocalProxy
 
 from buildimpact.analysis.cost.unit_seconds import DEFAULT_JOBS
+from buildimpact.analysis.cuts.unread_headers import HEADER_INACTIVE, HEADER_UNREAD
 from buildimpact.model.paths import base_name
-from buildimpact.render import hotspots, numbers, report
-from buildimpact.schemas.explanation import Cut
+from buildimpact.render import cuts, hotspots, numbers, precompile, report, system_headers
+from buildimpact.schemas.explanation import MAX_REQUEST_WINDOW, Cut
+from buildimpact.schemas.history import Hotspot
 from buildimpact.schemas.report import Include
 from buildimpact.web.access import CSRF_FIELD, csrf_token
+from buildimpact.web.context import current_settings
 from buildimpact.web.dashboard.folders import trail
+from buildimpact.web.dashboard.pages.session import this_address
 from buildimpact.web.dashboard.scope import arguments_without, here
 
 # Lists that are not tables have no pages, so they stop here.
@@ -30,8 +34,11 @@ def install(environment: Environment) -> None:
         signed=numbers.signed,
         signed_pairs=numbers.signed_pairs,
         percent=numbers.percent,
-        duration=numbers.duration,
-        size=numbers.size,
+        duration=_unbroken(numbers.duration),
+        size=_unbroken(numbers.size),
+        signed_size=lambda value: _with_sign(value, numbers.size),
+        signed_duration=lambda value: _with_sign(value, numbers.duration),
+        location=numbers.location,
         base_name=base_name,
         shell_word=shlex.quote,
     )
@@ -42,6 +49,17 @@ def install(environment: Environment) -> None:
         critical_path_title=report.critical_path_title,
         verdict_sentence=report.verdict_sentence,
         hotspots_headline=hotspots.headline,
+        system_headline=system_headers.headline,
+        precompile_headline=precompile.headline,
+        cut_note=cuts.cut_note,
+        hotspot_caption=_hotspot_caption,
+        this_address=this_address,
+        upload_limit=lambda: current_settings().limits.upload_bytes,
+        unsized_codes=(HEADER_UNREAD, HEADER_INACTIVE),
+        # The warnings that qualify an effect's figures, and so stand beside them.
+        beside_figures=(HEADER_UNREAD, HEADER_INACTIVE, "units_change"),
+        header_unread=HEADER_UNREAD,
+        most_window=MAX_REQUEST_WINDOW,
         jobs=DEFAULT_JOBS,
         most_listed=_MOST_LISTED,
         scope=LocalProxy(lambda: g.get("scope")),
@@ -68,10 +86,28 @@ def _rebuilds(value: float) -> str:
     return f"{_portion(value)} rebuild{'' if value == 1 else 's'}"
 
 
+def _unbroken(written: Callable[[float], str | None]) -> Callable[[float], str | None]:
+    """No line ends between a number and its measure."""
+    return lambda value: (text := written(value)) and text.replace(" ", "\N{NO-BREAK SPACE}")
+
+
+def _with_sign(value: float, written: Callable[[float], str | None]) -> str:
+    return f"{'+' if value > 0 else ''}{written(value)}" if value else "0"
+
+
+def _hotspot_caption(header: Hotspot) -> str:
+    time = "" if header.compile_seconds is None else f", {numbers.duration(header.compile_seconds)}"
+    reach = (
+        f"It reaches {numbers.counted(header.units, 'unit')}." if header.units else "No unit reads it now."
+    )
+    edits = numbers.counted(header.edits, "edit")
+    return f"{header.path}\n{edits} caused {_rebuilds(header.rebuilds)}{time}.\n{reach}"
+
+
 def _picker_arguments(*picked: str) -> list[tuple[str, str]]:
     """What outlives a change of branch or variant. The other may lack a page, a measure or a unit."""
     particular = [name for name in request.args if name.endswith("-page")]
-    return arguments_without("branch", "variant", "unit", "cuts-sort", *picked, *particular)
+    return arguments_without("variant", "unit", "cuts-sort", *picked, *particular)
 
 
 def _folder_url(folder: str, anchor: str) -> str:
@@ -81,7 +117,7 @@ def _folder_url(folder: str, anchor: str) -> str:
 
 
 def _sign_in_url() -> str:
-    return url_for("dashboard.sign_in", next=request.url.removeprefix(request.host_url.rstrip("/")))
+    return url_for("dashboard.sign_in", next=this_address())
 
 
 def _typed_includes(includes: Iterable[Include | Cut]) -> list[str]:

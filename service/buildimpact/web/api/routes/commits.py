@@ -1,16 +1,17 @@
 """Snapshots and their reports."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 from flask import Blueprint, Response
 from msgspec import Meta, Struct
 
-from buildimpact.jobs.tasks import UploadTask, record_upload
+from buildimpact.jobs.tasks import Recorded, UploadTask, record_upload
 from buildimpact.model.names import checked_commit
 from buildimpact.render.report import render_report
 from buildimpact.schemas.report import Report
 from buildimpact.web.api.answers import recorded_answer, rendered
-from buildimpact.web.api.multipart import read_parts
+from buildimpact.web.api.multipart import Part, read_parts
 from buildimpact.web.api.named_commit import ask, recall
 from buildimpact.web.api.operations import COMMIT, operation
 from buildimpact.web.api.queries import EstimateQuery, ReportQuery, Text, UploadQuery, VariantQuery
@@ -19,6 +20,7 @@ from buildimpact.web.api.upload_form import form_schema, read_upload
 from buildimpact.web.context import current_background, current_catalog, current_settings
 from buildimpact.workflows.report import report_on
 from buildimpact.workflows.stored.subject import StoredSubject
+from buildimpact.workflows.stored.upload import Upload
 
 routes = Blueprint("commits", __name__)
 
@@ -41,15 +43,22 @@ def put_snapshot(project: str, commit: str, query: UploadQuery) -> Response:
         project=project, variant=variant, commit=commit, page=query.page, form=query.format, jobs=query.jobs
     )
     with read_parts() as parts:
-        large = sum(part.size_bytes for part in parts) >= settings.async_upload_bytes
         upload = read_upload(
             parts, settings.limits, project=project, variant=variant, commit=commit, replace=query.replace
         )
-        if large:
-            return jobs.offer(task, upload) or recorded_answer(
-                task, current_background().record(task, upload)
-            )
-        return recorded_answer(task, record_upload(current_catalog(), task, upload, settings.limits))
+        pending = jobs.offer(task, upload) if _is_large(parts) else None
+        return pending or recorded_answer(task, record_now(task, upload, parts))
+
+
+def record_now(task: UploadTask, upload: Upload, parts: Sequence[Part]) -> Recorded:
+    """A large upload is read in a helper process, while the request waits."""
+    if _is_large(parts):
+        return current_background().record(task, upload)
+    return record_upload(current_catalog(), task, upload, current_settings().limits)
+
+
+def _is_large(parts: Sequence[Part]) -> bool:
+    return sum(part.size_bytes for part in parts) >= current_settings().async_upload_bytes
 
 
 @operation(routes, "DELETE", f"{COMMIT}/snapshot", "write", {204: None})

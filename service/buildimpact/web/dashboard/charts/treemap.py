@@ -4,9 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from buildimpact.model.paths import base_name, suffixes
+from buildimpact.model.paths import base_name, parent, suffixes
 from buildimpact.schemas.history import Hotspot
-from buildimpact.web.dashboard.folders import Grouping
 
 # Tiles are made square for a plot of this size in pixels, and stretch with the real one.
 _WIDTH, _HEIGHT = 1100, 440
@@ -53,14 +52,13 @@ def cost_of(header: Hotspot) -> float:
     return header.rebuilds if header.compile_seconds is None else header.compile_seconds
 
 
-def treemap(headers: Sequence[Hotspot], total_units: int) -> list[Group]:
-    """`headers` come costliest first."""
-    costly = [each for each in headers if cost_of(each) > 0]
-    grouping = Grouping.of([(each.path, cost_of(each)) for each in costly])
+def treemap(headers: Sequence[Hotspot], folders: Sequence[Hotspot], total_units: int) -> list[Group]:
+    """`headers` come costliest first. Each of `folders` holds the headers right in it."""
     members: dict[str | None, list[Hotspot]] = defaultdict(list)
-    for header in costly:
-        members[grouping.folder_of(header.path)].append(header)
-    costs = {name: sum(map(cost_of, each)) for name, each in members.items()}
+    for header in headers:
+        if cost_of(header) > 0:
+            members[parent(header.path) or "."].append(header)
+    costs: dict[str | None, float] = {each.path: cost_of(each) for each in folders if each.path in members}
     ranked = sorted(costs, key=costs.__getitem__, reverse=True)
     if len(ranked) > _MOST_GROUPS:
         small, ranked = ranked[_MOST_GROUPS:], [*ranked[:_MOST_GROUPS], None]
@@ -81,7 +79,7 @@ def treemap(headers: Sequence[Hotspot], total_units: int) -> list[Group]:
 def _title(folder: str | None, box: Box) -> str:
     if folder is None:
         return "Others"
-    title = f"{folder or '.'}/"
+    title = f"{folder}/"
     letters = int((box.width - 8) / _BOLD_WIDTH)
     return next(
         (each for each in suffixes(title)[:-1] if len(each) <= letters),

@@ -10,6 +10,7 @@ from buildimpact.web.dashboard.scope import NothingRecorded, Scope, argument
 from buildimpact.workflows.stored import history
 
 _BLUE, _GREEN, _RED, _GREY = "#3557c7", "#1a7544", "#b8332a", "#666d78"
+_AMBER = "#8a5d00"
 _UNKNOWN = ("unknown", _GREY)
 # Of Verdana at 11 pixels, on average. The template stretches the text to fit.
 _LETTER_WIDTH = 6.3
@@ -28,6 +29,8 @@ def _rebuild(row: CommitRow) -> tuple[str, str]:
 
 
 def _budget(row: CommitRow) -> tuple[str, str]:
+    if row.overridden:
+        return "overridden", _AMBER
     return {"pass": ("passing", _GREEN), "fail": ("exceeded", _RED)}.get(row.budget_status, _UNKNOWN)
 
 

@@ -5,10 +5,12 @@ from flask.typing import ResponseReturnValue
 
 from buildimpact.analysis.paging import Page
 from buildimpact.errors import InputError
+from buildimpact.schemas.affected import Affected
 from buildimpact.schemas.report import Report
 from buildimpact.web.dashboard import columns
 from buildimpact.web.dashboard.scope import NothingRecorded, Scope, argument
 from buildimpact.web.dashboard.tables import Table, respond, selected
+from buildimpact.workflows.affected import affected_by
 from buildimpact.workflows.report import report_on
 from buildimpact.workflows.stored.history import list_commits
 
@@ -36,11 +38,24 @@ def commit(scope: Scope) -> Response:
         "commit",
         report=report,
         headers=headers,
+        affected=None if report.changed is None else targets_and_tests(scope, base=base),
         changed=selected(scope, columns.CHANGED, (base,), lambda: report.changed or ()).out_of(
             report.total_units
         ),
         blamed=selected(scope, columns.REGRESSIONS, (base,), lambda: report.regressions or ()),
         removed=selected(scope, columns.IMPROVEMENTS, (base,), lambda: report.improvements or ()),
+    )
+
+
+def targets_and_tests(
+    scope: Scope, base: str | None = None, changed: tuple[str, ...] | None = None
+) -> Affected | None:
+    """None unless the build's records name some."""
+    snapshot = scope.subject.snapshot
+    if not (snapshot.targets or snapshot.tests):
+        return None
+    return scope.answer(
+        ("affected", base, changed), lambda: affected_by(scope.subject, base=base, changed=changed)
     )
 
 

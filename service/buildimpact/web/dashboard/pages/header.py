@@ -20,7 +20,7 @@ from buildimpact.web.dashboard.charts.timeline import Sample, Timeline, line_cha
 from buildimpact.web.dashboard.folders import Grouping, is_below
 from buildimpact.web.dashboard.scope import Scope, argument
 from buildimpact.web.dashboard.tables import respond, selected
-from buildimpact.web.dashboard.trend import MOST_JUMPS, caption
+from buildimpact.web.dashboard.trend import MOST_JUMPS, caption, is_like
 from buildimpact.workflows.stored.history import header_history
 from buildimpact.workflows.why import explain
 
@@ -43,13 +43,12 @@ def header(scope: Scope) -> Response:
             )
         except (InputError, NotFoundError) as error:
             chain, problem = None, error
-    # Hotspots describe the branch's newest commits, so a page about one named commit shows none.
-    hotspots = () if scope.pinned else scope.hotspots.headers
     return respond(
         "header",
         report=report,
         drawing=scope.answer(("graph", path), lambda: _drawing(scope.subject.snapshot, path)),
-        hotspot=next((each for each in hotspots if each.path == path), None),
+        hotspot=next((each for each in scope.hotspots.headers if each.path == path), None),
+        older_commits=scope.hotspots.older_commits if commits == scope.window else None,
         chart=chart,
         commits=commits,
         chain=chain,
@@ -88,7 +87,13 @@ def _history(scope: Scope, path: str) -> tuple[Timeline | None, Sequence[columns
     deltas = {move.commit: move.units_delta for move in moves}
     marks = {move.commit: move.rank for move in moves[:MOST_JUMPS]}
     samples = [
-        Sample(row, point.units if row.complete else None, abs(delta), marks.get(row.commit), delta > 0)
+        Sample(
+            row,
+            point.units if is_like(row, points[0].commit) else None,
+            abs(delta),
+            marks.get(row.commit),
+            delta > 0,
+        )
         for point in reversed(points)
         for row, delta in [(point.commit, point.units_delta or 0)]
     ]

@@ -16,7 +16,7 @@ def hotspots(scope: Scope) -> Response:
     headers = [each for each in report.headers if is_below(folder, each.path)]
     folders = [each for each in report.folders if is_below(folder, f"{each.path}/")]
     groups = scope.answer(
-        ("treemap", scope.branch, scope.window, folder), lambda: treemap(headers, total_units)
+        ("treemap", scope.branch, scope.window, folder), lambda: treemap(headers, folders, total_units)
     )
     return respond(
         "hotspots",

@@ -9,16 +9,21 @@ async function loadPanel(panel) {
     // Its analysis is still running.
     setTimeout(loadPanel, 1000, panel);
   } else if (response?.ok) {
-    panel.innerHTML = await response.text();
+    // An empty answer leaves what the page came with.
+    const answer = await response.text();
+    if (answer.trim()) panel.innerHTML = answer;
+    panel.removeAttribute("data-load");
   } else {
-    panel.querySelector(".scripted").remove();
-    panel.querySelector(".unscripted").classList.remove("unscripted");
+    panel.querySelector(".scripted")?.remove();
+    panel.querySelector(".unscripted")?.classList.remove("unscripted");
+    panel.removeAttribute("data-load");
   }
 }
 
 function submitOnChange(form) {
   // Arrow keys change a closed list at once, so the keyboard submits with Enter or the button.
   let typing = false;
+  let changed = false;
   form.addEventListener("keydown", (event) => {
     typing = event.key !== "Enter";
   });
@@ -26,9 +31,38 @@ function submitOnChange(form) {
     typing = false;
   });
   form.addEventListener("change", () => {
+    changed = typing;
     if (typing) form.querySelector("button").classList.remove("unscripted");
     else form.requestSubmit();
   });
+  form.addEventListener("keyup", (event) => {
+    if (event.key === "Enter" && changed) form.requestSubmit();
+  });
+  // Going back, a browser restores the choice that led away from this page.
+  addEventListener("pageshow", () => form.reset());
+}
+
+// Put what was ticked or typed, but not sent yet, into `target`: a URL's arguments or a form's data.
+function carry(fields, target) {
+  for (const field of fields) target.delete(field.name);
+  for (const field of fields) {
+    if (field.value && (field.type !== "checkbox" || field.checked)) target.append(field.name, field.value);
+  }
+}
+
+function carryWithinPage() {
+  addEventListener("formdata", ({ target: form, formData }) => {
+    if (form.method === "get" && new URL(form.action).pathname === location.pathname) carry(all("[data-carry]"), formData);
+  });
+  const follow = (event) => {
+    const link = event.target.closest('a[href^="?"]:not([data-clears])');
+    if (!(link instanceof HTMLAnchorElement)) return;
+    // A table's own links say what to search for.
+    const url = new URL(link.href);
+    carry(all("[data-carry]:not([type=search])"), url.searchParams);
+    link.setAttribute("href", `?${url.searchParams}${url.hash}`);
+  };
+  for (const name of ["click", "auxclick", "contextmenu"]) addEventListener(name, follow);
 }
 
 async function copy(button) {
@@ -45,12 +79,13 @@ function showTitlesAtOnce() {
   const tip = Object.assign(document.createElement("div"), { className: "tip", hidden: true });
   tip.setAttribute("aria-hidden", "true");
   document.body.append(tip);
-  for (const title of all("svg a > title")) {
+  for (const title of all("svg :is(a, g) > title")) {
     title.parentNode.setAttribute("aria-label", title.textContent);
+    if (title.parentNode.matches("g")) title.parentNode.setAttribute("role", "img");
     title.remove();
   }
   const show = (event) => {
-    const link = event.target.closest?.("svg a");
+    const link = event.target.closest?.("svg :is(a, g)[aria-label]");
     tip.hidden = !link;
     if (!link) return;
     tip.textContent = link.getAttribute("aria-label");
@@ -98,10 +133,15 @@ function lightArrows(graph) {
 }
 
 showTitlesAtOnce();
+carryWithinPage();
 all("[data-load]").forEach(loadPanel);
 all("[data-submit-on-change]").forEach(submitOnChange);
 all("[data-points]").forEach(stepWithArrows);
 all(".graph").forEach(lightArrows);
+addEventListener("pageshow", (event) => {
+  // Some browsers keep a page for the Back button even when told not to, and the session may have ended.
+  if (event.persisted && "private" in document.body.dataset) location.reload();
+});
 addEventListener("click", (event) => {
   if (event.target.matches("[data-copy]")) copy(event.target);
 });
