@@ -10,6 +10,7 @@ from buildimpact.errors import InputError
 from buildimpact.inputs.changed_list import parse_changed
 from buildimpact.repo_config import parse_config
 from buildimpact.settings import load_settings
+from tests.support.server import Server
 from tests.support.tools import PROGRAM, answer, buildimpact, write_files
 
 SOURCES = {"core.h": "", "a.c": '#include "core.h"\n'}
@@ -27,6 +28,13 @@ def test_no_local_command_minds_the_settings_of_the_service(command, tmp_path):
     plain, foreign = (buildimpact(command, tmp_path, env=env) for env in ({}, FOREIGN))
 
     assert (foreign.returncode, foreign.stderr) == (plain.returncode, plain.stderr)
+
+
+def test_serve_ignores_a_platforms_variables_that_its_own_override(tmp_path):
+    env = {"PORT": "/dev/ttyUSB0", "WEB_CONCURRENCY": "auto", "BUILDIMPACT_WORKERS": 1}
+
+    with Server(f"sqlite:///{tmp_path}/own.db", "--no-auth", env=env) as server:
+        assert server.request("GET", "/readyz").status == 200
 
 
 def test_a_database_command_ignores_the_address_and_the_limits(tmp_path):

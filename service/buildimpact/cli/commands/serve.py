@@ -29,11 +29,13 @@ def serve(host: str | None, port: int | None, no_auth: bool) -> None:
             "`serve` runs gunicorn, which does not run on Windows",
             hint="Use WSL, or give another WSGI server buildimpact.web.wsgi:create().",
         )
+    flags = {name: value for name, value in (("host", host or None), ("port", port)) if value is not None}
+    settings = msgspec.structs.replace(load_settings(os.environ, ALL_SETTINGS - flags.keys()), **flags)
+    # Importing gunicorn fails unless this is a number, even when it is empty or another setting overrides it.
+    os.environ["WEB_CONCURRENCY"] = str(settings.processes())
     from buildimpact.store.store import Store
     from buildimpact.web import server
 
-    flags = {name: value for name, value in (("host", host or None), ("port", port)) if value is not None}
-    settings = msgspec.structs.replace(load_settings(os.environ, ALL_SETTINGS - flags.keys()), **flags)
     listener = server.listen(settings, no_auth=no_auth)
     with Store.configured(settings) as store:
         store.prepare()
