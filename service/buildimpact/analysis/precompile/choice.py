@@ -19,10 +19,10 @@ from buildimpact.model.closure import NO_UNITS, reached_from, union
 from buildimpact.model.paths import glob_matcher, is_system
 from buildimpact.schemas.precompile import Excluded
 
-# Each is a multiple of the time to parse the same files as text. With them, estimates match gcc 12's builds.
+# Each is a multiple of the time to parse the same files as text. They are fitted to gcc 12's builds.
 _SPARED = 1.0
 _LOADING = 0.08
-_BUILDING = 2.2
+_BUILDING = 4.0
 # A header that changes the saving by less than this share of the units' time is not worth its line.
 _LEAST_GAIN = 0.003
 # A shorter history does not show which headers are stable.
@@ -143,7 +143,9 @@ class Chooser:
         for path in named & needed.keys():
             name, readers = snapshot.name_of(path), len(needed[path])
             # The standard library declares nothing that could clash in a unit that did not ask for it.
-            common = readers > 1 and (2 * readers >= len(self.units) or _CPP_LIBRARY.fullmatch(name))
+            # Other libraries' macros are likelier to clash than the project's own names.
+            least_share = 0 if _CPP_LIBRARY.fullmatch(name) else 1 / 2 if is_system(path) else 1 / 3
+            common = readers > 1 and readers >= least_share * len(self.units)
             if not common or not all(
                 name in other[target]
                 for other in self.hazards.elsewhere
