@@ -9,6 +9,7 @@ import pytest
 
 from buildimpact.inputs.pipeline import InputRequest, open_input
 from buildimpact.inputs.preprocess import preprocess
+from buildimpact.inputs.preprocess.compilers import ask_compiler
 from buildimpact.inputs.preprocess.scan_deps import ask_scanners
 from buildimpact.model.system_files import without_system_files
 from buildimpact.toolchain.compile_command import CompileCommand
@@ -160,6 +161,14 @@ def test_a_compiler_caches_variables_leave_a_unit_to_clang_scan_deps(tmp_path):
     ]
     with Runner() as runner:
         assert [command for command, _ in ask_scanners(commands, runner)] == commands[:1]
+
+
+def test_clang_scan_deps_names_the_same_files_as_its_compiler(tmp_path):
+    source = str(write_files(tmp_path, {"a.c": "#include <stddef.h>\n#include <stdio.h>\n"}) / "a.c")
+    command = CompileCommand.of([require("clang"), "-c"], str(tmp_path), source, None)
+    with Runner() as runner:
+        [(_, scanned)] = ask_scanners([command], runner)
+        assert set(scanned.files) == set(ask_compiler(command, runner).files)
 
 
 def test_an_input_without_commands_is_refused(tmp_path):

@@ -238,7 +238,9 @@ def _attach_checkout(result: ReadResult, given: Path | None, request: InputReque
                 enriched = enrich(merged, tree, settings.options, result.build_dir)
             enriched = decide_conditions(enriched, tree, result)
             enriched = with_parse_density(enriched, tree, result)
-            if repository := tracking_repository(tree):
+            repository = tracking_repository(tree)
+            # What a compiler has just answered cannot have missed an edit.
+            if repository and not just_read:
                 enriched = check_recent_edits(enriched, result, repository, settings.options.rules)
             found = f"{result.found}, with includes from {tree}"
             return LocalInput(enriched, found, settings, tree, repository)

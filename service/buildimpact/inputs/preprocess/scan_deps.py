@@ -67,13 +67,18 @@ def _scanner_for(flags: tuple[str, ...]) -> str | None:
 def _scan(
     scanner: str, commands: Sequence[CompileCommand], runner: Runner
 ) -> Iterator[tuple[CompileCommand, list[str]]]:
-    which = cache(shutil.which)
+    @cache
+    def start(compiler: str) -> list[str]:
+        """The scanner guesses where the compiler's own headers lie from its path, without following links."""
+        path = shutil.which(compiler) or compiler
+        folder = os.fsdecode(runner.run([path, "-print-resource-dir"], os.curdir).stdout).strip()
+        return [path, "-resource-dir", folder] if folder else [path]
+
     entries = [
         {
             "directory": command.directory,
             "file": command.source,
-            # The scanner finds the compiler's own headers only from a whole path.
-            "arguments": [which(command.compiler), *command.with_flags("-w", "-c", "-o", f"{number}.o")[1:]],
+            "arguments": [*start(command.compiler), *command.with_flags("-w", "-c", "-o", f"{number}.o")[1:]],
         }
         for number, command in enumerate(commands)
     ]
