@@ -157,7 +157,9 @@ def find_file(snapshot: Snapshot, typed: str) -> str:
     if is_bracketed and system:
         return system[0]
     if is_bracketed and snapshot.system_cost != "known" and not _namesakes(snapshot, [bare_name(typed)]):
-        raise NotFoundError(f"the input says nothing of {typed}", hint=partial_cost_advice(snapshot))
+        raise NotFoundError(
+            f"the input does not record the system header {typed}", hint=partial_cost_advice(snapshot)
+        )
     if is_bracketed and not _namesakes(snapshot, [bare_name(typed)]):
         hint = "Check its name. On the machine that built, `buildimpact what-if --add` can price it."
         raise NotFoundError(f"no unit reads {typed}", hint=hint)

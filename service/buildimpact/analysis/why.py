@@ -95,7 +95,8 @@ def _readers_of(snapshot: Snapshot, path: str) -> FrozenBitMap:
     if readers := snapshot.units_by_file.get(path):
         return readers
     raise NotFoundError(
-        f"no unit reads {path}", hint="Editing it rebuilds nothing. `buildimpact report` lists those read."
+        f"no unit reads {path}",
+        hint="Editing it rebuilds nothing. `buildimpact report` lists the headers that are read.",
     )
 
 
@@ -105,7 +106,9 @@ def _units_named(snapshot: Snapshot, name: str, path: str) -> FrozenBitMap:
     if not named:
         raise NotFoundError(f"no unit is called {name}", hint="Name a compiled source, or its object file.")
     if not (reading := named & snapshot.units_by_file[path]):
-        raise NotFoundError(f"{name} does not read {path}", hint="Leave the unit out to see those that do.")
+        raise NotFoundError(
+            f"{name} does not read {path}", hint="Name no unit, to see all the units that read it."
+        )
     return reading
 
 

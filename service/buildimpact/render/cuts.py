@@ -58,11 +58,11 @@ def render_cuts(report: CutReport, form: Format) -> str:
 def render_effect(effect: Effect, form: Format) -> str:
     def document() -> list[Block]:
         return [
-            Items("Without", [include_line(each, every_line=True) for each in effect.removed]),
-            Items("With", [include_line(each) for each in effect.added]),
+            Items("Without these includes", [include_line(each, every_line=True) for each in effect.removed]),
+            Items("With these includes", [include_line(each) for each in effect.added]),
             _totals("Joint effect", effect),
             Table(
-                "Files whose readers change",
+                "Files that more or fewer units would read",
                 (">Change", ">Units before", ">Units after", "Path"),
                 [_shift(each) for each in effect.headers],
                 effect.total_headers,
@@ -79,7 +79,7 @@ def render_files_to_check(report: FilesToCheck, form: Format) -> str:
         rows = [(count(each.total_headers), Code(each.path)) for each in report.files]
         title = "Files that may need their own include, nearest first"
         return [
-            Items("Without", [include_line(report.include, every_line=True)]),
+            Items("Without these includes", [include_line(report.include, every_line=True)]),
             Table(title, (">Headers lost", "File"), rows, report.total_files),
         ]
 
@@ -97,16 +97,16 @@ def _window(commits: int | None) -> str:
 
 def _ranking(report: CutReport) -> list[Block]:
     headline = (
-        f"Cuts that save something: {report.total_cuts:,}. "
+        f"Found {counted(report.total_cuts, 'include')} whose removal would save something. "
         f"The build has {counted(report.total_pairs, 'pair')} in {counted(report.total_units, 'unit')}."
     )
     if report.parsed_bytes is not None:
         time = f" in {duration(report.compile_seconds)}" if report.compile_seconds else ""
         headline += f" It parses {size(report.parsed_bytes)}{time}."
-    history = f"Rebuilds and their time are those spared over {_window(report.recent_commits)}."
+    history = f"Rebuilds and Rebuild time are what the cut would have saved over {_window(report.recent_commits)}."
     return [
         Line(headline, strong=True),
-        _table(f"Each cut alone, by {_ranked_by(report)}", report.cuts, report.total_cuts),
+        _table(f"What each cut saves alone, by {_ranked_by(report)}", report.cuts, report.total_cuts),
         *([Line(history)] if report.recent_commits and "spared" not in report.ranked_by else []),
         Line("These savings do not add up. ", Code("--plan N"), " finds the best N together."),
     ]
@@ -116,7 +116,7 @@ def _plan(plan: CutPlan, ranked_by: str) -> list[Block]:
     joint = [f"{n} and {n + 1}" for n, step in enumerate(plan.steps, 1) if step.needs_next]
     return [
         Line(f"A plan of {counted(len(plan.steps), 'cut')}, by {ranked_by}.", strong=True),
-        _table("Each cut, on top of those above it", plan.steps),
+        _table("What each cut saves on top of those above it", plan.steps),
         *([Line(f"These cuts pay off together: {'; '.join(joint)}.")] if joint else []),
         _totals("All together", plan.effect),
     ]
@@ -130,12 +130,12 @@ def _table(title: str, cuts: Sequence[Cut], total: int = 0) -> Table:
             ">Clean build",
             ">Rebuild time",
             ">Rebuilds",
-            ">Parsed",
+            ">Bytes parsed",
             ">Pairs",
             ">Units",
-            ">Losers",
-            "Include",
-            "Of",
+            ">To check",
+            "Where",
+            "Included",
             "Note",
         ),
         [
@@ -169,7 +169,7 @@ def _losers(cuts: Sequence[Cut]) -> Table:
         rows += [(str(rank), count(each.total_headers) or "", Code(each.path)) for each in named]
         if cut.total_losers > len(named):
             rows.append((str(rank), "", f"and {cut.total_losers - len(named):,} more"))
-    title = "Losers: files that get headers only through the cut include, nearest first"
+    title = "Files to check: they may need an include of their own after the cut, nearest first"
     return Table(title, (">Cut", ">Headers lost", "File"), rows)
 
 

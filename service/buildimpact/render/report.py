@@ -144,7 +144,7 @@ def _growth_sentences(growth: Growth, total_pairs: int) -> str:
 
 def _kind_of_time(timing: Timing) -> str:
     if timing.kind == "wall":
-        return "Times are wall times as logged, which a busy machine inflates."
+        return "Times are from the build's log, so a busy machine inflates them."
     return (
         f"Times are steadied: the machine was {timing.load_factor:.1f} times slower than in a recent build, "
         f"so the wall times of {counted(timing.steadied_units, 'unit')} are scaled down."
@@ -183,8 +183,8 @@ def change_blocks(report: Report, rows: int) -> list[Block]:
         _cycle_items(report.new_cycles or (), shown),
         _improvement_table(report.improvements or (), shown),
         Table(
-            "Changed files",
-            (">Units", ">Only it", ">Compile", "Path"),
+            "Changed files, and what each rebuilds",
+            (">Units", ">By it alone", ">Compile time", "Path"),
             [
                 (count(row.units), count(row.only_units), duration(row.compile_seconds), Code(row.path))
                 for row in read[shown]
@@ -202,8 +202,8 @@ def change_blocks(report: Report, rows: int) -> list[Block]:
 
 def _regression_table(regressions: Sequence[Regression], shown: slice) -> Table:
     return Table(
-        "New includes that cost",
-        ("Where", "Includes", ">Pairs", ">Units", ">Parsed", ">Time"),
+        "New includes, and what each adds to a clean build",
+        ("Where", "Includes", ">Pairs", ">Units", ">Bytes parsed", ">Time"),
         [
             (
                 Code(location(each.includer, *(each.lines or [each.line]))),
@@ -235,8 +235,8 @@ def _cycle_items(cycles: Sequence[Cycle], shown: slice) -> Items:
 
 def _improvement_table(improvements: Sequence[Improvement], shown: slice) -> Table:
     return Table(
-        "Removed includes that help",
-        ("Where", "Included", ">Pairs", ">Parsed", ">Time"),
+        "Removed includes, and what each saves in a clean build",
+        ("Where", "Included", ">Pairs", ">Bytes parsed", ">Time"),
         [
             (
                 Code(location(each.includer, each.line)),
@@ -269,7 +269,7 @@ def _header_table(report: Report) -> Table:
     moved = any(row.units_delta for row in report.headers)
     return Table(
         "Headers, by what editing one rebuilds",
-        (">#", ">Units", ">Share", ">Change", ">Compile", f">On {counted(jobs, 'job')}", "Path"),
+        (">#", ">Units", ">Share", ">Since base", ">Compile time", f">On {counted(jobs, 'job')}", "Path"),
         [
             (
                 str(row.rank),

@@ -40,7 +40,10 @@ def plan_cuts(
     if count < 1:
         raise InputError("a plan needs at least one cut", hint=f"Ask for 1 to {MAX_PLAN_STEPS}.")
     if count > MAX_PLAN_STEPS:
-        raise LimitError(f"a plan has at most {MAX_PLAN_STEPS} cuts", hint="Make those, then plan again.")
+        raise LimitError(
+            f"a plan has at most {MAX_PLAN_STEPS} cuts",
+            hint="Ask for fewer. Once you have made those cuts, plan again.",
+        )
     planner = _Planner(snapshot, table, seconds, recent, third_party, table.measure(sort, third_party))
     state = planner.state(())
     steps: list[Cut] = []

@@ -210,7 +210,8 @@ def _doubts(snapshot: Snapshot, added: Sequence[Edge]) -> list[Notice]:
     if not added or snapshot.recorded is None:
         return []
     message = (
-        "The compiler has not seen the added includes, so a unit is taken to follow the includes that other "
-        "units follow in the files new to it. Build the change for exact counts."
+        "The counts are estimates, because the compiler has not seen the added includes. A unit that gains "
+        "a header is assumed to take the same #if branches in it as other units. "
+        "Build the change for exact counts."
     )
     return [Notice("added_includes_estimated", message)]

@@ -180,9 +180,9 @@ def _check_values(snapshot: Snapshot) -> None:
         if snapshot.recorded is None or line not in snapshot.lines_of(includer, target):
             raise DamagedError(f"a condition in {includer} belongs to no include")
     if max([0, *snapshot.size_bytes.values(), *snapshot.parse_density.values()]) > _MAX_FILE_BYTES:
-        raise DamagedError("a file's size is beyond belief")
+        raise DamagedError("a file's size is impossibly large")
     if not all(0 <= seconds <= _MAX_SECONDS for seconds in snapshot.seconds.values()):
-        raise DamagedError("a duration is negative, beyond belief or not a number")
+        raise DamagedError("a duration is negative, impossibly long or not a number")
     texts = [*snapshot.third_party, *(warning.code + warning.message for warning in snapshot.warnings)]
     if any("\0" in text for text in texts):
         raise DamagedError("its text holds a NUL")
