@@ -25,7 +25,7 @@ install: $(VENV)/.dev
 bench: $(VENV)/.dev
 	$(BIN)/python -m compileall -q service
 	$(BIN)/python benchmarks/run_all.py --maps '$(MAPS)' --linux '$(LINUX)' --armnn '$(ARMNN)' \
-		--armnn-counts '$(ARMNN_COUNTS)' --armnn-commands '$(ARMNN_COMMANDS)'
+		--armnn-counts '$(ARMNN_COUNTS)' --armnn-commands '$(ARMNN_COMMANDS)' --leveldb '$(LEVELDB)'
 
 # Run this after changing a command's flags or help. A test compares the page with the commands.
 docs: $(VENV)/.dev

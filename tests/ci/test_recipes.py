@@ -1,4 +1,4 @@
-"""The Action, and the recipes as docs/ci.md prints them."""
+"""The Action, and the recipes as the manual prints them."""
 
 import os
 import re
@@ -18,11 +18,11 @@ from tests.support.tools import PROGRAM, PROJECT_ROOT, require, write_files
 
 ACTION = yaml.safe_load((PROJECT_ROOT / "action.yml").read_text())
 STEPS = {step["id"]: step for step in ACTION["runs"]["steps"]}
-MANUAL = (PROJECT_ROOT / "docs/ci.md").read_text()
+MANUAL = "".join((PROJECT_ROOT / f"docs/{page}.md").read_text() for page in ("ci", "budgets"))
 
 
 def recipe(heading):
-    return re.search(rf"(?s)## {heading}\n.*?```\w+\n(.*?)```", MANUAL)[1]
+    return re.search(rf"(?s)# {heading}\n.*?```\w+\n(.*?)```", MANUAL)[1]
 
 
 def run_step(name, folder, environ, context):

@@ -103,7 +103,9 @@ def _ranking(report: CutReport) -> list[Block]:
     if report.parsed_bytes is not None:
         time = f" in {duration(report.compile_seconds)}" if report.compile_seconds else ""
         headline += f" It parses {size(report.parsed_bytes)}{time}."
-    history = f"Rebuilds and Rebuild time are what the cut would have saved over {_window(report.recent_commits)}."
+    history = (
+        f"Rebuilds and Rebuild time are what the cut would have saved over {_window(report.recent_commits)}."
+    )
     return [
         Line(headline, strong=True),
         _table(f"What each cut saves alone, by {_ranked_by(report)}", report.cuts, report.total_cuts),

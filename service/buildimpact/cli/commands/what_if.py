@@ -19,8 +19,12 @@ from buildimpact.workflows.what_if import joint_effect
     metavar="FROM:TO",
     help="An include to remove, by its two files or as PATH:LINE. Repeatable.",
 )
-@click.option("--add", multiple=True, metavar="FROM:TO", help="One to add. Repeatable.")
-@click.option("--changed", multiple=True, metavar="PATH", help="Another file that you edit. Repeatable.")
+@click.option(
+    "--add", multiple=True, metavar="FROM:TO", help="An include to add, by its two files. Repeatable."
+)
+@click.option(
+    "--changed", multiple=True, metavar="PATH", help="Another file that the change would edit. Repeatable."
+)
 @window_flag
 @output_flags
 def what_if(
@@ -32,7 +36,13 @@ def what_if(
     form: Format,
     limit: int,
 ) -> None:
-    """Show the joint effect of removing and adding includes. No file is changed."""
+    """Show the joint effect of removing and adding includes. No file is changed.
+
+    \b
+    Examples:
+      buildimpact what-if build/ --remove include/mesh.h:7 --add src/render.cpp:gpu.h
+      buildimpact what-if build/ --add 'slice.h:<format>'
+    """
     if not remove and not add:
         raise click.UsageError("Name at least one include with --remove or --add.")
     # A malformed include is refused before any input is read.
