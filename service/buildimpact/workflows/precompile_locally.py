@@ -143,7 +143,7 @@ class _Trial:
             self.progress(self.done, self.total)
             if not new.ok:
                 source = self.local.snapshot.units[position].source
-                failed.append(Excluded(source, f"It does not compile with it: {new.first_error}"))
+                failed.append(Excluded(source, f"It fails with the precompiled header: {new.first_error}"))
             elif old:
                 pairs.append((old.cpu_seconds, new.cpu_seconds))
         using = len(units) - len(failed)
