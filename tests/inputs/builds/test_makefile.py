@@ -34,3 +34,9 @@ def test_rules_that_blow_up_are_not_followed():
     names = " ".join(f"{number}.h" for number in range(5000))
 
     assert inputs(f"ALL = {names}\n$(ALL): $(ALL)\n", "1.h") is None
+
+
+def test_generator_whose_rule_calls_a_function_is_named(read):
+    files = {"Makefile": "all.h: $(wildcard *.def) ; cat $^ > $@\n", "a.d": "a.o: a.c all.h\n"}
+
+    assert read(files, root="/p", build_dir="/p").codes == ["generated_not_followed"]

@@ -8,7 +8,7 @@ from buildimpact.inputs.builds.build_graph import Build, BuildStep, BuildStepKin
 from buildimpact.inputs.builds.make.makefile import Makefile
 from buildimpact.inputs.compile_database import OBJECT_ENDINGS
 from buildimpact.inputs.layout import INSTALLED
-from buildimpact.model.paths import base_name, contains, joined, parent
+from buildimpact.model.paths import base_name, below, contains, joined, parent
 
 # In Make's own order.
 _NAMES = ("GNUmakefile", "makefile", "Makefile")
@@ -37,7 +37,11 @@ def makefile_steps(build: Build, units: Sequence[BuiltUnit]) -> list[BuildStep]:
         nearest = (each for each in makefiles if path.startswith(each.directory + "/"))
         makefile = owners.get(path) or next(nearest, makefiles[-1])
         rule = makefile.rule_for(path)
-        if not rule or not rule.prerequisites or not rule.is_understood:
+        if not rule or not rule.prerequisites:
+            return None
+        if not rule.is_understood:
+            if path not in objects and _kind(path, [], "") != "configure":
+                build.warnings.add("generated_not_followed", below(build.directory, path) or path)
             return None
         inputs = list(map(makefile.path_of, rule.prerequisites))
         kind = _kind(path, inputs, makefile.variables.expand("\n".join(rule.recipe)))
