@@ -39,7 +39,11 @@ def test_why_names_each_step_of_the_chain_and_both_costs(project):
 def test_why_as_csv_lists_the_includers(project):
     text = buildimpact("why", project, "--header", "log.h", "--format", "csv").stdout
 
-    assert text.splitlines() == ["path,line,units,only_units", "include/core.h,2,2,1", "src/b.c,3,1,0"]
+    assert text.splitlines() == [
+        "path,line,units,only_units,lines",
+        "include/core.h,2,2,1,[2]",
+        "src/b.c,3,1,0,[3]",
+    ]
 
 
 def test_cuts_are_ranked_by_the_rebuilds_that_recent_commits_would_have_been_spared(project):

@@ -230,7 +230,7 @@ def test_the_system_headers_and_the_precompile_advice_are_the_apis(tab):
     tab.goto("/projects/demo/system-headers")
     commit = re.search("commit=(\\w+)", tab.url)[1]
     ranked, advice = (
-        tab.request.get(f"/api/v1/projects/demo/commits/{commit}/{each}").json()
+        tab.request.get(f"/api/v1/projects/demo/commits/{commit}/{each}?limit=25").json()
         for each in ("system-headers", "precompile")
     )
 

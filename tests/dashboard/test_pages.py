@@ -106,7 +106,7 @@ def test_a_commit_shows_the_same_headers_as_the_api(client, visit):
     answer = client.get(f"/api/v1{ENGINE}/commits/{JUMP}/report?limit=25").json
 
     assert [
-        (row["Header"], int(row["Units"]), int(row["Change"]))
+        (row["Header"], int(row["Units"]), int(row["Since base"]))
         for row in rows(visit(f"{ENGINE}/commits/{JUMP}"), "headers")
     ] == [(row["path"], row["units"], row["units_delta"]) for row in answer["headers"]]
 

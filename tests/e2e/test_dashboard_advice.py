@@ -51,9 +51,8 @@ def push(server, name, source, cwd):
 
 
 def pairs_shown(tab):
-    return int(
-        tab.locator("#effect .stat", has_text="Pairs in a clean build").locator(".figure").inner_text()
-    )
+    figure = tab.locator("#effect .stat", has_text="Pairs in a clean build").locator(".figure")
+    return int(figure.inner_text().removesuffix(" or more"))
 
 
 def without_lines(checkout, place):

@@ -19,7 +19,7 @@ def send(chromium, server):
 
     def execute(operation, values, files=None):
         with chromium.new_page() as tab:
-            tab.goto(f"{server.url}/api/docs/")
+            tab.goto(f"{server.url}/api/docs")
             section = tab.locator(f"#operations-{operation}")
             section.locator(".opblock-summary-control").click()
             section.get_by_role("button", name="Try it out").click()
@@ -55,3 +55,7 @@ def test_the_example_for_a_projects_settings_changes_nothing(send, server):
 
     assert send("projects-change_project", {"project": "engine"}) == before
     assert not before["public"]
+
+
+def test_the_address_may_end_with_a_slash(server):
+    assert server.request("GET", "/api/docs/").headers["Location"] == "/api/docs"

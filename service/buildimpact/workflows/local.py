@@ -54,7 +54,10 @@ class LocalSubject(Subject):
             unit = snapshot.units[readers.min()]
             if found := with_installed_header(snapshot, typed, unit, self.input.flags.get(unit.key), tree):
                 return found
-        return super().with_header(snapshot, includer, typed)
+        extended, path = super().with_header(snapshot, includer, typed)
+        # The checkout tells a header that no unit reads from a slip of the keyboard.
+        is_slip = extended is not snapshot and tree is not None and not (tree / path).is_file()
+        return (snapshot, self.file_named(typed)) if is_slip else (extended, path)
 
     def assess(self, base: str | None = None, changed: Sequence[str] | None = None) -> Assessment:
         if changed is None:

@@ -82,7 +82,7 @@ HEADERS = Layout(
         Column("path", "Header", "path"),
         Column("units", "Units", "bar", "Units that an edit rebuilds", fills=lambda row: row.share),
         Column("share", "Share", "share", "Of all units"),
-        Column("units_delta", "Change", "delta", "Units gained or lost against the base"),
+        Column("units_delta", "Since base", "delta", "Units gained or lost against the base"),
         _COMPILE,
         Column(
             "wall_seconds", f"On {DEFAULT_JOBS} jobs", "duration", "The wait for those units", sorts="never"
@@ -96,7 +96,7 @@ CHANGED = Layout(
     (
         Column("path", "File", "path"),
         Column("units", "Units", "bar", "Units that read it"),
-        Column("only_units", "Through it alone", "count", "Units that no other changed file rebuilds"),
+        Column("only_units", "By it alone", "count", "Units that no other changed file rebuilds"),
         _COMPILE,
     ),
     size=10,
@@ -138,7 +138,7 @@ INCLUDERS = Layout(
     (
         Column("path", "File", "located"),
         Column("units", "Units", "bar", "Units that reach the header through this file"),
-        Column("only_units", "Through it alone", "count", "Units that reach it through no other file"),
+        Column("only_units", "By no other way", "count", "Units that reach it through no other file"),
     ),
     size=10,
 )

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Iterable
+from typing import Any
 
 from flask import g, request, url_for
 from jinja2 import Environment
@@ -18,7 +19,7 @@ from buildimpact.web.access import CSRF_FIELD, csrf_token
 from buildimpact.web.context import current_settings
 from buildimpact.web.dashboard.folders import trail
 from buildimpact.web.dashboard.pages.session import this_address
-from buildimpact.web.dashboard.scope import arguments_without, here
+from buildimpact.web.dashboard.scope import Scope, arguments_without, here
 
 # Lists that are not tables have no pages, so they stop here.
 _MOST_LISTED = 50
@@ -34,8 +35,9 @@ def install(environment: Environment) -> None:
         signed=numbers.signed,
         signed_pairs=numbers.signed_pairs,
         percent=numbers.percent,
-        duration=_unbroken(numbers.duration),
-        size=_unbroken(numbers.size),
+        duration=lambda value: _unbroken(numbers.duration(value)),
+        unbroken=_unbroken,
+        size=lambda value: _unbroken(numbers.size(value)),
         signed_size=lambda value: _with_sign(value, numbers.size),
         signed_duration=lambda value: _with_sign(value, numbers.duration),
         location=numbers.location,
@@ -70,6 +72,7 @@ def install(environment: Environment) -> None:
         trail=trail,
         folder_url=_folder_url,
         picker_arguments=_picker_arguments,
+        upload_url=_upload_url,
         sign_in_url=_sign_in_url,
         typed_includes=_typed_includes,
     )
@@ -86,9 +89,9 @@ def _rebuilds(value: float) -> str:
     return f"{_portion(value)} rebuild{'' if value == 1 else 's'}"
 
 
-def _unbroken(written: Callable[[float], str | None]) -> Callable[[float], str | None]:
+def _unbroken(text: str | None) -> str | None:
     """No line ends between a number and its measure."""
-    return lambda value: (text := written(value)) and text.replace(" ", "\N{NO-BREAK SPACE}")
+    return text and text.replace(" ", "\N{NO-BREAK SPACE}")
 
 
 def _with_sign(value: float, written: Callable[[float], str | None]) -> str:
@@ -118,6 +121,16 @@ def _folder_url(folder: str, anchor: str) -> str:
 
 def _sign_in_url() -> str:
     return url_for("dashboard.sign_in", next=this_address())
+
+
+def _upload_url(scope: Scope | None) -> str:
+    """New maps may follow a project's last ones. They get a variant of their own beside its other inputs."""
+    if not (scope and scope.tip):
+        return url_for("dashboard.upload")
+    last = scope.tip.commit
+    following = {"variant": scope.variant, "follows": last.id, "branch": last.branch}
+    filled: dict[str, Any] = following if scope.tip.basis == "doxygen" else {"variant": "doxygen"}
+    return url_for("dashboard.upload", project=scope.project.name, **filled)
 
 
 def _typed_includes(includes: Iterable[Include | Cut]) -> list[str]:

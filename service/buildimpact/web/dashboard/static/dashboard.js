@@ -39,7 +39,7 @@ function submitOnChange(form) {
     if (event.key === "Enter" && changed) form.requestSubmit();
   });
   // Going back, a browser restores the choice that led away from this page.
-  addEventListener("pageshow", () => form.reset());
+  addEventListener("pageshow", (event) => event.persisted && form.reset());
 }
 
 // Put what was ticked or typed, but not sent yet, into `target`: a URL's arguments or a form's data.
