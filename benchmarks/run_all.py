@@ -15,6 +15,7 @@ BENCHMARKS = {
     "differential": [],
     "scan_accuracy": ["{armnn}", "{armnn_counts}"],
     "backfill": ["{armnn}", "{armnn_commands}"],
+    "preprocess": ["{armnn_commands.parent}", "--edit", "{armnn}/src/armnn/Layer.cpp"],
     "scan": ["{linux}", *X86_INCLUDES],
     "cuts": ["{armnn}", "{linux}"],
     "pages": ["sqlite:///{scratch}/pages.db", "--armnn", "{armnn}", "--linux", "{linux}"],
