@@ -29,7 +29,7 @@ def test_each_cut_and_its_reversal_equal_a_recount(graph):
     before = snapshot_of(graph)
     table = all_cuts(before, seconds=None, recent=None)
     listed = {
-        (each.includer, each.included): each.pairs_saved
+        (each.includer, each.included): each.net_pairs_saved
         for each in cut_report(before, table, limit=0, offset=0).cuts
     }
 
@@ -38,10 +38,19 @@ def test_each_cut_and_its_reversal_equal_a_recount(graph):
         saved = before.total_pairs - after.total_pairs
 
         assert (pairs_delta(before, remove=[edge]), pairs_delta(after, add=[edge])) == (-saved, saved)
-        assert listed.get(edge, 0) == max(saved, 0)
+        assert listed.get(edge, 0) == saved
 
 
 def test_with_a_list_of_units_a_source_that_loses_its_include_is_not_compiled():
     snapshot = snapshot_of({"all.c": ["part.c"], "part.c": ["a.h"]}, units_listed=True)
 
     assert pairs_delta(snapshot, remove=[("all.c", "part.c")]) == -2
+
+
+def test_pairs_saved_counts_the_pairs_that_vanish_and_bytes_allow_for_the_new_unit():
+    sizes = dict.fromkeys(("all.c", "part.c", "a.h", "b.h"), 10)
+    snapshot = snapshot_of({"all.c": ["part.c", "b.h"], "part.c": ["a.h"]}, size_bytes=sizes)
+
+    last = cut_report(snapshot, all_cuts(snapshot, seconds=None, recent=None), limit=0, offset=0).cuts[-1]
+
+    assert (last.included, last.pairs_saved, last.pairs_of_new_unit, last.bytes_saved) == ("part.c", 2, 2, 0)

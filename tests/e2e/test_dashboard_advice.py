@@ -129,7 +129,9 @@ def test_cutting_and_adding_the_include_of_a_source_comes_true_in_a_scan(server,
         )
 
     tab.goto("/projects/unity/cuts?cuts-q=part.c")
-    expect(tab.locator("#cuts tbody tr", has_text="includes part.c")).to_have_count(0)
+    expect(tab.locator("#cuts tbody tr", has_text="includes part.c").locator(".number").nth(1)).to_have_text(
+        "-2"
+    )
 
 
 def test_links_open_the_files_of_a_subfolder_and_of_its_submodule(server, open_tab, checkout, tmp_path):

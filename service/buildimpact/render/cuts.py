@@ -147,7 +147,7 @@ def _table(title: str, cuts: Sequence[Cut], total: int = 0) -> Table:
                 duration(cut.seconds_spared),
                 count(cut.rebuilds_spared),
                 size(cut.parsed_bytes_saved or cut.bytes_saved),
-                count(cut.pairs_saved),
+                count(cut.net_pairs_saved),
                 count(cut.units),
                 count(cut.total_losers),
                 Code(location(cut.includer, *cut.lines)),
@@ -161,7 +161,13 @@ def _table(title: str, cuts: Sequence[Cut], total: int = 0) -> Table:
 
 
 def cut_note(cut: Cut) -> str | None:
-    return "its own header: keep it" if cut.own_header else "it becomes a unit" if cut.makes_unit else None
+    return (
+        "its own header: keep it"
+        if cut.own_header
+        else "it becomes a unit"
+        if cut.pairs_of_new_unit
+        else None
+    )
 
 
 def _losers(cuts: Sequence[Cut]) -> Table:

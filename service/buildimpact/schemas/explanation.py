@@ -129,8 +129,13 @@ class Cut(Struct, frozen=True, kw_only=True, rename=INCLUDE_NAMES):
     system: bool = False
     # A source's include of its own header. It has this cost, but should stay.
     own_header: bool = False
-    # `to` is a source that would then count as a unit. The savings allow for that, and may be negative.
-    makes_unit: bool = False
+    # `to` is a source that would then count as a unit, with these pairs. `pairs_saved` counts only the pairs
+    # that vanish. The other savings allow for the new unit, and may be negative.
+    pairs_of_new_unit: int = 0
+
+    @property
+    def net_pairs_saved(self) -> int:
+        return self.pairs_saved - self.pairs_of_new_unit
 
 
 class HeaderShift(Struct, frozen=True):

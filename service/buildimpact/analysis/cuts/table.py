@@ -32,11 +32,13 @@ class CutTable:
         self.savings = Savings(snapshot, seconds, recent)
         self.units, self.saved = self.savings.alone(FrozenBitMap(range(len(snapshot.units))))
         self._rankings: dict[tuple[Measure, bool], Indices] = {}
-        # The includes whose removal makes a unit of their target, which then has a cost of its own.
-        self.making_units = self._only_includes_of_sources()
-        for include in self.making_units:
+        # By include, the pairs of the unit that its target would become. `saved` is net of that unit's cost.
+        self.new_unit_pairs = np.zeros(len(self.units), dtype=np.intp)
+        for include in self._only_includes_of_sources():
             readers = with_new_units(snapshot, {}, snapshot.includes, [self.savings.edge(include)[1]])
-            for measure, amount in saved_by(snapshot, readers, seconds, recent).items():
+            saved = saved_by(snapshot, readers, seconds, recent)
+            self.new_unit_pairs[include] = -saved["pairs_saved"]
+            for measure, amount in saved.items():
                 self.saved[measure][include] += amount
 
     @cached_property
@@ -109,13 +111,15 @@ class CutTable:
         """The includes on offer that save something: by `measure`, then pairs, then path and line."""
         if (measure, third_party) not in self._rankings:
             graph = self.savings.graph
-            saves = np.any([values > 0 for values in self.saved.values()], axis=0)
+            # Scripts rely on the order of each cut's `pairs_saved`, which counts only the pairs that vanish.
+            saved = {**self.saved, "pairs_saved": self.saved["pairs_saved"] + self.new_unit_pairs}
+            saves = np.any([values > 0 for values in saved.values()], axis=0)
             rows = np.flatnonzero(saves & self.shown(third_party))
             alphabetical = np.argsort(sorted(range(len(graph.paths)), key=graph.paths.__getitem__))
             keys = (
                 alphabetical[graph.includers[rows]],
-                -self.saved["pairs_saved"][rows],
-                -self.saved[measure][rows].round(3),
+                -saved["pairs_saved"][rows],
+                -saved[measure][rows].round(3),
             )
             self._rankings[measure, third_party] = rows[np.lexsort(keys)]
         return self._rankings[measure, third_party]
@@ -153,7 +157,7 @@ def cut_report(
             int(table.units[row]),
             {each: values[row] for each, values in table.saved.items()},
             table.losers,
-            makes_unit=row in table.making_units,
+            new_unit_pairs=int(table.new_unit_pairs[row]),
         )
         for row in rows
     )
@@ -180,7 +184,7 @@ def cut_of(
     saved: Mapping[Measure, float],
     losers: Losers,
     *,
-    makes_unit: bool = False,
+    new_unit_pairs: int = 0,
 ) -> Cut:
     total_losers, nearest = losers.of(*edge)
     return Cut(
@@ -188,7 +192,7 @@ def cut_of(
         included=snapshot.name_of(edge[1]),
         line=snapshot.line(*edge),
         lines=snapshot.lines_of(*edge),
-        pairs_saved=int(saved["pairs_saved"]),
+        pairs_saved=int(saved["pairs_saved"]) + new_unit_pairs,
         units=units,
         bytes_saved=int(saved["bytes_saved"]) if "bytes_saved" in saved else None,
         rebuilds_spared=int(saved["rebuilds_spared"]) if "rebuilds_spared" in saved else None,
@@ -197,7 +201,7 @@ def cut_of(
         seconds_saved=round(float(saved["seconds_saved"]), 3) if "seconds_saved" in saved else None,
         system=is_system(edge[1]),
         own_header=is_own_header(*edge),
-        makes_unit=makes_unit,
+        pairs_of_new_unit=new_unit_pairs,
         total_losers=total_losers,
         losers=nearest,
     )

@@ -200,7 +200,7 @@ HOT_FOLDERS = Layout(
 _CUT = (
     replace(_INCLUDE, sorts="never"),
     replace(_AFFECTED, sorts="never"),
-    Column("pairs_saved", "Pairs saved", "count", _PAIRS, "largest"),
+    Column("net_pairs_saved", "Pairs saved", "count", _PAIRS, "largest", sort_as="pairs_saved"),
     Column("bytes_saved", "Bytes saved", "size", _OWN_BYTES, "largest", unless="parsed_bytes_saved"),
     Column("parsed_bytes_saved", "Parsing saved", "size", _PARSED, "largest"),
     Column("seconds_saved", "Time saved per clean build", "duration", "An estimate", "largest"),
@@ -257,4 +257,4 @@ def over_recent_commits(layout: Layout, report: CutReport) -> Layout:
 
 
 def only(layout: Layout, *fields: str) -> Layout:
-    return replace(layout, columns=[each for each in layout.columns if each.field in fields])
+    return replace(layout, columns=[each for each in layout.columns if each.key in fields])

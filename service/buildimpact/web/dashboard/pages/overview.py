@@ -65,7 +65,7 @@ def first_step(scope: Scope) -> Response:
     if lacking_includes(scope):
         return respond("panels/first_step")
     report = ranked_cuts(scope, Page(_PANEL_ROWS))
-    advised = (each for each in report.cuts if not (each.own_header or each.makes_unit))
+    advised = (each for each in report.cuts if not (each.own_header or each.pairs_of_new_unit))
     advice = None if lacking_system_headers(scope) else precompile_advice(scope)
     return respond(
         "panels/first_step",
