@@ -90,7 +90,7 @@ def test_an_upload_does_not_wait_for_analyses_that_use_all_of_its_projects_helpe
 
 def test_a_page_says_that_its_analysis_is_running_and_later_shows_it(server):
     def page():
-        return server.request("GET", "/projects/large/cuts?plan=1", headers=BROWSER)
+        return server.request("GET", f"/projects/large/cuts?plan=1&commit={commit_id(1)}", headers=BROWSER)
 
     with helpers_stopped(server):
         early = page()
