@@ -3,18 +3,18 @@ from dataclasses import replace
 import pytest
 from hypothesis import given
 
-from buildimpact.analysis.compare.banned import banned_matcher
 from buildimpact.analysis.cost.parse_weights import ParseCosts
 from buildimpact.analysis.cost.unit_seconds import price_units
 from buildimpact.analysis.cuts.table import all_cuts, cut_report
 from buildimpact.analysis.cuts.what_if import what_if
 from buildimpact.analysis.paging import Page
 from buildimpact.ci.github_actions import annotations
+from buildimpact.model.banned import banned_matcher
 from buildimpact.model.codec.whole_snapshot import decode_snapshot, encode_snapshot
 from buildimpact.model.paths import is_system
 from buildimpact.model.records import Unit
 from buildimpact.model.system_files import without_system_files
-from buildimpact.repo_config import Budget
+from buildimpact.repo_config import Budget, ForbiddenInclude
 from buildimpact.schemas.report import Base
 from buildimpact.settings import Limits
 from buildimpact.workflows.assessment import Assessment, Baseline
@@ -102,6 +102,26 @@ def test_a_build_without_system_files_cannot_pass_a_budget_in_seconds():
     verdict = report(base, head, budget=Budget(max_seconds_added=0.1)).budget
 
     assert (verdict.status, verdict.cause) == ("inconclusive", "system_cost_partial")
+
+
+def test_a_scan_cannot_pass_a_ban_of_a_standard_header_that_is_written_as_a_bare_word():
+    scanned = snapshot_of({"a.cc": ["a.h"]})
+
+    verdict = report(scanned, scanned, budget=Budget(forbid=(ForbiddenInclude("*.h", "iostream"),))).budget
+
+    assert (verdict.status, verdict.cause) == ("inconclusive", "system_cost_partial")
+
+
+def test_a_ban_covers_a_header_under_its_name_from_any_folder_that_is_searched():
+    names = {
+        "/qt/QtCore/QString": "<QtCore/QString>",
+        "/qt/QtCore/QList": "<QList>",
+        "/qt/sys/time.h": "<sys/time.h>",
+    }
+    snapshot = replace(built(BASE), system_names=names)
+
+    assert banned_matcher("<QString>", snapshot)("/qt/QtCore/QString")
+    assert not banned_matcher("<time.h>", snapshot)("/qt/sys/time.h")
 
 
 def test_an_annotation_gives_a_system_includes_bytes_and_seconds():

@@ -161,6 +161,59 @@ def test_a_removed_header_is_credited_though_no_record_names_it(tmp_path):
     assert removed["parsed_bytes_removed"] == pytest.approx(before - project.parsed_bytes(), rel=0.1)
 
 
+def test_a_banned_name_that_stands_for_no_header_is_warned_of(added, tmp_path):
+    names = ["<iostrem>", "iostraem", "<core.h>", "<absent/*>", "<regex>", "<vendor/*>", "<linux/fs.h>"]
+    rules = "".join(f'[[budget.forbid]]\nfrom = "*.h"\nto = "{name}"\n' for name in names)
+    write_files(tmp_path, {"rules.toml": rules})
+
+    report = added[0].ask("report", "--config", tmp_path / "rules.toml")
+
+    said = [each["message"] for each in report["warnings"] if each["code"] == "budget_name_unknown"]
+    assert [each.split()[3] for each in said] == [f"{name}," for name in names[:4]]
+    assert "Did you mean <iostream>?" in said[0] and "a glob for core.h" in said[2]
+
+
+def timed_checkout(folder):
+    """A checkout to scan, and a log that times its unit."""
+    checkout = Checkout.create(folder / "project")
+    files = {
+        "a.cpp": '#include "a.h"\n',
+        "a.h": "#include <map>\n",
+        "plain.h": "",
+        "heavy.h": "#include <regex>\n",
+    }
+    checkout.commit(files | {".buildimpact.toml": "[budget]\nmax_seconds_added = 100\n"})
+    write_files(folder, {".ninja_log": "# ninja log v5\n0\t900\t1\tCMakeFiles/p.dir/a.cpp.o\tab\n"})
+    return checkout, (checkout.folder, folder / ".ninja_log")
+
+
+@pytest.mark.parametrize(
+    ("include", "cause"),
+    [("<regex>", "system_includes_added"), ('"heavy.h"', "system_includes_added"), ('"plain.h"', None)],
+)
+def test_a_scan_passes_a_budget_in_seconds_only_if_no_system_header_came(tmp_path, include, cause):
+    checkout, inputs = timed_checkout(tmp_path)
+    checkout.commit({"a.h": f"#include <map>\n#include {include}\n"})
+
+    verdict = answer("report", *inputs)["budget"]
+
+    assert (verdict["status"], verdict.get("cause")) == ("inconclusive" if cause else "pass", cause)
+    assert not cause or "<regex>" in verdict["reason"]
+
+
+def test_the_service_learns_that_a_pushed_scan_gained_a_system_header(tmp_path):
+    checkout, inputs = timed_checkout(tmp_path)
+
+    with Server(f"sqlite:///{tmp_path}/service.db") as server:
+        arguments = (*inputs, "--url", server.url, "--project", "sample")
+        environment = {"BUILDIMPACT_TOKEN": server.token("sample", "write")}
+        answer("push", *arguments, cwd=checkout.folder, env=environment)
+        checkout.commit({"a.h": "#include <regex>\n"})
+        report = answer("push", *arguments, cwd=checkout.folder, env=environment)
+
+    assert report["budget"]["cause"] == "system_includes_added"
+
+
 def test_records_without_system_files_say_so_and_cannot_pass_a_ban(tmp_path):
     write_files(tmp_path, {"a.c": "#include <stdio.h>\n", ".buildimpact.toml": PROJECT[".buildimpact.toml"]})
     checkout = Checkout.create(tmp_path)

@@ -14,6 +14,7 @@ from buildimpact.errors import InputError, UnavailableError
 from buildimpact.inputs.checkout.blind_spots import with_probes
 from buildimpact.inputs.checkout.other_commit import checked_against_checkout
 from buildimpact.inputs.checkout.symlinks import behind_links
+from buildimpact.inputs.checkout.system.unpriced import unpriced_includes
 from buildimpact.inputs.pipeline import InputRequest, LocalInput, load_input_settings
 from buildimpact.inputs.source_tree import from_root
 from buildimpact.model.codec.whole_snapshot import content_id
@@ -125,6 +126,13 @@ def _from_service(
         commit = msgspec.structs.replace(commit, override=service.recorded_override(lands))
     query |= {"replace": "true"} if push.replace else {}
     snapshot = with_probes(opened.snapshot, opened.tree, opened.build_dir) if opened.tree else opened.snapshot
+    repository, base = opened.repository, commit.compared_with
+    if (
+        repository
+        and base
+        and (unpriced := unpriced_includes(opened.settings.config.budget, snapshot, repository, base))
+    ):
+        snapshot = replace(snapshot, warnings=(*snapshot.warnings, *unpriced))
     report = service.upload_snapshot(commit, snapshot, query, default_branch=push.job.default_branch)
     say(f"Uploaded {size(service.uploaded_bytes)}.")
     return report

@@ -15,6 +15,7 @@ from buildimpact.inputs.checkout.includes import enrich
 from buildimpact.inputs.checkout.parse_density import with_parse_density
 from buildimpact.inputs.checkout.recent_edits import check_recent_edits
 from buildimpact.inputs.checkout.symlinks import through_links
+from buildimpact.inputs.checkout.system.banned_names import unknown_names
 from buildimpact.inputs.compile_database import DATABASE_NAME
 from buildimpact.inputs.dispatch import detect, finish, listed_units, packed_config, read_source
 from buildimpact.inputs.options import BuildTimes, ReadOptions, ReadResult
@@ -110,7 +111,9 @@ def _budget_globs(local: LocalInput) -> list[Notice]:
     budget = local.settings.config.budget
     if not (budget and (budget.reach or budget.forbid) and local.tree):
         return []
-    return check_with_checkout(budget, local.snapshot, checkout_tree(local.tree)[1])
+    files = checkout_tree(local.tree)[1]
+    names = unknown_names(budget, local.snapshot, files, local.flags.values(), local.tree)
+    return [*check_with_checkout(budget, local.snapshot, files), *names]
 
 
 def _read_input(request: InputRequest) -> LocalInput:

@@ -19,6 +19,11 @@ def bare_name(written: str) -> str:
     return written.strip().strip('<>"').strip()
 
 
+def system_folders(snapshot: Snapshot) -> set[str]:
+    """The folders in which compilers found system files by name."""
+    return {path[: 1 - len(name)] for path, name in snapshot.system_names.items()}
+
+
 def included_by_project(snapshot: Snapshot) -> Counter[str]:
     """The system files that the project's own lines name, each with the number of files that do."""
     return Counter(

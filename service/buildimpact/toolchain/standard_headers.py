@@ -24,6 +24,19 @@ _STEMS = {
     "netinet/": "icmp6 if_ether in ip ip6 ip_icmp tcp udp",
 }
 _NAMES = frozenset(f"{folder}{stem}.h" for folder, stems in _STEMS.items() for stem in stems.split())
+_CPP_NAMES = """algorithm any array atomic barrier bit bitset charconv chrono codecvt compare complex concepts
+    condition_variable contracts coroutine debugging deque exception execution expected filesystem flat_map
+    flat_set format forward_list fstream functional future generator hazard_pointer hive initializer_list
+    inplace_vector iomanip ios iosfwd iostream istream iterator latch limits linalg list locale map mdspan
+    memory memory_resource meta mutex new numbers numeric optional ostream print queue random ranges ratio rcu
+    regex scoped_allocator semaphore set shared_mutex simd source_location span spanstream sstream stack
+    stacktrace stdexcept stdfloat stop_token streambuf string string_view strstream syncstream system_error
+    text_encoding thread tuple type_traits typeindex typeinfo unordered_map unordered_set utility valarray
+    variant vector version
+    cassert ccomplex cctype cerrno cfenv cfloat cinttypes ciso646 climits clocale cmath csetjmp csignal
+    cstdalign cstdarg cstdbool cstddef cstdint cstdio cstdlib cstring ctgmath ctime cuchar cwchar cwctype"""
+# Those known by name. `is_standard` also takes any name that a later C++ library might have.
+STANDARD_HEADERS = _NAMES.union(_CPP_NAMES.split())
 # The C++ library's headers have no extension.
 _CPP_NAME = re.compile(r"(?:experimental/|tr1/|ext/)?[a-z_]+")
 

@@ -11,6 +11,7 @@ from buildimpact.inputs.checkout.base_snapshot import rewind
 from buildimpact.inputs.checkout.changed_conditions import changed_conditions
 from buildimpact.inputs.checkout.symlinks import behind_links
 from buildimpact.inputs.checkout.system.installed import with_installed_header
+from buildimpact.inputs.checkout.system.unpriced import unpriced_includes
 from buildimpact.inputs.path_rules import apply_rules
 from buildimpact.inputs.pipeline import LocalInput
 from buildimpact.inputs.source_tree import from_root
@@ -70,7 +71,7 @@ class LocalSubject(Subject):
 
     def assess_range(self, ends: CommitRange, changed: Sequence[str] | None = None) -> Assessment:
         """`changed` stands in for git's list."""
-        baseline, warnings = None, list(ends.warnings)
+        baseline, warnings, budget = None, list(ends.warnings), self.input.settings.config.budget
         if self.input.repository and ends.base and ends.change is not None:
             base = self._base_snapshot(self.input.repository, ends.base, ends.change)
             baseline = Baseline(base, Base(ends.base, ends.base, 0), estimated=self.snapshot.basis != "scan")
@@ -78,6 +79,7 @@ class LocalSubject(Subject):
                 warnings += changed_conditions(
                     self.snapshot, self.input.repository, ends.base, ends.change.paths, self.input.build_dir
                 )
+            warnings += unpriced_includes(budget, self.snapshot, self.input.repository, ends.base)
         if changed is None and ends.change:
             changed = ends.change.paths
         if changed and (linked := behind_links(changed, self.input.tree, self.snapshot)):
@@ -89,7 +91,7 @@ class LocalSubject(Subject):
             baseline=baseline,
             changed=changed,
             known_renames=ends.change.renames if ends.change else {},
-            budget=self.input.settings.config.budget,
+            budget=budget,
             override=ends.override,
             commit=ends.commit,
             warnings=warnings,

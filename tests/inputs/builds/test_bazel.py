@@ -188,6 +188,15 @@ def test_bazel_bin_leads_to_sources_and_tools_outside_git(workspace):
     assert (report["total_units"], report["warnings"]) == (2, [])
 
 
+def test_plain_assembler_without_the_action_graph_is_named(workspace):
+    write_files(workspace, {"geo/start.s": "", "bazel-bin/geo/_objs/geo/start.pic.o": ""})
+
+    (warning,) = answer("report", "bazel-bin", cwd=workspace)["warnings"]
+
+    assert warning["code"] == "assembler_not_followed"
+    assert "geo/start.s" in warning["message"] and "aquery" in warning["message"]
+
+
 def test_edit_is_outdated_until_the_next_build_even_if_that_compiles_nothing(workspace):
     touch(workspace / "third/t.h")
     before = answer("report", "bazel-bin", cwd=workspace)

@@ -132,7 +132,7 @@ def test_every_compilation_is_a_timed_unit(built, timings):
     assert (report["total_units"], report["complete"]) == (len(built.objects), True)
     assert written == {"scale/api/scale.h": 6, "vendor/unit/unit.h": 4}
     assert report["rebuild"]["compile_seconds"] > 0
-    assert codes(report) == ["generated_not_followed"]
+    assert codes(report) == ["generated_not_followed", "assembler_not_followed"]
 
 
 @pytest.mark.parametrize(

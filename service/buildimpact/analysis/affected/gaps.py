@@ -13,7 +13,7 @@ from buildimpact.schemas.report import Notice, examples
 _GAPS = frozenset(
     {
         *STALE_CODES,
-        "records_ignored",
+        *("records_ignored", "assembler_not_followed"),
         *("manifest_partial", "root_unknown", "generated_not_followed", "modules_not_followed"),
         *("includes_unresolved", "includes_ambiguous", "includes_computed", "forced_includes_missing"),
     }

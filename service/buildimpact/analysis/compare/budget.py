@@ -7,13 +7,14 @@ from pyroaring import FrozenBitMap
 
 from buildimpact.analysis.chains import reachable
 from buildimpact.analysis.compare.alignment import successors
-from buildimpact.analysis.compare.banned import banned_matcher, is_header_name
 from buildimpact.analysis.compare.comparison import Comparison
 from buildimpact.analysis.compare.evidence import Doubt, Evidence, LacksEvidenceError
+from buildimpact.model.banned import banned_matcher, is_bare_name, is_header_name
 from buildimpact.model.closure import NO_UNITS, includers_of
 from buildimpact.model.paths import glob_matcher
 from buildimpact.repo_config import Budget, ReachBudget
 from buildimpact.schemas.report import Include, Regression, Verdict, Violation
+from buildimpact.toolchain.standard_headers import STANDARD_HEADERS
 
 _MOST_NAMED = 5
 
@@ -90,6 +91,7 @@ def _seconds(budget: Budget, evidence: Evidence) -> Iterator[Violation]:
     # A scan never has system headers. Nor have the first release's builds, whose verdicts stand.
     if comparison.head.basis == "compiler" and not comparison.head.system_ranked:
         evidence.need_system_includes()
+    evidence.need_priced_includes()
 
 
 def _charged(
@@ -132,7 +134,8 @@ def _forbidden(budget: Budget, evidence: Evidence) -> Iterator[Violation]:
                 why = rule.reason or f"{rule.includer} may not include {rule.included}"
                 message = f"The include of {head.name_of(each.included)} is forbidden: {why.rstrip('.')}."
                 yield Violation("forbid", message, each.includer, each.line)
-    if any(is_header_name(rule.included) for rule in budget.forbid):
+    names = (rule.included for rule in budget.forbid)
+    if any(is_header_name(each) or (each in STANDARD_HEADERS and is_bare_name(each, head)) for each in names):
         evidence.need_system_includes()
 
 

@@ -25,6 +25,7 @@ _REBUILD_TOO_LOW = (
     "changed_not_a_file",
     "build_scripts_changed",
     "modules_not_followed",
+    "assembler_not_followed",
 )
 
 
@@ -156,6 +157,10 @@ class Evidence:
             reason = "The budget needs system headers, and the commit's or the base's are not known."
             advice = "Read both builds where they were made, compiled with -MD or with --preprocess."
             raise LacksEvidenceError(Doubt("system_cost_partial", reason, advice))
+
+    def need_priced_includes(self) -> None:
+        if notice := _first(["system_includes_added"], self.warnings):
+            raise LacksEvidenceError(Doubt.of(notice))
 
     def regressions(self, *, timed: bool = False) -> Sequence[Regression]:
         if (regressions := self.comparison().blame.regressions) is None:

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import msgspec
 
-from buildimpact.analysis.compare.banned import is_header_name
 from buildimpact.errors import InputError
+from buildimpact.model.banned import is_header_name
 from buildimpact.model.codec.whole_snapshot import encode_snapshot
 from buildimpact.model.commit import Commit
 from buildimpact.model.rewriting import with_every_branch

@@ -116,6 +116,10 @@ _KINDS = {
         "Generated files whose own inputs are unknown",
         "A change to their generator rebuilds more than is shown; supply build.ninja or CMake's makefiles.",
     ),
+    "assembler_not_followed": _Kind(
+        "Plain assembler sources, which have no depfile",
+        "Bazel runs them again for any header that their target can see, so more rebuilds than is shown.",
+    ),
     "modules_not_followed": _Kind(
         "C++ modules that cannot be joined to their importers",
         "A change to them rebuilds more than is shown; supply Ninja's *.dd files, or the sources too.",

@@ -109,6 +109,10 @@ def evident_objects(
     return dict(found.values())
 
 
+def plain_assembler_among(objects: Mapping[str, Compiled]) -> list[str]:
+    return [each.source for each in objects.values() if each.source.endswith(_PLAIN_ASSEMBLER)]
+
+
 def _is_for_tools(output: str) -> bool:
     return is_for_tools(output.split("/")[1])
 

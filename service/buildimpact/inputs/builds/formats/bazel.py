@@ -25,6 +25,7 @@ from buildimpact.inputs.builds.bazel.build_graph import (
 from buildimpact.inputs.builds.bazel.objects import (
     Compiled,
     evident_objects,
+    plain_assembler_among,
     queried_objects,
     recorded_objects,
     unqueried_targets,
@@ -48,6 +49,7 @@ _ADD_GRAPH = f"give the result of `{AQUERY}`, run with the build's flags, as a f
 _ADVICE = {
     "units_without_records": _KEEP_RECORDS,
     "generated_not_followed": f"A change to their inputs rebuilds more than is shown; {_ADD_GRAPH}",
+    "assembler_not_followed": f"Any header that their target can see rebuilds them too; {_ADD_GRAPH}",
     "links_unresolved": f"Run buildimpact where Bazel built, or {_ADD_GRAPH}",
     "records_ignored": "If they are still built, query them too; if not, run `bazel clean`.",
     "root_unknown": "If one is a local repository in the workspace, run buildimpact where Bazel built.",
@@ -74,6 +76,7 @@ def _read(build: Build, names: Sequence[str]) -> None:
         build.warnings.add("records_ignored", *unqueried_targets(objects, recorded, tree, place))
     else:
         objects = evident_objects(recorded, tree, linked, place)
+        build.warnings.add("assembler_not_followed", *plain_assembler_among(objects))
     _add_compilations(build, objects, tree, place)
     if not build.records.entries:
         raise _no_records()

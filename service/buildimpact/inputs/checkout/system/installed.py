@@ -6,7 +6,7 @@ No compiler is asked. The header's directives are walked with the macros of a un
 import os
 import re
 from collections import ChainMap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -29,7 +29,7 @@ from buildimpact.model.closure import reached_from
 from buildimpact.model.paths import is_absolute, joined, parent
 from buildimpact.model.records import Unit
 from buildimpact.model.snapshot import Snapshot
-from buildimpact.model.system_files import bare_name
+from buildimpact.model.system_files import bare_name, system_folders
 from buildimpact.toolchain.command_line import Flags
 
 # The names that a compiler may define by itself. Any other, such as _GLIBCXX_DEBUG, is off until defined.
@@ -61,17 +61,15 @@ def with_installed_header(
 
 
 def _search_path(snapshot: Snapshot, unit: Unit, flags: Flags | None, tree: Path) -> list[str]:
-    """The command's folders outside the project, then those of the build's system files, deepest first."""
-    found = {path[: 1 - len(name)] for path, name in snapshot.system_names.items()}
-    if unit.source.endswith(".c"):
-        found = {folder for folder in found if "/c++/" not in folder}
-    ordered = sorted(found, key=lambda folder: ("/c++/" not in folder, -len(folder), folder))
-    given = [
-        each
-        for each in (flags.include_dirs if flags else ())
-        if not Path(each).is_relative_to(tree.absolute())
-    ]
-    return [each for each in dict.fromkeys((*given, *ordered)) if is_absolute(each)]
+    folders = search_folders(snapshot, flags.include_dirs if flags else (), tree)
+    return [each for each in folders if "/c++/" not in each or not unit.source.endswith(".c")]
+
+
+def search_folders(snapshot: Snapshot, include_dirs: Iterable[str], tree: Path) -> list[str]:
+    """Those given that lie outside the project, then those of the build's system files, deepest first."""
+    given = (each for each in include_dirs if not Path(each).is_relative_to(tree.absolute()))
+    found = sorted(system_folders(snapshot), key=lambda folder: ("/c++/" not in folder, -len(folder), folder))
+    return [each for each in dict.fromkeys((*given, *found)) if is_absolute(each)]
 
 
 class _Disk:
