@@ -323,3 +323,34 @@ def test_recipe_of_a_failed_gate_prints_its_fix_and_still_fails(tmp_path):
     done = run("sh", "-ec", f'PATH="{os.path.dirname(PROGRAM)}:$PATH"{recipe}', cwd=project.root, check=False)
 
     assert (done.returncode, f"-{UNUSED}" in done.stdout) == (1, True)
+
+
+def test_patch_of_a_project_below_the_top_applies_at_the_top(tmp_path):
+    project = Project(tmp_path, {f"engine/{name}": text for name, text in SMALL.items()})
+
+    project.fix("--root", project.root / "engine")
+
+    assert UNUSED not in project.text("engine/api.h")
+
+
+def test_input_of_a_generator_keeps_what_it_uses_and_is_listed(tmp_path):
+    files = SMALL | {
+        "spare.h": header("struct Spare {};"),
+        "api.h": header('#include "spare.h"', UNUSED, "int api();"),
+        "parser.y": source("%{", '#include "api.h"', "static Unused state;", "%}"),
+    }
+
+    report = Project(tmp_path, files).fix()
+
+    assert [row["to"] for row in report["fixes"]] == ["spare.h"]
+    assert report["not_proved"] == ["parser.y"]
+
+
+def test_header_that_the_build_copies_is_not_edited(tmp_path):
+    project = Project(tmp_path, SMALL | {"user.cc": source("#include <copies/api.h>", "Unused unused;")})
+    (project.build / "copies").mkdir()
+    (project.build / "copies/api.h").write_text(SMALL["api.h"])
+
+    report = project.fix(builds=[project.configure("build", "-I.")])
+
+    assert "may be copied" in reason(report, "api.h", "unused.h")

@@ -8,17 +8,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 from buildimpact.errors import ConflictError
+from buildimpact.sources.git.repository import Repository
 
 
 class EditedFile(NamedTuple):
-    # Relative to the repository's top.
+    # Relative to the source root.
     path: str
     before: bytes
     after: bytes
 
 
-def as_patch(files: Sequence[EditedFile]) -> bytes:
-    return b"".join(line for file in sorted(files) for line in _diff(file))
+def as_patch(files: Sequence[EditedFile], root: Path | None = None) -> bytes:
+    """Paths start at the top of the checkout that holds `root`. `git apply` silently skips any others."""
+    repository = Repository.at(root) if root else None
+    prefix = (repository and repository.ask("rev-parse", "--show-prefix")) or ""
+    return b"".join(line for file in sorted(files) for line in _diff(file._replace(path=prefix + file.path)))
 
 
 def _diff(file: EditedFile) -> Iterator[bytes]:

@@ -7,6 +7,7 @@ from buildimpact.fixes.patch import EditedFile
 from buildimpact.fixes.planning.graph import mask_of
 from buildimpact.fixes.planning.planner import Cut, Plan, Planner, RefusedError, Step
 from buildimpact.fixes.project.files import Files
+from buildimpact.fixes.project.other_users import is_template
 from buildimpact.fixes.search import Search
 from buildimpact.fixes.text.editing import ForwardDeclaration
 from buildimpact.model.paths import is_source
@@ -80,6 +81,6 @@ def not_proved(planner: Planner, edits: Mapping[str, object]) -> Iterator[str]:
     graph = planner.start.graph
     edited = mask_of(graph.ids[path] for path in edits)
     for node, file in graph.files.items():
-        unbuilt = not file.units and (is_source(file.path) or file.path in edits)
+        unbuilt = not file.units and (is_source(file.path) or is_template(file.path) or file.path in edits)
         if unbuilt and graph.possible[node] & edited:
             yield file.name

@@ -77,7 +77,7 @@ def fix(output: Path | None, apply: bool, form: Format, limit: int, **flags: Any
         )
     report, changed = fixed.report, fixed.changed_meanwhile()
     if output:
-        output.write_bytes(as_patch(fixed.edited))
+        output.write_bytes(as_patch(fixed.edited, fixed.root))
     if changed:
         message = (
             f"{changed[0]} changed during the run, and the proof is of its earlier text. Run `fix` again."

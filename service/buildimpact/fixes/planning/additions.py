@@ -3,8 +3,9 @@
 import os
 import re
 from collections import Counter, defaultdict
+from functools import cache
 
-from buildimpact.fixes.planning.graph import Graph, Link
+from buildimpact.fixes.planning.graph import Graph, Link, nodes_in
 from buildimpact.fixes.planning.keeping import is_own_header
 from buildimpact.fixes.planning.needs import Need, Needs
 from buildimpact.fixes.planning.symbols import Symbols
@@ -21,6 +22,7 @@ class Additions:
 
     def __init__(self, graph: Graph, files: Files, symbols: Symbols, needs: Needs) -> None:
         self._graph, self._files, self._symbols, self._needs = graph, files, symbols, needs
+        self._steered_by = cache(symbols.steered_by)
         self._spellings: dict[int, Counter[str]] = defaultdict(Counter)
         for node, file in graph.files.items():
             for link in graph.links[node] if not file.third_party else ():
@@ -75,15 +77,17 @@ class Additions:
                 continue
             for spelt in (f'"{name}"', f"<{name}>") if folder in searched else (f'"{name}"',):
                 habit = own[folder, spelt[0]]
-                ranked.append(((bool(habit and known[spelt]), known[spelt], habit, spelt[0] == '"'), spelt))
+                # The users of an installed header search only the folders that its own includes start from.
+                fits = bool(habit and (known[spelt] or file.installed))
+                ranked.append(((fits, known[spelt], habit, spelt[0] == '"'), spelt))
         return max(ranked)[1] if ranked else f'"{os.path.relpath(path, home)}"'
 
-    def place(self, node: int, spelling: str, need: Need, supplier: Link) -> NewInclude | None:
+    def place(self, node: int, target: int, spelling: str, need: Need, supplier: Link) -> NewInclude | None:
         """`supplier` is the include through which the file met the need until now."""
         graph, file = self._graph, self._graph.files[node]
         lines = file.outline.includes
         anchor = min(lines, key=lambda each: abs(each.line - supplier.position), default=None)
-        if anchor is None or anchor.nested or not supplier.position:
+        if anchor is None or anchor.nested or anchor.runs_on or not supplier.position:
             return None
         run = [each for each in lines if each.run == anchor.run and each.spelling]
         links = {link.position: link for link in graph.links[node]}
@@ -100,4 +104,19 @@ class Additions:
         if need.in_place or any(each.marked for each in run) or anchor.branch != UNCONDITIONAL:
             return beside
         styled = place_include(spelling, [Neighbour(e.line, e.spelling, e.line in pinned) for e in run])
-        return styled if styled.position < need.before else beside
+        is_safe = styled.position < need.before and self._may_move(node, target, anchor.line, styled.position)
+        return styled if is_safe else beside
+
+    def _may_move(self, node: int, target: int, line: int, position: float) -> bool:
+        """Whether a header may pass the includes between two places: neither side steers the other."""
+        graph = self._graph
+        top, bottom = (line + 0.5, position) if position > line else (position, line)
+        passed = graph.possible_view(node, bottom) & ~graph.view(node, before=top)
+        moved = graph.possible[target] & ~graph.view(node, before=min(line, position))
+        sides = moved & ~passed, passed & ~moved
+        return not any(
+            self._steered_by(each) & other
+            for own, other in (sides, sides[::-1])
+            for each in nodes_in(own)
+            if each in graph.files
+        )

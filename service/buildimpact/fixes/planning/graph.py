@@ -67,6 +67,10 @@ class Graph:
         # The nodes that stand for the names of system headers.
         self.named = mask_of(self.ids[name] for name in named)
         self.generated = mask_of(node for node, file in self.files.items() if file.generated)
+        # The files in which a macro names an include, which another configuration may point anywhere.
+        self.computed = mask_of(
+            node for node, file in self.files.items() if not all(i.spelling for i in file.outline.includes)
+        )
         # What each node reaches under no condition, and what it reaches in any configuration.
         self.sure = [1 << node for node in range(len(self.names))]
         self.possible = list(self.sure)

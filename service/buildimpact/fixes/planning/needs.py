@@ -79,8 +79,12 @@ class Needs:
         uses, unproved = file.uses, uncompiled_uses(file.outline, file.output, symbols.macros)
         first_code = file.outline.code[0].line if file.outline.code else inf
         complete = self._complete_types(node, unproved)
+        pasted = {name for name in symbols.pasted_from(unproved) if symbols.providers[name] & within}
+        unproved.names |= pasted
         sees_std = "std" in symbols.visible_namespaces(node)
-        for name in sorted({*uses.names, *complete, *self._pasted(node), *uses.members & symbols.settings}):
+        for name in sorted(
+            uses.names.union(complete, pasted, self._pasted(node), uses.members & symbols.settings)
+        ):
             in_std = sees_std or f"std::{name}" in uses.qualified or name not in uses.names
             use = Use(name, name in unproved.names, in_std)
             where = " in code that no given build compiles" if use.unproved and file.units else ""
@@ -130,7 +134,17 @@ class Needs:
                     or (converts and name in bodies and name in uses.passed)
                 ):
                     complete.add(kind)
-        return complete
+        return complete | set(self._pointed_to(node, unproved))
+
+    def _pointed_to(self, node: int, unproved: Uses) -> Iterator[str]:
+        """The classes that skipped code may reach through a pointer whose type cannot be followed."""
+        symbols, within = self._symbols, self._graph.possible[node]
+        for kind in symbols.pointers.keys() & symbols.classes.keys() if unproved.names else ():
+            for owner, definition in symbols.classes[kind]:
+                members = unproved.members if definition.has_bases else unproved.members & definition.members
+                elsewhere = symbols.pointers[kind] & within & ~(1 << owner)
+                if elsewhere and within >> owner & 1 and (members or unproved.deleted):
+                    yield kind
 
     def _add_declared(self, node: int, use: Use, need: Need) -> bool:
         """Add the need of a class that is only pointed to. False if the name is no such class."""

@@ -204,7 +204,7 @@ class Planner:
         spelling = self._additions.spelling(node, target)
         if supplier is None or spelling is None or old.files[node].forbids(f"no_include {spelling}"):
             return None
-        include = self._additions.place(node, spelling, need, supplier)
+        include = self._additions.place(node, target, spelling, need, supplier)
         return include and (Link(include.position, spelling, (target,), supplier.branch), include)
 
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,7 +15,8 @@ from buildimpact.fixes.text.declarations import Class, read_declarations
 from buildimpact.fixes.text.editing import ForwardDeclaration
 from buildimpact.fixes.text.outline import UNCONDITIONAL
 from buildimpact.fixes.text.tokens import KEYWORDS, is_name
-from buildimpact.fixes.text.uses import compiled_branches
+from buildimpact.fixes.text.uses import Uses, compiled_branches, pasted_parts
+from buildimpact.model.closure import reached_from
 from buildimpact.toolchain.include_trace import COMMAND_LINE
 
 _DEFINE = re.compile(r"(?m)^#define (\w+)")
@@ -46,6 +48,8 @@ class Symbols:
         self.classes: dict[str, list[tuple[int, Class]]] = defaultdict(list)
         # For each variable, function or alias, the names in its type, each with the files that say so.
         self.types: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
+        # For each class, the files that point to it by a way that `types` does not hold.
+        self.pointers: dict[str, int] = defaultdict(int)
         self.functions: set[str] = set()
         self.specialised: set[str] = set()
         self.members: dict[str, int] = defaultdict(int)
@@ -67,6 +71,7 @@ class Symbols:
         self.macros |= self.project_macros
         self._varying = self._varying_macros()
         self._add_extensions()
+        self._pasted = self._pasted_names()
         # For each file that a program must go on reading, why, as a phrase that follows its name.
         self.effects = {node: why for node, file in graph.files.items() if (why := self._effect(file))}
         self.with_effects = mask_of(self.effects)
@@ -99,6 +104,8 @@ class Symbols:
             self.providers[name] |= bit
         for name in members:
             self.members[name] |= bit
+        for name in file.uses.pointed_to:
+            self.pointers[name] |= bit
         for name in (names | members) & file.uses.types.keys():
             for kind in file.uses.types[name]:
                 self.types[name][kind] |= bit
@@ -140,6 +147,22 @@ class Symbols:
             pending += fresh
         return varying
 
+    def _pasted_names(self) -> dict[str, set[str]]:
+        """For each argument of a macro, the project's names that `##` could make of it."""
+        parts = {part for file in self._graph.files.values() for part in pasted_parts(file.outline)}
+        starts, ends = ({"", *(part[side] for part in parts)} for side in (0, 1))
+        pasted = defaultdict(set)
+        for name in self.providers if parts else ():
+            for start, end in product(filter(name.startswith, starts), filter(name.endswith, ends)):
+                if start or end:
+                    pasted[name.removeprefix(start).removesuffix(end)].add(name)
+        return pasted
+
+    def pasted_from(self, uses: Uses) -> set[str]:
+        """The project's names that macros may paste together from these."""
+        joined = {first + glue + second for first, second in uses.neighbours for glue in ("", "_")}
+        return (joined & self.providers.keys()).union(*(self._pasted.get(name, ()) for name in uses.names))
+
     def is_switch(self, macro: str) -> bool:
         """Whether system headers may read differently once the macro is defined."""
         return macro in KEYWORDS or macro in self._system_switches or bool(_PLATFORM_SWITCH.fullmatch(macro))
@@ -180,7 +203,7 @@ class Symbols:
         return None
 
     def types_in(self, node: int) -> Iterator[tuple[str, str]]:
-        """Each variable or function that a file mentions, with each name in its type, through one alias."""
+        """Each variable or function that a file mentions, with each name in its type, through aliases."""
         uses, within = self._graph.files[node].uses, self._graph.possible[node]
 
         def declared_with(name: str) -> list[str]:
@@ -188,8 +211,15 @@ class Symbols:
             return [*uses.types.get(name, ()), *shared]
 
         for name in uses.names | uses.members:
-            for kind in declared_with(name):
-                yield from ((name, each) for each in (kind, *declared_with(kind)))
+            yield from ((name, kind) for kind in reached_from(declared_with(name), declared_with))
+
+    def steered_by(self, node: int) -> int:
+        """The files whose macros or overloads give this one another meaning if they are read before it."""
+        file, mask = self._graph.files[node], 0
+        macros = self.project_macros & (file.uses.names | file.tested)
+        for name in macros | (self.functions & file.uses.called):
+            mask |= self.providers.get(name, 0)
+        return mask & ~self._graph.sure[node]
 
     def _visible_namespaces(self, node: int) -> set[str]:
         """Those whose names a file may use without a qualifier."""

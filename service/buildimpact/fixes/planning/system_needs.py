@@ -15,6 +15,11 @@ _PREDEFINED = re.compile(
 )
 _LIBRARY_FEATURE = re.compile(r"__cpp_lib_\w+|_*(?:GLIBC|LIBCPP|MSVC_STL)\w*")
 
+# How platforms name what they add to the C library, as in `_wfopen`, `fopen_s`, `strlcpy` and `arc4random`.
+_C_EXTENSION = re.compile(
+    r"_\w*|\w+_(?:s|l|np)|(?:str|wcs|mem|arc4|realloc|[gs]etprog|fget|fpurge|funopen)[a-z0-9_]*|u?[il]toa"
+)
+
 
 class Use(NamedTuple):
     name: str
@@ -127,10 +132,9 @@ class SystemNeeds:
             or _PREDEFINED.fullmatch(name)
         ):
             return
-        suspects = graph.generated | (graph.named & ~self._standard)
+        suspects = graph.generated | graph.computed | (graph.named & ~self._standard)
         if f"std::{name}" in graph.files[node].uses.qualified or _LIBRARY_FEATURE.fullmatch(name):
             suspects = graph.named
-        elif name.startswith("_") or name.endswith("_s"):
-            # Such as Microsoft's additions to the C library.
+        elif _C_EXTENSION.fullmatch(name):
             suspects |= self._of_c
         yield from (Source(1 << each, each) for each in nodes_in(suspects & within & ~(1 << node)))

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from buildimpact.fixes.project.commands import is_assembler, search_folders
+from buildimpact.fixes.project.other_users import is_template, other_users
 from buildimpact.fixes.project.ownership import Ownership
 from buildimpact.fixes.project.survey import Survey, Unit
 from buildimpact.fixes.text.declarations import Declarations, read_declarations
@@ -99,7 +100,7 @@ class File:
     @cached_property
     def last_leading_include(self) -> int:
         """The line of the last include that is above all code and under no condition, or 0."""
-        includes = self.outline.includes
+        includes = (each for each in self.outline.includes if not each.runs_on)
         return max((i.line for i in includes if i.branch == UNCONDITIONAL and not i.after_code), default=0)
 
     @cached_property
@@ -109,7 +110,7 @@ class File:
 
 
 class Files:
-    """The files that some unit reads, and the rest of the team's code, which another build may compile."""
+    """The files that some unit reads, and the rest of the code that another build may compile."""
 
     def __init__(self, survey: Survey, ownership: Ownership) -> None:
         self._survey, self._ownership = survey, ownership
@@ -117,7 +118,12 @@ class Files:
         for unit in survey.units:
             for path in filter(ownership.holds, unit.reads):
                 self._readers[path].append(unit)
-        self.by_path = {path: self._read(path) for path in sorted({*self._readers, *ownership.own_code()})}
+        built = {base_name(path) for path in self._readers if ownership.is_output(path)}
+        # An edit to the original of a copy reaches the copy's users, and the proof cannot follow that.
+        self._copied = built | ownership.installed_outputs()
+        paths = {*self._readers, *ownership.own_code()}
+        paths |= set(other_users(ownership, paths, built))
+        self.by_path = {path: self._read(path) for path in sorted(paths)}
         self._namesakes: dict[str, list[str]] = defaultdict(list)
         for path in self.by_path:
             self._namesakes[base_name(path)].append(path)
@@ -131,6 +137,10 @@ class Files:
         fixed = ownership.why_fixed(path, text)
         if any(is_assembler(each.command) for each in units):
             fixed = fixed or "is read by the assembler"
+        if is_template(path):
+            fixed = fixed or "is the input of a generator"
+        if base_name(path) in self._copied and not is_source(path):
+            fixed = fixed or "may be copied into the build folder, which has a file of that name"
         if _LONE_RETURN.search(text) or "\0" in text:
             fixed = fixed or "has line ends or an encoding that git cannot patch by line"
         foreign = ownership.is_third_party(path)

@@ -35,7 +35,7 @@ class Ownership:
         self._installed = {path for paths in stated for path in paths or ()}
         self._outputs = [each for each in build_folders if below(each, root + "/") is None]
         # The files that people wrote: all that git tracks or would offer to add.
-        self.written = frozenset(path for path in self._listed() if not self._is_output(path))
+        self.written = frozenset(path for path in self._listed() if not self.is_output(path))
 
     def _listed(self) -> Iterator[str]:
         repository = Repository.at(Path(self.root))
@@ -46,12 +46,12 @@ class Ownership:
             paths = [f"{folder}/{name}" for folder, _, names in os.walk(self.root) for name in names]
         return (path for path in paths if os.path.isfile(path) and not os.path.islink(path))
 
-    def _is_output(self, path: str) -> bool:
+    def is_output(self, path: str) -> bool:
         return any(below(folder, path) for folder in self._outputs)
 
     def holds(self, path: str) -> bool:
         """Whether a file is the project's, and not the system's."""
-        return below(self.root, path) is not None or self._is_output(path)
+        return below(self.root, path) is not None or self.is_output(path)
 
     def name(self, path: str) -> str:
         """The path as reports spell it."""
@@ -81,6 +81,11 @@ class Ownership:
         if not self.knows_installed and "/include/" in f"/{self.name(path)}":
             return True
         return path in self._installed or any(str(each) in self._installed for each in Path(path).parents)
+
+    def installed_outputs(self) -> set[str]:
+        """The names of the files that are installed from a build folder."""
+        built = [Path(path) for path in self._installed if self.is_output(path)]
+        return {each.name for path in built for each in (path, *path.glob("**/*"))}
 
     def why_fixed(self, path: str, text: str) -> str | None:
         """Why a patch may not change the file, as a phrase that follows its name."""

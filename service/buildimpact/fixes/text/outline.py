@@ -32,6 +32,8 @@ class IncludeLine(NamedTuple):
     nested: bool
     # A comment asks tools to leave it, or the line holds more than the include.
     marked: bool
+    # A comment or a backslash carries the line on to the next, so nothing can be put after it.
+    runs_on: bool
 
 
 class CodeLine(NamedTuple):
@@ -164,7 +166,8 @@ class _Reader:
             or (above.startswith(("//", "/*")) and bool(_KEEP_MARK.search(above)) and not ends_region)
         )
         place = self._branches[-1], self._run, bool(outline.code), self._depth != 0
-        outline.includes.append(IncludeLine(number, named[1] if named else "", *place, marked))
+        runs_on = line.rstrip().endswith("\\") or line.rfind("/*") > line.rfind("*/")
+        outline.includes.append(IncludeLine(number, named[1] if named else "", *place, marked, runs_on))
 
     def _macro(self, number: int, rest: list[str]) -> Macro:
         takes_arguments = f"{rest[0]}(" in self._physical[number - 1] and rest[1:2] == ["("] and ")" in rest

@@ -73,6 +73,7 @@ _CXX = {
     "functional": "function bind placeholders ref cref reference_wrapper invoke mem_fn less greater "
     "equal_to plus",
     "future": "future shared_future promise async packaged_task launch",
+    "initializer_list": "initializer_list",
     "iomanip": "setw setfill setprecision put_time quoted",
     "ios": "ios ios_base hex dec oct fixed scientific boolalpha streamsize",
     "ostream": "ostream wostream basic_ostream endl flush",
@@ -87,7 +88,7 @@ _CXX = {
     "memory": "unique_ptr shared_ptr weak_ptr make_unique make_shared enable_shared_from_this allocator "
     "addressof static_pointer_cast dynamic_pointer_cast default_delete",
     "mutex": "mutex recursive_mutex timed_mutex lock_guard unique_lock scoped_lock call_once once_flag",
-    "new": "bad_alloc nothrow launder",
+    "new": "new bad_alloc nothrow launder",
     "numeric": "accumulate iota inner_product partial_sum reduce gcd lcm",
     "optional": "optional nullopt make_optional",
     "queue": "queue priority_queue",
@@ -114,7 +115,7 @@ _CXX = {
     "decay_t conditional conditional_t remove_reference remove_cv true_type false_type aligned_storage "
     "underlying_type is_standard_layout",
     "typeindex": "type_index",
-    "typeinfo": "type_info bad_cast",
+    "typeinfo": "typeid type_info bad_cast",
     "unordered_map": "unordered_map unordered_multimap",
     "unordered_set": "unordered_set unordered_multiset",
     "utility": "move forward swap pair make_pair exchange declval index_sequence make_index_sequence",

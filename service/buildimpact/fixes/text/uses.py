@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from buildimpact.fixes.text.outline import UNCONDITIONAL, Macro, Outline
 from buildimpact.fixes.text.tokens import TYPE_KEYWORDS, is_name, tokens_of
@@ -28,6 +28,10 @@ class Uses:
     direct: set[str] = field(default_factory=set)
     # For each variable, function or alias, the names in the type that it is declared with.
     types: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))
+    # The classes that are pointed to where `types` cannot tell by what, as in `Node* operator->()`.
+    pointed_to: set[str] = field(default_factory=set)
+    # Each two names with a comma between them. A macro may paste them together.
+    neighbours: set[tuple[str, str]] = field(default_factory=set)
     called: set[str] = field(default_factory=set)
     # As `std::vector`: a name with the one qualifier before it.
     qualified: set[str] = field(default_factory=set)
@@ -45,6 +49,9 @@ class Uses:
             before = padded[at - 1]
             if name == "delete":
                 self.deleted.update(takewhile(lambda each: each != ";", padded[at + 1 : at + 12]))
+            if name in ("typeid", "new", "for") and (implied := _implied_name(padded[at : at + 10])):
+                self.names.add(implied)
+                self.qualified.add(f"std::{implied}")
             if name[0].isdigit() and "_" in name:
                 # The suffix of a literal, as in `10_km`.
                 name = name[name.index("_") :]
@@ -56,6 +63,8 @@ class Uses:
                 self.passed.add(name)
             if before in (".", "->"):
                 self.members.add(name)
+                # It may be a return type, as in `auto find() -> Node*`.
+                self.pointed_to.update([name] if padded[at + 1] in ("*", "&") else [])
                 continue
             self.names.add(name)
             if before == "::":
@@ -66,6 +75,8 @@ class Uses:
                 self.called.add(name)
             if padded[at + 1] == ";" and "namespace" in padded[max(at - 4, 0) : at]:
                 self.used_namespaces.add(name)
+            if padded[at + 1] == ",":
+                self.neighbours.add((name, padded[at + 2]))
             self._add_class_use(padded, at)
 
     def _add_class_use(self, tokens: Sequence[str], at: int) -> None:
@@ -87,6 +98,15 @@ class Uses:
             self.types[declared].add(name)
         elif tokens[start - 1] == "=" and tokens[start - 3] == "using":
             self.types[tokens[start - 2]].add(name)
+        elif after[0] in ("*", "&") or held:
+            self.pointed_to.add(name)
+
+
+def _implied_name(tokens: Sequence[str]) -> str | None:
+    """The name, among the standard library's, that stands for what a construct needs from a header."""
+    if tokens[0] == "for":
+        return "initializer_list" if (":", "{") in pairwise(tokens) else None
+    return tokens[0] if tokens[1] == "(" else None
 
 
 def _is_declared_between(before: str, after: str) -> bool:
