@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.affected.projects import MAIN, PAIR, SUITE_TESTS, Project, codes, with_cmake
+from tests.affected.projects import MAIN, PAIR, START, SUITE_TESTS, Project, codes, with_cmake
 from tests.support.git import Checkout
 from tests.support.pipelines import fetched
 from tests.support.tools import answer, require, write_files
@@ -217,3 +217,39 @@ def test_a_test_that_its_data_affects_is_built_though_nothing_rebuilds(suite, tm
     config = write_files(tmp_path, {"rules.toml": RULES}) / "rules.toml"
     affected = suite.ask("--changed", "tests/expected.csv", "--config", config)
     assert (affected["targets"], affected["to_build"]) == ([], ["net_test"])
+
+
+UNDECLARED = {
+    "CMakeLists.txt": START
+    + """include_directories(${CMAKE_BINARY_DIR})
+configure_file(config.in config.h)
+add_executable(maker maker.c)
+add_custom_target(gen COMMAND maker > table.h)
+add_executable(post post.c)
+add_custom_command(TARGET post POST_BUILD COMMAND post > post.h)
+foreach(name table_user post_user config_user)
+  add_library(${name} STATIC ${name}.c)
+  add_dependencies(${name} gen post)
+endforeach()
+add_library(bad OBJECT EXCLUDE_FROM_ALL bad.c)
+add_test(NAME fails COMMAND ${CMAKE_COMMAND} --build . --target bad)
+add_test(NAME compiles COMMAND ${CMAKE_C_COMPILER} -c ${CMAKE_SOURCE_DIR}/bad.c)
+add_library(checked STATIC lib/checked.c)
+add_test(NAME lint COMMAND maker ${CMAKE_SOURCE_DIR}/lib)
+""",
+    **dict.fromkeys(["maker.c", "post.c", "lib/checked.c"], MAIN),
+    **{f"{name}_user.c": f'#include "{name}.h"\nint {name};\n' for name in ("table", "post", "config")},
+    **dict.fromkeys(["config.in", "bad.h"], ""),
+    "bad.c": '#include "bad.h"\n',
+}
+
+
+@pytest.mark.parametrize("generator", ["Ninja", "Unix Makefiles"])
+def test_what_commands_write_and_tests_read_without_declaring_it_is_followed(tmp_path, generator):
+    project = Project(tmp_path, UNDECLARED, generator=generator)
+    project.build.build()
+
+    assert project.ask("--changed", "maker.c")["sources"] == ["maker.c", "table_user.c"]
+    assert project.ask("--changed", "post.c")["targets"] == ["post", "post_user"]
+    assert project.ask("--changed", "bad.h")["tests"] == ["compiles", "fails"]
+    assert "lint" in project.ask("--changed", "lib/checked.c")["tests"]

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 import msgspec
 
 # What affects a test beyond its `needs`. "outputs": whatever the build makes again, because the test is a
-# script that names no built file. "files": any changed file, because its program's units are not known.
+# script that names no built file. "files": any changed file, because what it compiles or runs is not known.
 # "sealed": not even a plugin that nothing names, because the runner hides all else from the test.
 Exposure = Literal["sealed", "needs", "outputs", "files"]
 

@@ -21,8 +21,8 @@ _EXPOSED = {
     ),
     "files": (
         "tests_unbuilt",
-        "Tests whose sources are not known count as affected ({:,}): {}. Those outside the default build "
-        "are known once they have been built.",
+        "Tests whose sources are not known count as affected ({:,}): {}. They run a compiler or a build "
+        "themselves, or their programs lie outside the default build and have not been built yet.",
     ),
 }
 
@@ -39,8 +39,9 @@ def affected_tests(
             f"{examples(loose)}. Name them on a test's command line, or in add_dependencies() of its program."
         )
         return set(tests), [Notice("outputs_unclaimed", message)]
-    # A test that is given a folder may read any file in it.
+    # A test that is given a folder may read any file in it. The root is given to find data, not sources.
     touched = redone.files | reached_from(changed.unread, lambda path: [parent(path) or "."])
+    touched |= reached_from(changed.read, lambda path: [parent(path) or path])
     found = changed.tests | {name for name, test in tests.items() if not touched.isdisjoint(test.needs)}
     reasons = []
     triggers = {"outputs": bool(redone.steps or redone.units), "files": bool(changed.read or changed.unread)}

@@ -24,6 +24,12 @@ _SEPARATORS = (re.compile(r"""[=;"']"""), re.compile(r"""[\s=;"',<>|&()]|(?<!\b[
 # These only lead the loader to libraries that are linked or loaded anyway, and Meson always sets them.
 _LOADER_PATH = re.compile(r"(?:LD_LIBRARY_PATH|DYLD_\w+)=")
 
+# A test that builds or compiles, as one does that expects an error, reads headers of which no record tells.
+_COMPILES = re.compile(
+    r"(?:^|\s)(?:--build(?:-and-test)?|-fsyntax-only)(?:\s|$)"
+    r"|(?:^|[/=])(?:ninja|g?make|(?:[\w.]+-)*(?:g?cc|[cg]\+\+|clang(?:\+\+|-cl)?|cl)(?:-[\d.]+)?)(?:\.exe)?$"
+)
+
 
 def registered_tests(
     build: Build, compiled: Iterable[str | None], steps: Mapping[str, Step], spell: Speller
@@ -86,7 +92,10 @@ class _Needs:
         if variables := [each for each in test.mentions if "=" in each and not _LOADER_PATH.match(each)]:
             named = self._named(words + variables, test.directory)
         needs, targets, exposure = self._upstream(named.built)
-        if test.naming == "pending" and not runs_built_program:
+        compiles = not test.sealed and any(
+            _COMPILES.search(word) and not self._is_built(word) for word in words
+        )
+        if compiles or (test.naming == "pending" and not runs_built_program):
             exposure = "files"
         elif exposure == "needs" and test.sealed:
             exposure = "sealed"
