@@ -205,6 +205,7 @@ def test_standard_headers_are_added_by_their_standard_names(tmp_path):
     [
         ("<locale>", "<stddef.h>", "std::collate_byname<char>* order;"),
         ("<cstdio>", "<stdio.h>", 'int n = std::puts("");'),
+        ("<stdlib.h>", "<cstdint>", 'char* home = getenv("HOME");'),
         ("<math.h>", "<stdlib.h>", "double n = abs(-1.5);"),
     ],
 )

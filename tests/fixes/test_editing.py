@@ -40,6 +40,12 @@ def test_one_include_out_of_order_does_not_spoil_the_order():
     assert with_include(lines, '"port/port.h"') == [*lines[:3], '#include "port/port.h"', lines[3]]
 
 
+def test_new_group_does_not_split_the_includes_around_a_pinned_one():
+    lines = ['#include "config.h"', '#include "a.h"', '#include "b.h"']
+
+    assert with_include(lines, "<map>", pinned=1) == [*lines, "", "#include <map>"]
+
+
 def test_declaration_goes_into_the_namespace_that_the_file_opens():
     editor = Editor('#include "a.h"\n\nnamespace gfx {\n\nclass Scene;\n}\n', 1, 3)
     edits = FileEdits(frozenset([1]), declared=frozenset([ForwardDeclaration(("gfx",), "struct", "Mesh")]))

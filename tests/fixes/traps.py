@@ -303,6 +303,7 @@ KEPT = {
         ),
         STRING,
     ),
+    "switch": (case("#ifndef _GNU_SOURCE\n#define _GNU_SOURCE\n#endif"), DEP),
     "steered": (case(other("#ifdef WIDE\nstruct W {};\n#endif"), include=f"#define WIDE\n{DEP}"), DEP),
 }
 

@@ -61,6 +61,7 @@ class Needs:
         self._inherited: dict[int, set[tuple[int, Use]]] = defaultdict(set)
         # For each header, the files that provide it with a name before they include it.
         self.supporters: dict[int, int] = defaultdict(int)
+        self._done: dict[tuple[int, Need], set[Source]] = defaultdict(set)
         self._gateways = mask_of(n for n in graph.files if any(link.branch for link in graph.links[n]))
         for done, node in enumerate(graph.project_order()):
             advance(done, len(graph.files))
@@ -68,6 +69,7 @@ class Needs:
             self._add_conditions(node)
             self._add_effects(node)
             self._add_inherited(node)
+            self._done.clear()
 
     def learn(self, node: int, names: Sequence[str]) -> None:
         """A compiler has missed these names in the file, so it needs all that declares them."""
@@ -92,7 +94,7 @@ class Needs:
             whole = use.unproved or name in complete or name in uses.direct
             if (whole or not self._add_declared(node, use, need)) and self._add_use(node, use, need):
                 self._inherited[node].add((node, use))
-        for name in sorted(uses.used_namespaces):
+        for name in sorted(uses.used_namespaces - {"std"}):
             if (openers := symbols.namespaces.get(name, 0) & within) and not openers >> node & 1:
                 self._require(node, Need(openers, next(nodes_in(openers)), f"uses the namespace `{name}`"))
         for name in sorted(unproved.names - uses.introduced - set(preprocessed_tokens(file.runs))):
@@ -184,10 +186,13 @@ class Needs:
         return bool(providers or name in symbols.system or standard or configured)
 
     def _require_all(self, node: int, sources: Iterable[Source], need: Need) -> None:
+        # Most of a file's names come from the same few headers.
+        done = self._done[node, need]
         for each in sources:
-            self._require(
-                node, replace(need, any_of=each.any_of, remedy=each.remedy), anywhere=each.is_standard
-            )
+            if each not in done:
+                done.add(each)
+                specific = replace(need, any_of=each.any_of, remedy=each.remedy)
+                self._require(node, specific, anywhere=each.is_standard)
 
     def _add_effects(self, node: int) -> None:
         graph, symbols = self._graph, self._symbols

@@ -43,6 +43,7 @@ class SystemNeeds:
         self._graph, self._symbols = graph, symbols
         self._standard = self._mask(STANDARD_HEADERS)
         self._of_c = self._mask(C_HEADERS)
+        self._nearest = cache(self._nearest_names)
         self._distances = cache(self._distances_from)
 
     def _mask(self, names: Sequence[str] | frozenset[str]) -> int:
@@ -65,7 +66,7 @@ class SystemNeeds:
         if homes:
             return self._standard_sources(node, name, homes, declarers)
         groups = [1 << each for each in nodes_in(declarers)] if use.unproved else [declarers]
-        return [self._nearest_names(group, within) for group in groups if group]
+        return [self._nearest(group, within & graph.named) for group in groups if group]
 
     def _may_mean(self, node: int, use: Use, declared: SystemName) -> bool:
         namespace = declared.namespace
@@ -97,8 +98,10 @@ class SystemNeeds:
         if homes[0] not in C_HEADERS:
             return homes[0]
         own = [each.spelling for each in file.outline.includes if each.spelling in C_HEADERS]
-        met = [each for each in homes if graph.sure[node] >> graph.ids[each] & 1]
-        as_cxx = f"std::{name}" in file.uses.qualified or "." not in [*own, *met, "."][0]
+        met = [each for each in homes if graph.possible[node] >> graph.ids[each] & 1]
+        # Only <stdio.h> promises the name without `std::`. A file that did with <cstdio> may go on so.
+        does_without = any("." not in each for each in met) and "." not in [*own, *met][0]
+        as_cxx = f"std::{name}" in file.uses.qualified or does_without
         return homes[as_cxx and not any(unit.toolchain.language == ".c" for unit in file.units)]
 
     def _distances_from(self, start: int) -> dict[int, int]:

@@ -64,7 +64,7 @@ def place_include(spelling: str, neighbours: Sequence[Neighbour]) -> NewInclude:
     alike = alike or [each for each in free if each.spelling[0] == spelling[0]]
     if not alike:
         grouped = not free or any(b.line - a.line > 1 for a, b in pairwise(neighbours)) or len(free) > 1
-        if spelling[0] == "<" and free and free[0].line > max(_pinned_lines(neighbours), default=0):
+        if spelling[0] == "<" and free and free[0].line > 1 + max(_pinned_lines(neighbours), default=-1):
             return NewInclude(free[0].line - 0.25, spelling, grouped)
         return NewInclude(neighbours[-1].line + 0.25, spelling, grouped)
     # The place with the most neighbours on their proper side. That suits a list that is only nearly sorted.

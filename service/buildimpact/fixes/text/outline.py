@@ -82,8 +82,8 @@ def read_outline(text: str) -> Outline:
 
 
 def _guard(lines: list[list[str]]) -> str | None:
-    """The macro of an include guard that encloses the whole file."""
-    if len(lines) < 3 or lines[1][:2] != ["#", "define"] or len(lines[1]) not in (3, 4):
+    """The macro of an include guard that encloses the whole file. One that encloses nothing is a setting."""
+    if len(lines) < 4 or lines[1][:2] != ["#", "define"] or len(lines[1]) not in (3, 4):
         return None
     name = lines[1][2]
     opening = [token for token in lines[0] if token not in "()"]
