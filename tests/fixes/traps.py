@@ -257,6 +257,89 @@ SILENT = {
         run_other("return make()->id;"),
         maker_cc=MAKER,
     ),
+    "operator_that_returns_its_own_class": case(
+        '#include "base.h"\nstruct Sum { operator int() { return 7; } };'
+        "inline Sum operator+(Qty, int) { return {}; }",
+        "inline Qty qty() { return Qty(); }",
+        run_other("return qty() + 1;"),
+        include=f'#include "base.h"\n{DEP}',
+        base_h=header("struct Qty { operator int() const { return 1; } };"),
+    ),
+    "specialisation_with_its_own_base": case(
+        '#include "base.h"\nstruct Four { enum { value = 4 }; }; template <> struct Width<int> : Four {};',
+        use=run_other("return Width<int>::value;"),
+        include=f'#include "base.h"\n{DEP}',
+        base_h=header("template <class T> struct Width { enum { value = 1 }; };"),
+    ),
+    "setting_of_a_library_only_in_other": case(
+        "#define LIB_LEVEL 5", use=other('#include "vendor/lib.h"') + run_other("return lib_level();")
+    )
+    | {
+        "vendor/lib.h": header('#include "levels.h"'),
+        "vendor/levels.h": header(
+            "#ifndef LIB_LEVEL",
+            "#define LIB_LEVEL 1",
+            "#endif",
+            "inline int lib_level() { return LIB_LEVEL; }",
+        ),
+    },
+    "member_of_a_class_behind_a_macro": case(
+        RESOURCE,
+        "Resource* make();\n#define CURRENT make()",
+        run_other("return CURRENT->id;"),
+        maker_cc=MAKER,
+    ),
+    "delete_behind_a_macro": case(
+        "extern int freed; struct Item { ~Item() { ++freed; } };",
+        "Item* item(); int count_freed();\n#define DISPOSE(p) delete p",
+        run_other("DISPOSE(item()); return count_freed();"),
+        maker_cc=source(
+            DEP, "int freed; int count_freed() { return freed; } Item* item() { return new Item; }"
+        ),
+    ),
+    "template_that_only_other_instantiates": case(
+        "extern int ended; struct Job { ~Job() { ++ended; } };",
+        "Job* job(); int count_ended(); template <class T> void end(T* p) { delete p; }",
+        run_other("end(job()); return count_ended();"),
+        maker_cc=source(DEP, "int ended; int count_ended() { return ended; } Job* job() { return new Job; }"),
+    ),
+    "branch_that_a_constant_chooses": case(
+        "extern int closed; struct Port { ~Port() { ++closed; } };",
+        other("const bool kOther = true;", "const bool kOther = false;")
+        + "Port* port(); int count_closed(); template <class T> void shut(T* p) { delete p; }",
+        "int run() { if constexpr (kOther) shut(port()); return count_closed(); }",
+        maker_cc=source(
+            DEP, "int closed; int count_closed() { return closed; } Port* port() { return new Port; }"
+        ),
+    ),
+    "macro_that_calls_only_in_other": case(
+        "extern int gone; struct Conn { ~Conn() { ++gone; } };",
+        "Conn* conn(); int count_gone();"
+        + other("#define RELEASE(p) delete p", "#define RELEASE(p) (void)p"),
+        "int run() { Conn* c = conn(); RELEASE(c); return count_gone(); }",
+        maker_cc=source(DEP, "int gone; int count_gone() { return gone; } Conn* conn() { return new Conn; }"),
+    ),
+    "macro_that_reads_a_member_only_in_other": case(
+        RESOURCE,
+        "Resource* make();" + other("#define KEY(p) p->id", "#define KEY(p) !p"),
+        "int run() { auto* r = make(); return KEY(r); }",
+        maker_cc=MAKER,
+    ),
+    "alias_that_is_another_class_in_other": case(
+        "struct Wide { int bits = 9; };",
+        "struct Slim { int bits = 1; };" + other("typedef Wide Chosen;", "typedef Slim Chosen;"),
+        run("Chosen().bits"),
+    ),
+    "pointer_that_is_another_class_in_other": case(
+        "struct Fat { int mass = 9; };",
+        "struct Thin { int mass = 1; };" + other("Fat* pick();", "Thin* pick();"),
+        run("pick()->mass"),
+        maker_cc=source(
+            '#include "api.h"',
+            DEP,
+            other("Fat* pick() { return new Fat; }", "Thin* pick() { return new Thin; }"),
+        ),
+    ),
     "typeid": case("#include <typeinfo>\nstruct Dep {};", use=run_other("return *typeid(int).name();")),
     "placement_new": case("#include <new>\nstruct Dep {};", use=run_other("int n; return *new (&n) int(3);")),
     "loop_over_braces": case(
@@ -280,7 +363,7 @@ SILENT = {
 }
 
 UNUSED = "struct Unused {};"
-STRING = "#include <string.h>"
+STRING, SIGNAL = "#include <string.h>", "#include <signal.h>"
 # Each of these keeps the line that is named.
 KEPT = {
     "pragma": (case(UNUSED, include=f"{DEP}  // IWYU pragma: keep"), DEP),
@@ -304,6 +387,7 @@ KEPT = {
         STRING,
     ),
     "switch": (case("#ifndef _GNU_SOURCE\n#define _GNU_SOURCE\n#endif"), DEP),
+    "other_platforms_signal": (case(UNUSED, "#ifdef SIGINFO\nint info();\n#endif", include=SIGNAL), SIGNAL),
     "steered": (case(other("#ifdef WIDE\nstruct W {};\n#endif"), include=f"#define WIDE\n{DEP}"), DEP),
 }
 

@@ -78,7 +78,8 @@ class Needs:
 
     def _add_code(self, node: int) -> None:
         file, symbols, within = self._graph.files[node], self._symbols, self._graph.possible[node]
-        uses, unproved = file.uses, uncompiled_uses(file.outline, file.output, symbols.macros)
+        uses = file.uses
+        unproved = uncompiled_uses(file.outline, file.output, symbols.macros, symbols.varying_calls)
         first_code = file.outline.code[0].line if file.outline.code else inf
         complete = self._complete_types(node, unproved)
         pasted = {name for name in symbols.pasted_from(unproved) if symbols.providers[name] & within}

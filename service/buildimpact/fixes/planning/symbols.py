@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -13,9 +13,9 @@ from buildimpact.fixes.project.files import File, preprocessed_tokens
 from buildimpact.fixes.project.survey import Survey
 from buildimpact.fixes.text.declarations import Class, read_declarations
 from buildimpact.fixes.text.editing import ForwardDeclaration
-from buildimpact.fixes.text.outline import UNCONDITIONAL
+from buildimpact.fixes.text.outline import UNCONDITIONAL, Macro
 from buildimpact.fixes.text.tokens import KEYWORDS, is_name
-from buildimpact.fixes.text.uses import Uses, compiled_branches, pasted_parts
+from buildimpact.fixes.text.uses import Uses, compiled_branches, is_attribute, pasted_parts
 from buildimpact.model.closure import reached_from
 from buildimpact.toolchain.include_trace import COMMAND_LINE
 
@@ -36,6 +36,11 @@ class SystemName(NamedTuple):
     # The innermost one, or nothing.
     namespace: str
     is_function: bool
+
+
+def _works_on_arguments(macro: Macro) -> bool:
+    arguments = {"__VA_ARGS__", *filter(is_name, macro.parameters)}
+    return not is_attribute(macro) and not arguments.isdisjoint(macro.body)
 
 
 class Symbols:
@@ -69,7 +74,8 @@ class Symbols:
             if path != COMMAND_LINE and path in graph.ids and graph.ids[path] not in graph.files:
                 self._add_system_file(path, runs)
         self.macros |= self.project_macros
-        self._varying = self._varying_macros()
+        self._varying = self._varying_macros(lambda _: True)
+        self.varying_calls = self._varying_macros(_works_on_arguments)
         self._add_extensions()
         self._pasted = self._pasted_names()
         # For each file that a program must go on reading, why, as a phrase that follows its name.
@@ -106,6 +112,10 @@ class Symbols:
             self.members[name] |= bit
         for name in file.uses.pointed_to:
             self.pointers[name] |= bit
+        for name, definitions in file.outline.macros.items():
+            # A macro such as `#define CURRENT engine()` has the type of what it stands for.
+            for token in (token for each in definitions for token in each.body if is_name(token)):
+                self.types[name][token] |= bit
         for name in (names | members) & file.uses.types.keys():
             for kind in file.uses.types[name]:
                 self.types[name][kind] |= bit
@@ -130,13 +140,13 @@ class Symbols:
                 if name in self.classes or name in self.functions or name in self.specialised:
                     self.providers[name] |= 1 << node
 
-    def _varying_macros(self) -> set[str]:
+    def _varying_macros(self, counts: Callable[[Macro], bool]) -> set[str]:
         """The macros that may expand to something else in a configuration that was not given."""
         varying, users = set(), defaultdict(set)
         for file in self._graph.files.values():
             compiled = compiled_branches(file.outline, file.output)
             for name, definitions in file.outline.macros.items():
-                if any(each.branch not in compiled for each in definitions):
+                if any(each.branch not in compiled and counts(each) for each in definitions):
                     varying.add(name)
                 for token in {token for each in definitions for token in each.body}:
                     users[token].add(name)

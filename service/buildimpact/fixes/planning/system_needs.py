@@ -15,9 +15,10 @@ _PREDEFINED = re.compile(
 )
 _LIBRARY_FEATURE = re.compile(r"__cpp_lib_\w+|_*(?:GLIBC|LIBCPP|MSVC_STL)\w*")
 
-# How platforms name what they add to the C library, as in `_wfopen`, `fopen_s`, `strlcpy` and `arc4random`.
+# How platforms name what they add to the C library, as in `_wfopen`, `fopen_s`, `strlcpy` and `SIGINFO`.
 _C_EXTENSION = re.compile(
     r"_\w*|\w+_(?:s|l|np)|(?:str|wcs|mem|arc4|realloc|[gs]etprog|fget|fpurge|funopen)[a-z0-9_]*|u?[il]toa"
+    r"|SIG[A-Z0-9]+|E[A-Z]{3,}|(?:CLOCK|LC|SA|FE)_\w+"
 )
 
 

@@ -122,7 +122,7 @@ class Files:
         # An edit to the original of a copy reaches the copy's users, and the proof cannot follow that.
         self._copied = built | ownership.installed_outputs()
         paths = {*self._readers, *ownership.own_code()}
-        paths |= set(other_users(ownership, paths, built))
+        paths |= other_users(ownership, paths, built)
         self.by_path = {path: self._read(path) for path in sorted(paths)}
         self._namesakes: dict[str, list[str]] = defaultdict(list)
         for path in self.by_path:

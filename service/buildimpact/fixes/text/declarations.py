@@ -6,7 +6,7 @@ more names and more effects, since either only keeps an include.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from buildimpact.fixes.text.tokens import LITERAL, PACK_LITERAL, TYPE_KEYWORDS, is_name
@@ -111,6 +111,12 @@ def _signature(head: Sequence[str]) -> set[str]:
     return _flat([each for each in head if each != "{"])
 
 
+def _operands(head: Sequence[str]) -> set[str]:
+    """An operator's signature without its return type, which its users need not name."""
+    at = head.index("operator")
+    return _signature(head if "::" in head[max(at - 1, 0) : at] else head[at:])
+
+
 def _simplified(head: Sequence[str]) -> list[str]:
     """Without attributes and the contents of angle brackets, each pair of which leaves a `<>`."""
     kept: list[str] = []
@@ -205,7 +211,7 @@ class _Reader:
             self.extensions += [(name, set()) for name, after in pairwise(words) if after == "<>"][:1]
             self.note("instantiates a template")
         elif "operator" in words:
-            self.extensions += [] if self._in_class else [("operator", _signature(head))]
+            self.extensions += [] if self._in_class else [("operator", _operands(head))]
             found.names.update(ClassName(path, b) for a, b in pairwise(words) if a == LITERAL and b[0] == "_")
         else:
             self._declarators(self._class(head, words, path, plain), _signature(head), path)
@@ -230,7 +236,9 @@ class _Reader:
         members = self._members(words[key], _inner(words[brace]), path, scoped=title[1:2] == ["class"])
         if name and ("<>" in title or "::" in title):
             self.found.specialised.update([name] if title[-1] == "<>" else [])
-            self.extensions.append((name, _flat(head[: head.index("{")]) - {name}))
+            self.extensions.append(
+                (name, _flat(list(takewhile(lambda each: each not in ("{", ":"), head))) - {name})
+            )
         elif name:
             simple = plain and key == 0 and words[0] != "enum" and not self._after_macro
             self._simple_types.update([name] if words[key] == "enum" else [])

@@ -141,22 +141,32 @@ def compiled_branches(outline: Outline, output: Mapping[int, str]) -> set[int]:
     return shown | {UNCONDITIONAL}
 
 
-def uncompiled_uses(outline: Outline, output: Mapping[int, str], macros: Container[str]) -> Uses:
-    """The uses in skipped branches, and in arguments that a macro drops, as `assert` does under NDEBUG."""
+def uncompiled_uses(
+    outline: Outline, output: Mapping[int, str], macros: Container[str], varying: Container[str]
+) -> Uses:
+    """The uses in skipped branches, and in arguments that a macro drops, as `assert` does under NDEBUG.
+
+    The `varying` macros do something else with their arguments in another configuration.
+    """
     compiled = compiled_branches(outline, output)
     uses = Uses()
     uses.add([token for line in outline.code if line.branch not in compiled for token in line.tokens])
     for definitions in outline.macros.values():
         for macro in definitions:
-            if macro.branch not in compiled and not {"__attribute__", "__declspec"} & set(macro.body):
+            if macro.branch not in compiled and not is_attribute(macro):
                 uses.add(_own_tokens(macro))
     placed = [(line.line, token) for line in outline.code if line.branch in compiled for token in line.tokens]
-    for first, last, arguments in _macro_calls(placed, macros):
+    for name, first, last, arguments in _macro_calls(placed, macros):
         result = " ".join(output.get(line, "") for line in range(first, last + 1))
         kept = set(tokens_of(_STRING.sub("", result)))
-        if any(is_name(each) and each not in macros and each not in kept for each in arguments):
+        dropped = any(is_name(each) and each not in macros and each not in kept for each in arguments)
+        if dropped or name in varying:
             uses.add(arguments)
     return uses
+
+
+def is_attribute(macro: Macro) -> bool:
+    return not {"__attribute__", "__declspec"}.isdisjoint(macro.body)
 
 
 def _own_tokens(macro: Macro) -> list[str]:
@@ -174,8 +184,8 @@ def pasted_parts(outline: Outline) -> Iterator[tuple[str, str]]:
 
 def _macro_calls(
     placed: Sequence[tuple[int, str]], macros: Container[str]
-) -> Iterator[tuple[int, int, list[str]]]:
-    """The first line, the last line and the arguments of each outermost call of a macro."""
+) -> Iterator[tuple[str, int, int, list[str]]]:
+    """The name, the first line, the last line and the arguments of each outermost call of a macro."""
     at = 0
     while at < len(placed) - 1:
         first, name = placed[at]
@@ -188,4 +198,4 @@ def _macro_calls(
             at += 1
             if not depth:
                 break
-        yield first, placed[at - 1][0], [token for _, token in placed[start:at]]
+        yield name, first, placed[at - 1][0], [token for _, token in placed[start:at]]
