@@ -55,6 +55,58 @@ add_library(p a.c c.c)
     assert build.compare("shape.h") == (units, 2, [warned])
 
 
+def test_make_that_a_custom_target_runs_among_the_sources_is_not_left_out_in_silence(tmp_path):
+    lists = "add_custom_target(e ALL COMMAND make -C ${S}/ext)\nadd_library(p a.c)\n"
+    build = cmake_build(tmp_path, lists, {"ext/Makefile": "b.o: ../b.c ; cc -c $< -o $@\n"})
+
+    report = build.report()
+
+    assert (report["complete"], codes(report)) == (False, ["sub_builds_unread"])
+
+
+def test_implicit_depends_of_a_custom_command(tmp_path):
+    lists = """add_custom_command(OUTPUT boot.o IMPLICIT_DEPENDS C ${S}/a.c COMMAND cc -c ${S}/a.c -o boot.o)
+add_library(p b.c c.c boot.o)
+"""
+    build = cmake_build(tmp_path, lists, {}, "Unix Makefiles")
+
+    assert build.compare("shape.h")[:2] == (2, 2)
+
+
+@pytest.mark.parametrize(
+    ("rule", "path", "units"),
+    [
+        ("b.o: b.c ; cc -MMD -MF b.pp -c $< -o $@\n-include b.pp", "shape.h", 2),
+        ("all: start.o\n%.o: %.s ; cc -c $< -o $@", "start.s", 1),
+        ("c.o: data.bin", "data.bin", 1),
+    ],
+)
+def test_what_a_plain_makefile_knows_beyond_its_d_files(tmp_path, rule, path, units):
+    files = FILES | {"Makefile": f"{MAKEFILE}{rule}\n", "start.s": "", "data.bin": ""}
+    build = RealBuild(write_files(tmp_path, files))
+
+    assert build.compare(path) == (units, units, [])
+
+
+def test_rule_that_writes_no_depfile_makes_the_answer_incomplete(tmp_path):
+    build = RealBuild(write_files(tmp_path, FILES | {"Makefile": f"{MAKEFILE}b.o: b.c ; cc -c b.c\n"}))
+
+    report = build.report()
+
+    assert (report["total_units"], report["complete"], codes(report)) == (3, False, ["units_without_records"])
+
+
+def test_header_that_a_subfolders_makefile_generates(tmp_path):
+    files = {
+        "Makefile": "all: ; $(MAKE) -C gen && $(MAKE) a.o\n%.o: %.c ; cc -MMD -c $<\n-include *.d\n",
+        "gen/Makefile": "shape.h: shape.def ; cp $< $@\n",
+        "gen/shape.def": "",
+        "a.c": '#include "gen/shape.h"\n',
+    }
+
+    assert RealBuild(write_files(tmp_path, files)).compare("gen/shape.def") == (1, 1, [])
+
+
 def test_automake_sibling_source_libtool_and_built_sources(tmp_path):
     files = {
         "configure.ac": "AC_INIT([p],[1])\nAM_INIT_AUTOMAKE([foreign subdir-objects])\nAC_PROG_CC\nLT_INIT\n"

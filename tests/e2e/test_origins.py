@@ -143,7 +143,8 @@ def test_superbuild_outside_the_root_installs_a_configured_header_of_a_project_t
 
 def test_meson_templates_copies_and_generators(tmp_path):
     meson = """project('p', 'c')
-configure_file(input: 'settings.txt', output: 'config.h', configuration: {'V': import('fs').read('VERSION')})
+configure_file(output: 'config.h', configuration: {'V': import('fs').read('VERSION')}, input: 'settings.txt')
+configure_file(input: 'plain.txt', output: 'plain.h', copy: true)
 made = custom_target('made', input: 'made.txt', output: 'made.h', depfile: 'made.d',
   command: ['sh', files('make.sh'), '@INPUT@', '@OUTPUT@', '@DEPFILE@'])
 static_library('p', 'a.c', 'b.c', 'c.c', made)
@@ -155,7 +156,8 @@ static_library('p', 'a.c', 'b.c', 'c.c', made)
         "VERSION": "/* 1 */",
         "a.c": reader("config.h"),
         "b.c": reader("made.h"),
-        **dict.fromkeys(["c.c", "made.txt", "more.txt"], ""),
+        "c.c": reader("plain.h"),
+        **dict.fromkeys(["plain.txt", "made.txt", "more.txt"], ""),
     }
     run("meson", "setup", "build", cwd=write_files(tmp_path, files))
     build = RealBuild(tmp_path, tmp_path / "build", ("ninja",))

@@ -23,6 +23,8 @@ def inputs(text, target):
         ),
         ("A = x.def\nA += y.def\n$(A:.def=.h): %.h: ../%.def | folder\n\tx\n", "y.h", ["/p/y.def"]),
         ("a.h b.h &: ../a.y # both\n\tx\na.h: V = c:d\n", "a.h", ["/p/a.y"]),
+        ("vpath %.def ../sub\n%.h: %.def ; x\n", "b.h", ["/p/sub/b.def"]),
+        ("TOP = ..\ninclude $(TOP)/rules.mk a.d\na.h: ../$(TOOL) ; x\n", "a.h", ["/p/gen.py"]),
         ("a.h: $(wildcard *.def)\n\tx\n", "a.h", False),
     ],
 )

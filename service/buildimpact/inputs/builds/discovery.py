@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from buildimpact.inputs.builds.build_folder import LOG_NAME, MANIFEST_NAME, PROBES, BuildFolder
 from buildimpact.inputs.builds.formats import FORMATS
+from buildimpact.inputs.builds.formats.depfiles import DEPFILES
 from buildimpact.inputs.builds.formats.record_format import RecordFormat
 from buildimpact.inputs.compile_database import DATABASE_NAME
 from buildimpact.inputs.named_files import head_of
-from buildimpact.model.paths import base_name, is_source, parent
+from buildimpact.model.paths import base_name, is_c_family, is_source, parent
 from buildimpact.sources.source import Source
 
 _MARKERS = (MANIFEST_NAME, "CMakeCache.txt", "config.status")
@@ -61,6 +62,19 @@ def _by_content(source: Source) -> Iterator[tuple[str, RecordFormat]]:
     yield from ((name, each) for each in seen for name in _named_like(rest, each))
 
 
+def _oddly_named_depfiles(source: Source, depfiles: list[str]) -> Iterator[str]:
+    """One rule of a makefile may choose another ending, as in `b.pp`. It still shares its object's stem."""
+
+    def stem(name: str) -> str:
+        return base_name(name).partition(".")[0]
+
+    unrecorded = {stem(name) for name in source if name.endswith(".o")}.difference(map(stem, depfiles), [""])
+    for name in source if unrecorded else ():
+        is_candidate = stem(name) in unrecorded and not (is_c_family(name) or name.endswith(".o"))
+        if is_candidate and DEPFILES.starts_like(head_of(source[name])):
+            yield name
+
+
 def holds_records(source: Source, *, by_content: bool) -> bool:
     """Whether the source holds dependency records, or is a build folder that is yet to be built.
 
@@ -94,6 +108,8 @@ def _only_configured(source: Source, home: str) -> bool:
 def find_folders(source: Source) -> list[BuildFolder]:
     """The build folders that hold records, outermost first; failing that, one that holds none."""
     found, homes = _by_name(source)
+    if not homes and {format_ for _, format_ in found} == {DEPFILES}:
+        found += ((name, DEPFILES) for name in _oddly_named_depfiles(source, [name for name, _ in found]))
     found = found or list(_by_content(source))
     for name, format_ in found:
         if format_.find_home and (own := format_.find_home(source, name, _home_of(name, homes))) is not None:

@@ -8,6 +8,7 @@ import numpy as np
 from buildimpact.inputs.builds.assembly.built_unit import BuiltUnit
 from buildimpact.inputs.builds.assembly.unlisted import beside_the_list, still_built
 from buildimpact.inputs.builds.build_graph import Build
+from buildimpact.inputs.builds.origins.makefile_rules import units_without_depfiles
 from buildimpact.inputs.builds.records import Ids, Record
 from buildimpact.inputs.compile_database import (
     PCH_ENDINGS,
@@ -46,6 +47,7 @@ def find_units(build: Build) -> list[BuiltUnit]:
     units += matched
     if graph.authority == "none":
         units += still_built(others, build)
+        units += units_without_depfiles(build, [*units, *others])
         if build.records.superseded:
             build.warnings.add("removed_targets_unknown", build.folder.home + ".ninja_deps")
         build.warnings.add("sources_unknown", *(each.source for each in others if _lacks_source(each, build)))

@@ -98,9 +98,17 @@ class _Target:
         by_output = {self._absolute(output): self._absolute(path) for output, path in depfiles}
         for step in self.steps:
             step.depfile, step.directory = by_output.get(step.outputs[0]), self._directory
+        self._add_scanned(f"{folder}/depend.make")
         self.steps += list(self._byproducts(_text(build, f"{folder}/cmake_clean.cmake")))
         goal = BuildStep("alias", [f"{self._folder}/all"], [f"{self._folder}/build"], self._after, self._name)
         self.steps.append(goal)
+
+    def _add_scanned(self, name: str) -> None:
+        """What CMake's own scan found for a custom command's IMPLICIT_DEPENDS."""
+        custom = {step.outputs[0]: step for step in self.steps if step.kind in ("generate", "copy")}
+        for targets, prerequisites in rules(_text(self._build, name)) if custom else ():
+            if step := custom.get(self._absolute(targets[0])):
+                step.inputs = list(dict.fromkeys([*step.inputs, *map(self._absolute, prerequisites)]))
 
     def _byproducts(self, clean_script: str) -> Iterator[BuildStep]:
         """BYPRODUCTS have no rule under Make. Only the list of what to clean names them."""

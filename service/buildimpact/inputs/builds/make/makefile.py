@@ -11,14 +11,16 @@ from dataclasses import dataclass, field
 from buildimpact.inputs.builds.make.syntax import Variables, split_names, stem_of, unfolded
 from buildimpact.model.paths import base_name, below, joined, parent
 
-_INCLUDE = re.compile(
-    r"^[-s]?include +([^\s$*]+(?:\.mk|\.mak|\.make|\.inc|\.rules|[Mm]akefile\S*)) *$", re.MULTILINE
-)
+_INCLUDE = re.compile(r"^ *[-s]?include +([^#\n]+)", re.MULTILINE)
+# Not depfiles, which are included too.
+_INCLUDED_NAME = re.compile(r"\.(?:mk|mak|make|inc|rules)$|[Mm]akefile")
+_VPATH_DIRECTIVE = re.compile(r"^vpath +\S+ +([^#\n]+)", re.MULTILINE)
 _REFERENCE = r"\$\((?:[^()]|\([^()]*+\))*+\)|\$\{[^{}]*+\}"
 # Targets, prerequisites and a recipe on the same line. A colon inside `$(A:.c=.o)` ends nothing.
 _RULE = re.compile(rf"((?:{_REFERENCE}|[^:=#])++)::?(?![:=])((?:{_REFERENCE}|[^;=#])*+)(?:;(.*)|#.*)?")
 _SUFFIX_RULE = re.compile(r"(\.\w+)(\.\w+)")
 _MAX_INCLUDES = 64
+_MAX_FOLDERS = 256
 # Variables, and rules of many targets, can blow a small text up. Past this many names, no rule is followed.
 _MAX_NAMES = 5_000_000
 
@@ -42,10 +44,11 @@ class Makefile:
         self, text: str, directory: str, text_at: Callable[[str], str | None], exists: Callable[[str], bool]
     ) -> None:
         self.directory, self._exists = directory, exists
-        included = dict.fromkeys(_INCLUDE.findall(text)[:_MAX_INCLUDES])
-        text = "\n".join([*(text_at(joined(directory, name)) or "" for name in included), text])
+        text = "\n".join([*(text_at(joined(directory, name)) or "" for name in _included(text)), text])
         self.variables = Variables(text)
-        self._search = ["", *re.split(r"[:\s]+", self.variables.expand("$(VPATH)").strip())]
+        self.runs_other_makefiles = "$(MAKE)" in text or "${MAKE}" in text
+        searched = self.variables.expand(" ".join(["$(VPATH)", *_VPATH_DIRECTIVE.findall(text)]))
+        self._search = list(dict.fromkeys(["", *re.split(r"[:\s]+", searched.strip())]))[:_MAX_FOLDERS]
         # By their targets' absolute paths.
         self.explicit: dict[str, Rule] = defaultdict(Rule)
         self._patterns: list[tuple[str, Rule]] = []
@@ -113,3 +116,8 @@ class Makefile:
     def _name_of(self, path: str) -> str | None:
         names = (below(joined(self.directory, folder or "."), path) for folder in self._search)
         return next(filter(None, names), None)
+
+
+def _included(text: str) -> list[str]:
+    names = Variables(text).expand(" ".join(_INCLUDE.findall(text))).split()
+    return list(filter(_INCLUDED_NAME.search, dict.fromkeys(names)))[:_MAX_INCLUDES]

@@ -12,7 +12,12 @@ from buildimpact.model.paths import base_name, contains, is_build_script, is_c_f
 _TEMPLATE_ENDING = re.compile(r"\.(?:in|cmake|cmakein|meson|tmpl|template|cin|hin)\b|[._-]in$")
 _NAME = r"""["']?([^\s"')]+)["']?"""
 _CMAKE_CALL = re.compile(rf"(?i)configure_file\s*\(\s*{_NAME}\s+{_NAME}")
-_MESON_CALL = re.compile(rf"configure_file\s*\(\s*input\s*:\s*{_NAME}\s*,\s*output\s*:\s*{_NAME}")
+# Meson's keywords come in any order.
+_ARGUMENTS = r"(?:[^()]|\([^()]{0,500}\)){0,500}?"
+_MESON_CALL = re.compile(
+    rf"configure_file\s*\((?={_ARGUMENTS}\binput\s*:\s*(?:files\s*\(\s*)?{_NAME})"
+    rf"(?={_ARGUMENTS}\boutput\s*:\s*{_NAME})"
+)
 _READ_CALL = re.compile(rf"(?i)(?:file\s*\(\s*(?:READ|STRINGS|MD5|SHA\w+)\s+|\.read\s*\(\s*){_NAME}")
 _PLACEHOLDER = re.compile(r"@\w+@|\$\{\w+\}|#\s*(?:cmake|meson)define")
 

@@ -8,7 +8,7 @@ from buildimpact.inputs.builds.build_graph import Build, BuildStep, BuildStepKin
 from buildimpact.inputs.builds.make.makefile import Makefile
 from buildimpact.inputs.compile_database import OBJECT_ENDINGS
 from buildimpact.inputs.layout import INSTALLED
-from buildimpact.model.paths import base_name, below, contains, joined, parent
+from buildimpact.model.paths import base_name, below, contains, is_build_script, is_source, joined, parent
 
 # In Make's own order.
 _NAMES = ("GNUmakefile", "makefile", "Makefile")
@@ -23,19 +23,20 @@ def makefile_steps(build: Build, units: Sequence[BuiltUnit]) -> list[BuildStep]:
         for name in names_read(build.records, units)
         if not INSTALLED.match(name)
     ]
-    # Automake fills in a folder's templates by that folder's own makefile, where nothing may be compiled.
-    folders = (
-        {parent(path) for path in read if contains(build.directory, path)} if build.folder.marked else set()
-    )
-    makefiles = list(_makefiles(build, {build.directory, *folders, *(unit.directory for unit in units)}))
+    folders = {build.directory, *(unit.directory for unit in units)}
+    makefiles = list(_makefiles(build, folders))
+    if build.folder.marked or any(each.runs_other_makefiles for each in makefiles):
+        # A folder's own makefile may generate its headers, though nothing is compiled there.
+        further = {parent(path) for path in read if contains(build.directory, path)} - folders
+        makefiles += _makefiles(build, further)
+        makefiles.sort(key=lambda each: -len(each.directory))
     if not makefiles:
         return []
     owners = {path: each for each in makefiles for path in each.explicit}
     objects = {unit.output for unit in units}
 
     def step_for(path: str) -> BuildStep | None:
-        nearest = (each for each in makefiles if path.startswith(each.directory + "/"))
-        makefile = owners.get(path) or next(nearest, makefiles[-1])
+        makefile = owners.get(path) or _nearest(makefiles, path)
         rule = makefile.rule_for(path)
         if not rule or not rule.prerequisites:
             return None
@@ -53,14 +54,45 @@ def makefile_steps(build: Build, units: Sequence[BuiltUnit]) -> list[BuildStep]:
         if (path := pending.pop()) not in steps:
             step = steps[path] = step_for(path)
             pending += step.inputs if step else ()
+    sources = {unit.source for unit in units}
+
+    def adds_to_records(path: str) -> bool:
+        """A rule may name what no record does: a module, or data that the unit embeds."""
+        if maker := steps[path]:
+            return path in objects or maker.kind != "configure"
+        is_plain = path not in owners and path not in sources and not is_build_script(path)
+        return path in objects or (is_plain and not INSTALLED.match(path) and build.exists(path))
+
     for output in objects:
-        # The records say what a unit reads. The rule adds what must be built for it, such as a module.
         if step := steps.get(output or ""):
-            built = ((path, steps[path]) for path in step.inputs)
-            step.inputs = [
-                path for path, maker in built if path in objects or (maker and maker.kind != "configure")
-            ]
+            step.inputs = list(filter(adds_to_records, step.inputs))
     return [step for _, step in sorted(steps.items()) if step and step.inputs]
+
+
+def units_without_depfiles(build: Build, units: Sequence[BuiltUnit]) -> list[BuiltUnit]:
+    """The objects that no record names, though a plain makefile has a rule that compiles them."""
+    folder, known = build.folder, {base_name(unit.output or "") for unit in units}
+    if folder.marked or not folder.record_files.get("depfile"):
+        return []
+    others = [
+        joined(build.directory, name.removeprefix(folder.home))
+        for name in folder.source
+        if name.endswith(".o") and name.startswith(folder.home) and base_name(name) not in known
+    ]
+    folders = {build.directory, *(unit.directory for unit in units)}
+    makefiles = list(_makefiles(build, folders)) if others else []
+    found = []
+    for output in others if makefiles else ():
+        makefile = _nearest(makefiles, output)
+        rule = makefile.rule_for(output)
+        source = next(filter(is_source, map(makefile.path_of, rule.prerequisites if rule else ())), None)
+        if source and build.exists(source):
+            found.append(BuiltUnit(source, output, makefile.directory, None, None))
+    return found
+
+
+def _nearest(makefiles: Sequence[Makefile], path: str) -> Makefile:
+    return next((each for each in makefiles if path.startswith(each.directory + "/")), makefiles[-1])
 
 
 def _makefiles(build: Build, folders: set[str]) -> Iterator[Makefile]:

@@ -11,6 +11,8 @@ from buildimpact.model.paths import below, contains, joined
 # The marks that ExternalProject leaves after each stage of a project.
 _STAGE = re.compile(r"(.*-stamp/(?:\w+/)?[^/]+)-(?:configure|build|install)")
 _WORKING_FOLDER = re.compile(r'\bcd (?:/D )?(?:"([^"]+)"|(\S+)) &&')
+_BUILD_TOOL = re.compile(r'(?:\b(?:g?make|ninja)\b[^&;|]{0,500}? -C|\bcmake --build) *(?:"([^"]+)"|(\S+))')
+_RUNS_MAKE = re.compile(r"\bg?make\b|\$\(MAKE\)")
 _OBJECTS = (".o", ".obj")
 
 
@@ -41,6 +43,23 @@ def check_external_projects(build: Build, units: Sequence[BuiltUnit]) -> None:
             folder, build
         ):
             build.warnings.add("sub_builds_unread", folder)
+    for folder in _built_by_custom_steps(build) if build.options.local else ():
+        is_read = any(contains(folder, unit.output or unit.directory) for unit in units)
+        if not is_read and os.path.isdir(folder) and _may_hold_objects(folder, build):
+            build.warnings.add("sub_builds_unread", folder)
+
+
+def _built_by_custom_steps(build: Build) -> set[str]:
+    """The folders among the sources in which a custom command runs a build tool, as in `make -C vendor`."""
+    folders = set()
+    for step in build.graph.steps or ():
+        if step.kind == "generate" and not is_external_stage(step):
+            command = step.command()
+            moved = _WORKING_FOLDER.search(command)
+            start = joined(build.directory, moved[1] or moved[2]) if moved else build.directory
+            named = {joined(start, each[1] or each[2]) for each in _BUILD_TOOL.finditer(command)}
+            folders |= named or ({start} if _RUNS_MAKE.search(command) else set())
+    return {each for each in folders if below(build.root or "", each) and not contains(build.directory, each)}
 
 
 def _names_own_sources(command: str, build: Build) -> bool:
