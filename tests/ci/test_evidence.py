@@ -366,6 +366,14 @@ def test_a_glob_must_match_a_file_of_the_checkout(checkout, project, rule, verdi
         )
 
 
+@pytest.mark.parametrize("before", ["", "#define WANTED <stddef.h>\n#include WANTED\n"])
+def test_a_system_header_that_a_macro_names_does_not_pass_against_an_estimated_base(checkout, before):
+    checkout.commit({"core.h": before})
+    checkout.commit({"core.h": "#define WANTED <math.h>\n#include WANTED\n"})
+
+    assert judged("report", built(checkout).folder) == ("inconclusive", "conditions_changed")
+
+
 GUARDED = '#include "settings.h"\n#if WITH_GPU\n#include "gpu.h"\n#endif\n'
 
 

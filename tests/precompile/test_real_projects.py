@@ -99,6 +99,34 @@ def test_measuring_finds_a_unit_that_clashes_and_leaves_the_build_folder_alone(t
     assert any("cmake_pch" in each for each in build.build())
 
 
+def test_advice_keeps_the_linkage_and_the_settings_that_sources_give_to_headers(tmp_path):
+    filler = "".join(f"int {{0}}{n}(int, int);\n" for n in range(3000))
+    level = "#pragma once\n#ifndef {0}\n#define {0} 0\n#endif\nstatic const int {1} = {0};\n"
+    library = {"lua.h": "#pragma once\n" + filler.format("lua"), "log.h": level.format("LEVEL", "level")}
+    library["log.h"] += filler.format("log")
+    text = 'extern "C" {\n#include <lua.h>\n}\n#include <log.h>\n#include "own.h"\n'
+    units = {f"u{n}.cc": text for n in range(16)} | {
+        "u0.cc": f'{text}extern "C" int lua0(int, int);\n',
+        "u1.cc": f'#define LEVEL 2\n{text}static_assert(level == 2, "");\n',
+        "u2.cc": f'#define TAG 2\n{text}static_assert(tag == 2, "");\n',
+    }
+    lists = f"""cmake_minimum_required(VERSION 3.18)
+project(p CXX)
+include_directories(SYSTEM {write_files(tmp_path / "library", library)})
+add_library(core {" ".join(units)})
+"""
+    checkout = Checkout.create(tmp_path / "p")
+    checkout.commit({"own.h": level.format("TAG", "tag") + filler.format("own")})
+    for number in range(6):
+        checkout.commit({"README": str(number)})
+    build = built(tmp_path, units, lists=lists)
+
+    core = take_advice(build)["core"]
+
+    assert (core["headers"], [each["path"] for each in core["skipped_sources"]]) == (["<log.h>"], ["u1.cc"])
+    assert any("cmake_pch" in each for each in build.build())
+
+
 def test_mesons_advice_builds_as_it_is_shown(tmp_path):
     sources = ", ".join(map(repr, UNITS))
     write_files(tmp_path, {**UNITS, "meson.build": f"project('p', 'c')\nstatic_library('core', {sources})\n"})

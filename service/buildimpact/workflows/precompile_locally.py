@@ -37,8 +37,8 @@ def advise_locally(
     """`others` are further configurations, in which the advice must compile too."""
     hazards = None
     if local.tree:
-        configuring, unguarded = read_hazards(local.snapshot, local.tree)
-        hazards = Hazards(configuring, unguarded, tuple(map(_names_by_target, others)))
+        found = read_hazards(local.snapshot, local.tree)
+        hazards = Hazards(*found, elsewhere=tuple(map(_names_by_target, others)))
     return advise(LocalSubject(local), window, hazards)
 
 

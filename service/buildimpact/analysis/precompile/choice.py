@@ -127,7 +127,7 @@ class Chooser:
 
             closure = frozenset(reached_from([header], brought))
             # A generator may write something new at every commit, which no history shows.
-            if header in self.current or closure.isdisjoint(made):
+            if header in self.current or closure.isdisjoint(made | self.hazards.configured):
                 closures[header] = closure
         return closures
 
@@ -140,6 +140,8 @@ class Chooser:
         of_sources = {
             target for unit in self.units for target in snapshot.includes.get(snapshot.units[unit].source, ())
         }
+        if not snapshot.units[self.units.min()].source.endswith((".c", ".m")):
+            named -= self.hazards.wrapped
         for path in named & needed.keys():
             name, readers = snapshot.name_of(path), len(needed[path])
             # The standard library declares nothing that could clash in a unit that did not ask for it.

@@ -26,11 +26,15 @@ _INTERNAL = ("<stdc-predef.h>", "<bits/", "<__", "<gnu/")
 class Hazards:
     """What only the files' text, or another configuration, can tell. A stored commit knows none of it."""
 
-    # Project files that define a macro which system headers test, with that macro. A precompiled header
+    # Project files that define a macro which libraries test, with that macro. A precompiled header
     # comes before them, and would change their meaning.
     configuring: Mapping[str, str] = field(default_factory=dict)
     # Project headers without an include guard.
     unguarded: frozenset[str] = frozenset()
+    # Project headers that test a macro which some source sets before including them.
+    configured: frozenset[str] = frozenset()
+    # Headers that get C linkage only from an `extern "C"` around their include.
+    wrapped: frozenset[str] = frozenset()
     # For each further configuration, by target, the names of the headers that the target reads there.
     elsewhere: tuple[Mapping[str | None, frozenset[str]], ...] = ()
 
@@ -73,7 +77,9 @@ def find_groups(snapshot: Snapshot, hazards: Hazards) -> Iterator[Group]:
             elif snapshot.units[position].source.endswith(_MODULE_ENDINGS):
                 reasons[position] = "It is a module."
             elif (path := configured.get(position)) and not users:
-                reasons[position] = f"{path} defines {hazards.configuring[path]}, which system headers test."
+                reasons[position] = (
+                    f"{path} defines {hazards.configuring[path]}, which a library's headers test."
+                )
         skipped = (Excluded(snapshot.units[each].source, reason) for each, reason in reasons.items())
         yield Group(
             target,

@@ -199,7 +199,9 @@ def _names_system_files(
     flags = {unit.flags for _, units in builds for unit in units if unit.flags}
     if not options.preprocess and any(word.startswith(_NO_SYSTEM_FILES) for f in flags for word in f.words):
         return False
-    return any(is_system(path) and is_standard(base_name(path)) for path in snapshot.units_by_file)
+    names = (base_name(path) for path in snapshot.units_by_file if is_system(path))
+    # gcc reads the second before every source, even one that includes only a library's headers.
+    return any(is_standard(name) or name == "stdc-predef.h" for name in names)
 
 
 def _check_root(snapshot: Snapshot, layout: Layout, warnings: Warnings) -> None:

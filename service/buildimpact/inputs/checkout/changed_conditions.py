@@ -7,7 +7,13 @@ from itertools import filterfalse
 from pathlib import Path
 
 from buildimpact.inputs.checkout.conditions import lex_project
-from buildimpact.inputs.scan.conditions.directives import QUOTED, Definition, Inclusion, with_conditions
+from buildimpact.inputs.scan.conditions.directives import (
+    COMPUTED,
+    QUOTED,
+    Definition,
+    Inclusion,
+    with_conditions,
+)
 from buildimpact.inputs.scan.conditions.predefined import platform_macros
 from buildimpact.inputs.scan.conditions.program import deciding_macros
 from buildimpact.inputs.scan.lexing import Lexed, lex_whole
@@ -52,9 +58,9 @@ def changed_conditions(
     }
     deciding: Collection[str] = ()
     if any(redefined.values()):
-        deciding = deciding_macros(
-            map(_items, lex_project(snapshot.units_by_file, repository.folder, build_dir).values())
-        )
+        project = lex_project(snapshot.units_by_file, repository.folder, build_dir).values()
+        computed = (each[1:] for file in project for each in file.spellings if each[0] == COMPUTED)
+        deciding = deciding_macros(map(_items, project), computed)
     files = {path for path, both in versions.items() if _moved(*both)}
     files.update(path for path, names in redefined.items() if names.intersection(deciding))
     files.update(path for path, lines in scripts.items() if _FORCES_INCLUDE.search(lines))
@@ -95,9 +101,9 @@ def _redefined(before: Iterable[_Item], after: Iterable[_Item]) -> set[str]:
 
 
 def _moved(before: Iterable[_Item], after: Iterable[_Item]) -> bool:
-    """Whether an include stands under other conditions than before, or one that had some has gone."""
+    """Whether an include's conditions differ, one that had some has gone, or a macro names a new one."""
     was, now = _conditions(before), _conditions(after)
-    return any(
+    return any(each[0] == COMPUTED for each in now.keys() - was.keys()) or any(
         each != now[spelling] if spelling in now else spelling[0] == QUOTED and () not in each
         for spelling, each in was.items()
     )

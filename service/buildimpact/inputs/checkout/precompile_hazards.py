@@ -1,13 +1,15 @@
-"""Find the project files whose meaning a precompiled header could change."""
+"""Find the files whose meaning a precompiled header could change."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from buildimpact.inputs.scan.conditions.directives import Definition, Directives, with_conditions
 from buildimpact.inputs.scan.lexing import lex_whole
-from buildimpact.model.paths import is_system
+from buildimpact.model.paths import glob_matcher, is_system
 from buildimpact.model.snapshot import Snapshot
 
 _CONDITION = re.compile(rb"^[ \t]*#[ \t]*(?:if|ifdef|ifndef|elif)\b((?:.*\\\n)*.*)", re.MULTILINE)
@@ -15,27 +17,65 @@ _DEFINED = re.compile(rb"^[ \t]*#[ \t]*define[ \t]+(\w+)", re.MULTILINE)
 _NAME = re.compile(rb"[A-Za-z_]\w+")
 # The C library tests these and also defines them itself, where the user has not.
 _FEATURE_TEST = re.compile(r"_\w+_(?:SOURCE|BITS)|__STDC_\w+")
+_C_LINKAGE = re.compile(rb'extern\s*"C"\s*\{[^}]*')
+_OWN_LINKAGE = re.compile(rb'extern\s*"C"|__BEGIN_DECLS')
 
 
-def read_hazards(snapshot: Snapshot, tree: Path) -> tuple[dict[str, str], frozenset[str]]:
-    """The files that define a macro for system headers to test, each with that macro; and unguarded files."""
-    tested, defined = set[str](), set[str]()
+class FoundHazards(NamedTuple):
+    """As the fields of `Hazards`."""
+
+    configuring: dict[str, str]
+    unguarded: frozenset[str]
+    configured: frozenset[str]
+    wrapped: frozenset[str]
+
+
+def read_hazards(snapshot: Snapshot, tree: Path) -> FoundHazards:
+    # By macro, the files whose conditions name it.
+    testers: dict[str, set[str]] = defaultdict(set)
+    defined, wrapped, linking = set[str](), set[str](), set[str]()
     own: dict[str, Directives] = {}
     for path in snapshot.units_by_file:
         with suppress(OSError):
             data = (tree / path).read_bytes()
+            for name in _NAME.findall(b" ".join(_CONDITION.findall(data))):
+                testers[name.decode()].add(path)
+            if _OWN_LINKAGE.search(data):
+                linking.add(path)
             if is_system(path):
-                tested.update(
-                    name.decode() for line in _CONDITION.findall(data) for name in _NAME.findall(line)
-                )
                 defined.update(name.decode() for name in _DEFINED.findall(data))
             else:
                 own[path] = lex_whole(data).directives or Directives([])
-    settings = {name for name in tested if name not in defined or _FEATURE_TEST.fullmatch(name)}
-    configuring = {
-        path: name for path, file in own.items() for name in _set_for_includes(file) if name in settings
-    }
-    return configuring, frozenset(path for path, file in own.items() if not file.read_once)
+                wrapped.update(_given_c_linkage(snapshot, path, data))
+    sources, is_third_party = {unit.source for unit in snapshot.units}, glob_matcher(snapshot.third_party)
+    configuring, configured = {}, set[str]()
+    for path, file in own.items():
+        for name in _set_for_includes(file):
+            if path in sources:
+                # A library may also define its setting, as a default.
+                readers = snapshot.units_by_file
+                testing = {each for each in testers[name] - {path} if readers[each].intersect(readers[path])}
+                libraries = {each for each in testing if is_system(each) or is_third_party(each)}
+                configured |= testing - libraries
+                is_setting = bool(libraries)
+            else:
+                is_default = name in defined and not _FEATURE_TEST.fullmatch(name)
+                is_setting = not is_default and any(map(is_system, testers[name]))
+            if is_setting:
+                configuring[path] = name
+    unguarded = frozenset(path for path, file in own.items() if not file.read_once)
+    return FoundHazards(configuring, unguarded, frozenset(configured), frozenset(wrapped - linking))
+
+
+def _given_c_linkage(snapshot: Snapshot, path: str, data: bytes) -> Iterator[str]:
+    """The files that `path` includes inside `extern "C" { }`."""
+    line, position = 1, 0
+    for block in _C_LINKAGE.finditer(data):
+        line += data.count(b"\n", position, block.start())
+        position, last = block.start(), line + block[0].count(b"\n")
+        for target in snapshot.includes.get(path, ()) if b"include" in block[0] else ():
+            if any(line <= each <= last for each in snapshot.lines_of(path, target)):
+                yield target
 
 
 def _set_for_includes(file: Directives) -> Iterator[str]:
