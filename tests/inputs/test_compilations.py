@@ -70,6 +70,22 @@ def test_response_files_are_read_from_the_source_and_may_name_themselves():
     assert each.include_dirs == ("/a b",)
 
 
+@pytest.mark.parametrize("flag", ["--options-file i.rsp", "-optf i.rsp", "--via=i.rsp"])
+def test_response_files_of_other_compilers(flag):
+    [each] = read([entry(f"nvcc {flag} -c ../src/a.cu", "../src/a.cu")], {"i.rsp": "-I/inc -include f.h"})
+
+    assert (each.include_dirs, each.forced) == (("/inc",), ("f.h",))
+
+
+@pytest.mark.parametrize(
+    "tool", ["clang-tidy-14 ../src/a.c --", "clang-scan-deps -format=p1689 -- cc ../src/a.c"]
+)
+def test_tool_that_is_given_a_compilers_flags_is_no_unit(tool):
+    listed = read([entry(f"{tool} -DCHECKING -c"), entry("cc -c ../src/a.c -o a.o")])
+
+    assert [each.output for each in listed] == ["/p/build/a.o"]
+
+
 def test_hash_is_unknown_without_the_response_file():
     assert read([entry("cc @gone.rsp -c ../src/a.c")])[0].command_hash is None
 

@@ -38,6 +38,8 @@ _SAME_AS = {
 _PASS_THROUGH = re.compile(r"(?:-X(?:clang|preprocessor|compiler)(?:=|$)|-Xarch_\w+$|-Wp,|[-/]clang:)(.*)")
 # These differ between a manifest and a compile_commands.json, and never change what is compiled.
 _BOOKKEEPING = frozenset({"-c", "/c", "--", "-MP", "/showIncludes", "-showIncludes"})
+# How nvcc and Arm's compiler name a response file. CMake passes CUDA's include folders that way.
+_RESPONSE_FLAGS = ("--options-file", "-optf", "--via")
 _MAX_RESPONSE_DEPTH = 8
 _MAX_RESPONSE_WORDS = 200_000
 
@@ -104,7 +106,10 @@ class CommandParser:
         """The command's flags, and its output joined to `directory`."""
         windows = is_windows(directory or source)
         words = self._split(command, windows) if isinstance(command, str) else list(command)
-        if "@" in (command if isinstance(command, str) else "".join(words)):
+        text = command if isinstance(command, str) else " ".join(words)
+        if any(flag in text for flag in _RESPONSE_FLAGS):
+            words = self._expand(list(self._with_at_signs(words, directory)), directory, windows, 0)
+        elif "@" in text:
             words = self._expand(words, directory, windows, 0)
         msvc = any(map(is_msvc, words[:3]))
         output = _take_msvc_output(words, source) if msvc else _take_gnu_outputs(words)
@@ -124,6 +129,21 @@ class CommandParser:
         if (known := self._heads[head]) is None:
             return split_command(command, windows=windows)
         return known + split_command(command[cut:], windows=windows)
+
+    def _with_at_signs(self, words: list[str], directory: str | None) -> Iterator[str]:
+        """A file that is not at hand keeps its flag, since these compilers may not take `@file`."""
+        remaining = iter(words)
+        for word in remaining:
+            flag, equals, name = word.partition("=")
+            if flag not in _RESPONSE_FLAGS:
+                yield word
+                continue
+            name = name if equals else next(remaining, "")
+            path = joined(directory, name)
+            if self._responses.get(path) is not None or self._response_file(path) is not None:
+                yield f"@{name}"
+            else:
+                yield from [word] if equals else [word, name]
 
     def _expand(self, words: list[str], directory: str | None, windows: bool, depth: int) -> list[str]:
         expanded: list[str] = []

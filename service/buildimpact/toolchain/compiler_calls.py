@@ -15,6 +15,10 @@ _COMPILER = re.compile(
 # What may stand before a compiler: a cache, `env` with its variables, or `cmake -E env`.
 _LAUNCHING = re.compile(r"(?i)(?:.*[/\\])?(?:s?ccache|distcc|icecc|env|cmake)(?:\.exe)?|-E|--|\w+=.*")
 _SHELL = re.compile(r"(?i)(?:.*[/\\])?(?:(?:ba|da|z)?sh|cmd)(?:\.exe)?")
+# These take a compiler's command line, and write no object.
+_CHECKER = re.compile(
+    r"(?i)(?:.*[/\\])?(?:clang-(?:scan-deps|tidy|check)|include-what-you-use|cppcheck)(?:-[\d.]+)?(?:\.exe)?"
+)
 _GNU_INSPECTING = frozenset({"-E", "-M", "-MM", "-###", "--analyze", "--preprocess", "--dependencies"})
 _MSVC_INSPECTING = re.compile(r"[-/](?:E|EP|P|Zs|scanDependencies.*|sourceDependencies:directives)")
 # The word after one of these is neither a flag of the compiler nor a file that it compiles.
@@ -44,6 +48,8 @@ def runs_compiler(words: Sequence[str]) -> bool:
 
 def only_inspects(words: Sequence[str]) -> bool:
     """Whether the command only preprocesses, lists dependencies or analyses, and so compiles nothing."""
+    if words and _CHECKER.fullmatch(words[0]):
+        return True
     if any(map(is_msvc, words[:3])):
         return any(map(_MSVC_INSPECTING.fullmatch, words))
     # `cmake -E` may launch the compiler.
