@@ -106,7 +106,7 @@ def test_advice_keeps_the_linkage_and_the_settings_that_sources_give_to_headers(
     library["log.h"] += filler.format("log")
     text = 'extern "C" {\n#include <lua.h>\n}\n#include <log.h>\n#include "own.h"\n'
     units = {f"u{n}.cc": text for n in range(16)} | {
-        "u0.cc": f'{text}extern "C" int lua0(int, int);\n',
+        "u0.cc": f"{text}#ifndef LEVEL\n#define LEVEL 1\n#endif\n#include <log.h>\n",
         "u1.cc": f'#define LEVEL 2\n{text}static_assert(level == 2, "");\n',
         "u2.cc": f'#define TAG 2\n{text}static_assert(tag == 2, "");\n',
     }

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,8 +51,9 @@ def read_hazards(snapshot: Snapshot, tree: Path) -> FoundHazards:
     sources, is_third_party = {unit.source for unit in snapshot.units}, glob_matcher(snapshot.third_party)
     configuring, configured = {}, set[str]()
     for path, file in own.items():
+        fallbacks = set(_fallbacks(file)) & defined
         for name in _set_for_includes(file):
-            if path in sources:
+            if path in sources and name not in fallbacks:
                 # A library may also define its setting, as a default.
                 readers = snapshot.units_by_file
                 testing = {each for each in testers[name] - {path} if readers[each].intersect(readers[path])}
@@ -76,6 +78,14 @@ def _given_c_linkage(snapshot: Snapshot, path: str, data: bytes) -> Iterator[str
         for target in snapshot.includes.get(path, ()) if b"include" in block[0] else ():
             if any(line <= each <= last for each in snapshot.lines_of(path, target)):
                 yield target
+
+
+def _fallbacks(file: Directives) -> Iterator[str]:
+    """The macros that a file defines only if an earlier include has not, as with `#ifndef NAME_MAX`."""
+    items = dropwhile(lambda item: isinstance(item[0], Definition), with_conditions(file.block))
+    for each, conditions in items:
+        if isinstance(each, Definition) and any(each.name in condition for condition in conditions):
+            yield each.name
 
 
 def _set_for_includes(file: Directives) -> Iterator[str]:
