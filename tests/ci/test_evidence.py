@@ -348,6 +348,7 @@ def test_a_worktree_whose_repository_is_not_mounted_is_named_too(tmp_path):
             "inconclusive",
             "is it include/gpu/device.h?",
         ),
+        ('forbid = [{from = "*.h", to = "/include/gpu/devise.h"}]', "inconclusive", "matches no file"),
         ('reach = [{path = "include/gpu/**", max_units = 9}]', "pass", "this build does not read"),
         ('forbid = [{from = "*.h", to = "include/gpu/**"}]', "pass", ""),
     ],

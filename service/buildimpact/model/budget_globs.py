@@ -16,7 +16,7 @@ _MOST_SUGGESTED = 3
 def check_with_checkout(budget: Budget, snapshot: Snapshot, files: Collection[str]) -> list[Notice]:
     """`files` are the checkout's, among which are those of other platforms and those that nothing reads."""
     unread = _unmatched(_guarded(budget), snapshot.units_by_file)
-    banned = _unmatched(_banned(budget), snapshot.units_by_file)
+    banned = _unmatched(_banned(budget, files), snapshot.units_by_file)
     if unmatched := _unmatched([*unread, *banned], files):
         return [_notice(unmatched, "no file", files)]
     if not unread:
@@ -41,9 +41,14 @@ def _guarded(budget: Budget) -> list[str]:
     return [*(rule.path for rule in budget.reach), *(rule.includer for rule in budget.forbid)]
 
 
-def _banned(budget: Budget) -> list[str]:
+def _banned(budget: Budget, files: Collection[str]) -> list[str]:
     """A system header is no file of the checkout. It is written `<regex>`, in full, or as a bare word."""
-    return [rule.included for rule in budget.forbid if not re.fullmatch(r"\s*(?:[</].*|\w+)", rule.included)]
+    # A leading slash also anchors a glob of the project's own.
+    anchors = tuple({f"/{path.partition('/')[0]}/" for path in files if "/" in path})
+    globs = (rule.included for rule in budget.forbid)
+    return [
+        each for each in globs if each.startswith(anchors) or not re.fullmatch(r"\s*(?:[</].*|\w+)", each)
+    ]
 
 
 def _unmatched(globs: Iterable[str], files: Collection[str]) -> list[str]:
