@@ -1,7 +1,7 @@
 import pytest
 
 from buildimpact.store.store import Store
-from buildimpact.web.dashboard.trend import WEIGHTS, summarize
+from buildimpact.web.dashboard.trend import summarize
 from buildimpact.workflows.stored import history
 from buildimpact.workflows.stored.catalog import Catalog
 from tests.support.git import Checkout
@@ -180,10 +180,10 @@ def test_growth_is_measured_from_the_first_commit_that_has_code(first, backfill,
 
     with Store(sqlite_url) as store:
         rows = history.trend(Catalog(store), store.find("p", "scan", grown), 10)
-    trend = summarize(rows, WEIGHTS["pairs"])
+    trend = summarize(rows, "pairs")
 
     assert [row.pairs_delta for row in rows] == [1, 3, None]
-    assert (trend.oldest.commit, trend.worst.commit, trend.jumps) == (code, grown, rows[:1])
+    assert (trend.growth.oldest.commit, trend.worst.commit, trend.jumps) == (code, grown, rows[:1])
 
 
 def test_another_scan_method_is_no_saving_and_a_rescan_joins_the_trend(backfill, sqlite_url, tmp_path):
@@ -195,7 +195,8 @@ def test_another_scan_method_is_no_saving_and_a_rescan_joins_the_trend(backfill,
     def trend():
         with Store(sqlite_url) as store:
             rows = history.trend(Catalog(store), store.find("p", "scan", newest), 10)
-        return [(row.total_pairs, row.pairs_delta) for row in rows], summarize(rows, WEIGHTS["pairs"]).steps
+        growth = summarize(rows, "pairs").growth
+        return [(row.total_pairs, row.pairs_delta) for row in rows], growth.steps if growth else 0
 
     assert "--rescan" in backfill(checkout)[0]
     assert trend() == ([(1, None), (2, None)], 0)
