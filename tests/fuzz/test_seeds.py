@@ -1,7 +1,10 @@
 """Each seed is read for what it says. From a seed that is refused or passed over, fuzzing never gets far."""
 
+from itertools import filterfalse
+
 import pytest
 
+from buildimpact.model.paths import is_system
 from tests.fuzz.targets import TARGETS
 from tests.support.preprocessor import reads_of
 from tests.support.snapshots import EVERY_FIELD
@@ -9,7 +12,8 @@ from tests.support.snapshots import EVERY_FIELD
 
 def reads(used):
     sources = [unit.source for unit in used.snapshot.units]
-    return {source: files - {source} for source, files in zip(sources, reads_of(used.snapshot), strict=True)}
+    own = (set(filterfalse(is_system, files)) for files in reads_of(used.snapshot))
+    return {source: files - {source} for source, files in zip(sources, own, strict=True)}
 
 
 def changed_units(used):

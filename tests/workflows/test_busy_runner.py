@@ -15,6 +15,7 @@ BUILD = snapshot_of(
     "compiler",
     size_bytes={"a.h": 1000},
     command_hashes=dict.fromkeys(SOURCES, "O0"),
+    system_ranked=False,
 )
 
 

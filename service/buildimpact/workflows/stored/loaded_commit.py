@@ -63,7 +63,12 @@ class LoadedCommit:
         return price_units(self.snapshot, self._earlier_timings(), self._recent_builds())
 
     def _recent_builds(self) -> list[EarlierBuild]:
-        if not self.stored.has_timings:
+        snapshot = self.snapshot
+        # The seconds of a build that the first release read stay as they were reported.
+        is_of_first_release = (
+            snapshot.basis == "compiler" and snapshot.system_ranked and snapshot.system_cost == "unrecorded"
+        )
+        if not self.stored.has_timings or is_of_first_release:
             return []
         ancestors = islice(ancestry(self.store, self.stored, 4 * RECENT_BUILDS), 1, None)
         timed = list(islice((each for each in ancestors if each.has_timings), RECENT_BUILDS))
