@@ -62,6 +62,7 @@ def decide_conditions(snapshot: Snapshot, tree: Path, result: ReadResult) -> Sna
             snapshot,
             skipped={line: units for line, units in skipped.items() if units},
             undecided={line: units for line, units in undecided.items() if units},
+            known_reach=snapshot.reach,
         )
 
     first = decided(asked[affordable:])

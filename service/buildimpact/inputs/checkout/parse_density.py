@@ -41,7 +41,8 @@ def with_parse_density(snapshot: Snapshot, tree: Path, result: ReadResult) -> Sn
     ]
     batches = [everything[start : start + _BATCH_FILES] for start in range(0, len(files), _BATCH_FILES)]
     found = in_processes(_densities, batches) if len(batches) > 2 else map(_densities, batches)
-    snapshot = replace(snapshot, parse_density=dict(zip(files, chain.from_iterable(found), strict=True)))
+    density = dict(zip(files, chain.from_iterable(found), strict=True))
+    snapshot = replace(snapshot, parse_density=density, known_reach=snapshot.reach)
     traces = read_traces(snapshot, result)
     return _traced(snapshot, traces) if traces else snapshot
 

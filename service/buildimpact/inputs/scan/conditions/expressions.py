@@ -64,6 +64,22 @@ def evaluate(condition: str, macro: MacroLookup) -> bool | None:
         return None
 
 
+class Evaluator:
+    """As `evaluate`, for many units. Most ask what the one before asked, with the same macros."""
+
+    def __init__(self) -> None:
+        # For each condition: the macros that its last evaluation looked up, and its value.
+        self._last: dict[str, tuple[dict[str, Macro | None], bool | None]] = {}
+
+    def __call__(self, condition: str, macro: MacroLookup) -> bool | None:
+        if (last := self._last.get(condition)) and list(map(macro, last[0])) == list(last[0].values()):
+            return last[1]
+        looked_up: dict[str, Macro | None] = {}
+        value = evaluate(condition, lambda name: looked_up.setdefault(name, macro(name)))
+        self._last[condition] = looked_up, value
+        return value
+
+
 @lru_cache(maxsize=1 << 14)
 def _plain_test(condition: str) -> tuple[str, bool] | None:
     """Most conditions only ask whether one name is defined. This gives the name, and the answer wanted."""

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from buildimpact.inputs.scan.conditions.directives import Block, Choice, Definition, Inclusion
-from buildimpact.inputs.scan.conditions.expressions import UNKNOWN, Macro, evaluate
+from buildimpact.inputs.scan.conditions.expressions import UNKNOWN, Macro
 from buildimpact.inputs.scan.conditions.predefined import Predefined
 from buildimpact.inputs.scan.conditions.program import Program
 
@@ -88,7 +88,7 @@ class Preprocessor:
         """The branches that may be taken, each with whether it surely is."""
         sure = True
         for condition, block in choice.branches:
-            value = evaluate(condition, self._macro)
+            value = self._program.evaluate(condition, self._macro)
             if value:
                 yield block, sure
                 return

@@ -16,7 +16,7 @@ from buildimpact.inputs.scan.conditions.directives import (
     Inclusion,
     with_conditions,
 )
-from buildimpact.inputs.scan.conditions.expressions import NAME, Macro
+from buildimpact.inputs.scan.conditions.expressions import NAME, Evaluator, Macro
 from buildimpact.inputs.scan.conditions.outside import is_platform_macro, library_macros
 from buildimpact.inputs.scan.conditions.predefined import Predefined
 from buildimpact.model.closure import components, reached_from
@@ -39,6 +39,7 @@ class Program:
         items = {path: list(with_conditions(file.block)) for path, file in files.items()}
         unusual = _unusual_guards(files, items.values(), commands)
         self.macros = deciding_macros(items.values(), unusual, commands)
+        self.evaluate = Evaluator()
         self.unknown = {
             name
             for name in self.macros
