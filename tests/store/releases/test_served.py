@@ -23,7 +23,12 @@ FOLDERS = sorted(PROJECT_ROOT.glob("tests/fixtures/formats/v*/served"))
 ARRIVAL_TIMES = ("received_at", "last_received_at")
 # The first release gave the second commit of a pull request the figures of the whole pull request. It adds
 # no pair by itself, and that release's client did not say which files it changed.
-CORRECTED_ROWS = {"Accept the include": {"pairs_delta": 0, "rebuild_units": None, "rebuild_seconds": None}}
+CORRECTED_ROWS = {
+    "v1": {"Accept the include": {"pairs_delta": 0, "rebuild_units": None, "rebuild_seconds": None}}
+}
+# That release took a busy machine's times as they were logged, and this upload was built on one.
+STEADIED_JOBS = {"v1": ["queued upload"]}
+SECONDS = ("compile_seconds", "wall_seconds", "seconds_added")
 
 
 class Service:
@@ -31,6 +36,7 @@ class Service:
 
     def __init__(self, stack, folder, database_url):
         self._stack, self.folder, self.database_url = stack, folder, database_url
+        self.release = folder.parent.name
         self.kind = "sqlite" if database_url.startswith("sqlite") else "postgres"
 
     def fixture(self, name):
@@ -80,7 +86,7 @@ class Service:
             if only(asked["path"]):
                 if asked["path"].startswith(f"{API}/commits?"):
                     for row in asked["answer"]["commits"]:
-                        row.update(CORRECTED_ROWS.get(row["subject"], {}))
+                        row.update(CORRECTED_ROWS.get(self.release, {}).get(row["subject"], {}))
                 response = self.request(asked["method"], asked["path"], json=asked["json"])
                 found += _differences(asked, response, asked["path"], ignored)
         assert not found, "\n".join(found)
@@ -89,7 +95,15 @@ class Service:
         recorded = {job["name"]: job for job in self.fixture("jobs.json")}
         for name in names:
             response = self.request("GET", f"{API}/jobs/{self.jobs[name]}")
-            assert _differences(recorded[name], response, name, ["request_id"]) == []
+            steadied = SECONDS if name in STEADIED_JOBS.get(self.release, ()) else ()
+            assert _differences(recorded[name], response, name, ["request_id", *steadied]) == []
+            if steadied:
+                logged = recorded[name]["answer"]["rebuild"]["compile_seconds"]
+                seconds, timing = response.json["rebuild"]["compile_seconds"], response.json["timing"]
+                assert (timing["kind"], seconds * timing["load_factor"]) == (
+                    "steadied",
+                    pytest.approx(logged, rel=0.05),
+                )
 
 
 def _differences(recorded, response, place, ignored=()):
