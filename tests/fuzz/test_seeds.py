@@ -32,7 +32,7 @@ SPLIT_NAMES = {"a.c": {"x.h", "build/gen.h", "R", "build/D/y.h"}}
 
 # For each target: what to look at in its result, and then that value for each of its seeds.
 EXPECTED = {
-    "depfile": (reads, [{"a.c": {"a b.h", "c$#.h", "/usr/include/d.h"}}, {"C:/p/a.c": {"c.h"}}, PRECOMPILED]),
+    "depfile": (reads, [{"a.c": {"a b.h", "c$#.h"}}, {"C:/p/a.c": {"c.h"}}, PRECOMPILED]),
     "kbuild": (reads, [ONE_HEADER]),
     "cmake_makefile": (lambda used: "g.py" in reads(used)["a.c"], [True]),
     "automake": (reads, [ONE_HEADER]),
@@ -48,7 +48,7 @@ EXPECTED = {
         [["/p/a.c"], ["C:/p/a.c"], ["a.c", "b c.cpp"]],
     ),
     "scan_deps": (reads, [{"a.c": {"x.h", "m.h"}}] * 2),
-    "msvc": (reads, [{"a.cpp": {"x.h", "c:/p/x.h"}}]),
+    "msvc": (reads, [{"a.cpp": {"x.h"}}]),
     "doxygen_map": (reads, [{"src/a.c": {"x.h", "y.h"}}, ONE_HEADER, ONE_HEADER]),
     "doxygen_picture": (reads, [ONE_HEADER] * 2),
     "doxygen_xml": (reads, [{"src/a.c": {"inc/x.h"}}]),

@@ -24,11 +24,8 @@ ARRIVAL_TIMES = ("received_at", "last_received_at")
 # The first release gave the second commit of a pull request the figures of the whole pull request. It adds
 # no pair by itself, and that release's client did not say which files it changed.
 CORRECTED_ROWS = {
-    "v1": {"Accept the include": {"pairs_delta": 0, "rebuild_units": None, "rebuild_seconds": None}}
+    ("v1", "Accept the include"): {"pairs_delta": 0, "rebuild_units": None, "rebuild_seconds": None}
 }
-# That release took a busy machine's times as they were logged, and this upload was built on one.
-STEADIED_JOBS = {"v1": ["queued upload"]}
-SECONDS = ("compile_seconds", "wall_seconds", "seconds_added")
 
 
 class Service:
@@ -36,7 +33,6 @@ class Service:
 
     def __init__(self, stack, folder, database_url):
         self._stack, self.folder, self.database_url = stack, folder, database_url
-        self.release = folder.parent.name
         self.kind = "sqlite" if database_url.startswith("sqlite") else "postgres"
 
     def fixture(self, name):
@@ -86,7 +82,7 @@ class Service:
             if only(asked["path"]):
                 if asked["path"].startswith(f"{API}/commits?"):
                     for row in asked["answer"]["commits"]:
-                        row.update(CORRECTED_ROWS.get(self.release, {}).get(row["subject"], {}))
+                        row.update(CORRECTED_ROWS.get((self.folder.parent.name, row["subject"]), {}))
                 response = self.request(asked["method"], asked["path"], json=asked["json"])
                 found += _differences(asked, response, asked["path"], ignored)
         assert not found, "\n".join(found)
@@ -95,15 +91,7 @@ class Service:
         recorded = {job["name"]: job for job in self.fixture("jobs.json")}
         for name in names:
             response = self.request("GET", f"{API}/jobs/{self.jobs[name]}")
-            steadied = SECONDS if name in STEADIED_JOBS.get(self.release, ()) else ()
-            assert _differences(recorded[name], response, name, ["request_id", *steadied]) == []
-            if steadied:
-                logged = recorded[name]["answer"]["rebuild"]["compile_seconds"]
-                seconds, timing = response.json["rebuild"]["compile_seconds"], response.json["timing"]
-                assert (timing["kind"], seconds * timing["load_factor"]) == (
-                    "steadied",
-                    pytest.approx(logged, rel=0.05),
-                )
+            assert _differences(recorded[name], response, name, ["request_id"]) == []
 
 
 def _differences(recorded, response, place, ignored=()):
