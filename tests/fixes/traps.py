@@ -426,6 +426,24 @@ FIXED = {
         "api.h",
         "namespace gfx {\nnamespace gl {\nclass Texture;\n}\n}\n",
     ),
+    "declared_although_exported": (
+        case(
+            '#include "export.h"\nclass SHARED Font {};',
+            "void write(const Font& font);",
+            export_h=header("#define SHARED"),
+        ),
+        "api.h",
+        "class Font;",
+    ),
+    "declared_for_skipped_code_that_only_passes_it": (
+        case(
+            "struct Root { int depth; }; struct Twig : Root {};",
+            "struct Tree { void graft(Twig*, int); int depth; };",
+            run_other("return Tree().depth;"),
+        ),
+        "use.cc",
+        '#include "api.h"\n\nstatic_assert',
+    ),
     "declared_once_for_all_users": (
         case(TEXTURE, "void draw(gfx::gl::Texture* it);", "void use(gfx::gl::Texture*) {}\n" + run("1")),
         "use.cc",

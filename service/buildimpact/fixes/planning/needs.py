@@ -8,8 +8,10 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from itertools import takewhile
 from math import inf
+from operator import or_
 
 from buildimpact.fixes.planning.graph import Graph, mask_of, nodes_in
 from buildimpact.fixes.planning.symbols import Symbols
@@ -142,11 +144,13 @@ class Needs:
     def _pointed_to(self, node: int, unproved: Uses) -> Iterator[str]:
         """The classes that skipped code may reach through a pointer whose type cannot be followed."""
         symbols, within = self._symbols, self._graph.possible[node]
+        members = reduce(or_, (symbols.members.get(name, 0) for name in unproved.members), 0)
         for kind in symbols.pointers.keys() & symbols.classes.keys() if unproved.names else ():
-            for owner, definition in symbols.classes[kind]:
-                members = unproved.members if definition.has_bases else unproved.members & definition.members
+            for owner, _ in symbols.classes[kind]:
+                # A member may be that of a base class.
+                has_member = members & self._graph.possible[owner]
                 elsewhere = symbols.pointers[kind] & within & ~(1 << owner)
-                if elsewhere and within >> owner & 1 and (members or unproved.deleted):
+                if elsewhere and within >> owner & 1 and (has_member or unproved.deleted):
                     yield kind
 
     def _add_declared(self, node: int, use: Use, need: Need) -> bool:
@@ -158,7 +162,9 @@ class Needs:
         definers = symbols.providers.get(name, 0) & within
         declarers = definers | (symbols.forwarders.get(name, 0) & within)
         classes = mask_of(owner for owner, _ in symbols.classes.get(name, ()))
-        is_alias = any(files & definers for files in symbols.types.get(name, {}).values())
+        # The macro in `class EXPORT Name` is no type.
+        kinds = symbols.types.get(name, {}).items()
+        is_alias = any(files & definers and kind not in symbols.project_macros for kind, files in kinds)
         if not declarers or definers & ~classes or is_alias:
             return False
         if not declarers >> node & 1:

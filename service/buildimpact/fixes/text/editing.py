@@ -128,7 +128,8 @@ class Editor:
 
     def _includes(self, added: frozenset[NewInclude]) -> Iterator[tuple[float, str]]:
         ordered = sorted(added, key=lambda each: (each.position, _kind(each.spelling), each.spelling.lower()))
-        for (position, apart), group in groupby(ordered, lambda each: (each.position, each.apart)):
+        groups = groupby(ordered, lambda each: (each.position, each.apart and each.spelling[0]))
+        for (position, apart), group in groups:
             near = self._lines[max(int(position) - 1, 0) : int(position) + 1]
             directive = next((match[0] for match in map(_DIRECTIVE.match, near) if match), "#include ")
             lines = [directive + each.spelling for each in group]

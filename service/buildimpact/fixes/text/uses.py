@@ -98,8 +98,12 @@ class Uses:
             self.types[declared].add(name)
         elif tokens[start - 1] == "=" and tokens[start - 3] == "using":
             self.types[tokens[start - 2]].add(name)
-        elif after[0] in ("*", "&") or held:
+        elif (after[0] in ("*", "&") or held) and not _ends_parameters(tokens[at + held + 1 : at + 30]):
             self.pointed_to.add(name)
+
+
+def _ends_parameters(tokens: Sequence[str]) -> bool:
+    return next((each for each in tokens if each in ("(", ")", ">", ";")), "") == ")"
 
 
 def _implied_name(tokens: Sequence[str]) -> str | None:
