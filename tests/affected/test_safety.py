@@ -224,7 +224,7 @@ UNDECLARED = {
     + """include_directories(${CMAKE_BINARY_DIR})
 configure_file(config.in config.h)
 add_executable(maker maker.c)
-add_custom_target(gen COMMAND maker > table.h)
+add_custom_target(gen COMMAND maker > table.h DEPENDS spec.h)
 add_executable(post post.c)
 add_custom_command(TARGET post POST_BUILD COMMAND post > post.h)
 foreach(name table_user post_user config_user)
@@ -239,7 +239,7 @@ add_test(NAME lint COMMAND maker ${CMAKE_SOURCE_DIR}/lib)
 """,
     **dict.fromkeys(["maker.c", "post.c", "lib/checked.c"], MAIN),
     **{f"{name}_user.c": f'#include "{name}.h"\nint {name};\n' for name in ("table", "post", "config")},
-    **dict.fromkeys(["config.in", "bad.h"], ""),
+    **dict.fromkeys(["config.in", "spec.h", "bad.h"], ""),
     "bad.c": '#include "bad.h"\n',
 }
 
@@ -250,6 +250,7 @@ def test_what_commands_write_and_tests_read_without_declaring_it_is_followed(tmp
     project.build.build()
 
     assert project.ask("--changed", "maker.c")["sources"] == ["maker.c", "table_user.c"]
+    assert project.ask("--changed", "spec.h")["sources"] == ["table_user.c"]
     assert project.ask("--changed", "post.c")["targets"] == ["post", "post_user"]
     assert project.ask("--changed", "bad.h")["tests"] == ["compiles", "fails"]
     assert "lint" in project.ask("--changed", "lib/checked.c")["tests"]

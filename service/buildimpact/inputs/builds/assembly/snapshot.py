@@ -14,7 +14,6 @@ from buildimpact.inputs.builds.assembly.indirect_inputs import hidden_inputs
 from buildimpact.inputs.builds.assembly.path_spelling import Speller
 from buildimpact.inputs.builds.assembly.precompiled import precompiled_headers, search_path
 from buildimpact.inputs.builds.assembly.steps import stored_steps
-from buildimpact.inputs.builds.assembly.undeclared_outputs import undeclared_steps
 from buildimpact.inputs.builds.assembly.units import is_unrecorded
 from buildimpact.inputs.builds.assembly.units_by_file import units_by_id
 from buildimpact.inputs.builds.build_graph import Build
@@ -55,10 +54,6 @@ def snapshot_of(build: Build, units: list[BuiltUnit], layout: Layout, prefix: st
     build.times = freshness.build_times(build, keyed)
     hashes = hash_commands((unit.flags for unit in units), layout)
     other = stored_steps(build, keyed, spell, prefix)
-    generated = generated_files(recorded, units, build, layout)
-    undeclared = {
-        prefix + each.outputs[0]: each for each in undeclared_steps(build, generated, other.steps, spell)
-    }
     seconds = {key: build.seconds[unit.output] for key, unit in keyed.items() if unit.output in build.seconds}
     return Snapshot(
         "compiler",
@@ -66,8 +61,8 @@ def snapshot_of(build: Build, units: list[BuiltUnit], layout: Layout, prefix: st
         recorded,
         seconds=other.seconds | seconds,
         command_hashes={key: hashes[unit.flags] for key, unit in keyed.items() if unit.flags in hashes},
-        generated=generated,
-        steps=other.steps | undeclared,
+        generated=generated_files(recorded, units, build, layout),
+        steps=other.steps,
         targets=other.targets,
         tests=registered_tests(build, (unit.output for unit in units), other.steps, spell),
         doubts=doubts_of(build, keyed),

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 from buildimpact.inputs.builds.assembly.path_spelling import Speller
 from buildimpact.inputs.builds.build_graph import Build, BuildStep
@@ -22,6 +23,7 @@ from buildimpact.model.snapshot import Snapshot
 _NOT_TRACED = re.compile(r"/(?:CMakeFiles|_deps/[^/]+-src|vcpkg_installed|meson-private)/")
 # A macro that is given a value. CMake and Meson add the last two by themselves.
 _VALUED_MACRO = re.compile(r"(?:[-/]D)?(?!CMAKE_INTDIR|_FILE_OFFSET_BITS)[A-Za-z_]\w*=.")
+_NAME = re.compile(r"[\w+.-]+")
 
 _Origin = tuple[StepKind, Sequence[str]]
 
@@ -71,6 +73,7 @@ class _Tracer:
         self._build_folder = layout.relative(f"{layout.private_build_dir or OUTSIDE_BUILD}/")
         self._namesakes = Namesakes(self._top, layout)
         self._commands: dict[str, dict[str, list[str]]] = {}
+        self._names_in = cache(self._names_in_command)
 
     @cached_property
     def _installed(self) -> InstallRules:
@@ -147,32 +150,44 @@ class _Tracer:
         return path not in (self._namesakes.tracked or (path,)) and contains(self._layout.root or "", path)
 
     def _steps_naming(self, path: str, build: Build) -> list[str]:
-        """The first outputs of the steps whose commands name a file that they do not declare."""
+        """The steps whose commands name a file that they do not declare, and the programs that they run.
+
+        Each goes by its first output. A custom target only waits for its program, but runs in every build.
+        """
         if build.directory not in self._commands:
             by_name = self._commands[build.directory] = {}
-            for step in build.graph.steps or ():
+            steps = build.graph.steps or ()
+            programs = {base_name(step.outputs[0]): step.outputs[0] for step in steps if step.kind == "link"}
+            for step in steps:
                 if step.kind in ("generate", "copy") and not is_external_stage(step):
-                    named = set(re.findall(r"[\w+.-]+\.\w+", step.command())) - set(
-                        map(base_name, step.inputs)
-                    )
-                    for name in named - set(map(base_name, step.outputs)):
-                        by_name.setdefault(name, []).append(step.outputs[0])
-        return self._commands[build.directory].get(base_name(path), [])
+                    named = set(_NAME.findall(step.command()))
+                    run = [programs[name] for name in named & programs.keys()]
+                    for name in named - set(map(base_name, (*step.inputs, *step.outputs))):
+                        by_name.setdefault(name, []).extend([step.outputs[0], *run])
+        return self._commands[build.directory].get(base_name(path), []) if "." in base_name(path) else []
 
     def _awaited_steps(self, path: str, build: Build) -> list[str]:
-        """The first outputs of the steps that the file's readers wait for, and that declare only a stamp."""
+        """The first outputs of the steps that the file's readers wait for, and that may have written it.
+
+        They are the links that name it, as in a POST_BUILD command, or else those that declare only a stamp.
+        """
         producers, units = build.graph.producers, self._snapshot.units
-        if not self._stamp_steps:
-            return []
         readers = self._snapshot.units_by_file.get(self._layout.relative(path), ())
         outputs = (joined(self._layout.build_dir, units[reader].key) for reader in readers)
         starts = {name for output in outputs if output in producers for name in producers[output].order_only}
 
-        def awaited(name: str) -> list[str]:
+        def behind(name: str) -> list[str]:
             step = producers.get(name)
             return [*step.inputs, *step.order_only] if step and step.kind == "alias" else []
 
-        return sorted(reached_from(starts, awaited) & self._stamp_steps)
+        awaited = reached_from(starts, behind)
+        links = (name for name in awaited & producers.keys() if producers[name].kind == "link")
+        naming = [name for name in links if base_name(path) in self._names_in(build.directory, name)]
+        return sorted(naming or awaited & self._stamp_steps)
+
+    def _names_in_command(self, directory: str, output: str) -> set[str]:
+        build = next(each for each in self._builds if each.directory == directory)
+        return set(_NAME.findall(build.graph.producers[output].command()))
 
     @cached_property
     def _stamp_steps(self) -> set[str]:
