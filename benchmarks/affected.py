@@ -24,7 +24,7 @@ from buildimpact.inputs.pipeline import InputRequest, open_input
 from buildimpact.inputs.preprocess import preprocess
 from buildimpact.repo_config import AffectedRules
 from buildimpact.schemas.affected import Affected
-from buildimpact.workflows.local import LocalSubject
+from buildimpact.workflows.local.subject import LocalSubject
 
 KINDS = ("units", "targets", "tests")
 # Stands before the compiler, whose command ends in `-o OBJECT -c SOURCE`.

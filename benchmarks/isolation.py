@@ -22,7 +22,7 @@ from pages import X86
 from serving import serving
 
 from buildimpact.inputs.pipeline import InputRequest, open_input
-from buildimpact.model.commit import Commit
+from buildimpact.model.history.commit import Commit
 from buildimpact.store.store import Store
 
 COMMIT, CLIENTS, IDLE_SECONDS = "1" * 40, 12, 4

@@ -19,11 +19,11 @@ from measure import show
 
 from buildimpact.analysis.rebuild.hotspots import DEFAULT_WINDOW
 from buildimpact.inputs.pipeline import InputRequest, open_input
-from buildimpact.model.commit import Commit
+from buildimpact.model.history.commit import Commit
 from buildimpact.settings import Settings
 from buildimpact.store.store import Store
 from buildimpact.web.app import create_app
-from buildimpact.workflows.backfill import SCAN_VARIANT, open_history, with_figures
+from buildimpact.workflows.local.backfill import SCAN_VARIANT, open_history, with_figures
 
 PROJECTS = ("armnn", "linux")
 X86 = ("arch/x86/include", "arch/x86/include/uapi", "include", "include/uapi")

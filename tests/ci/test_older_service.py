@@ -10,7 +10,7 @@ import pytest
 from buildimpact.ci.service.client import Service
 from buildimpact.errors import InputError
 from buildimpact.model.codec.whole_snapshot import MAGIC, decode_snapshot
-from buildimpact.model.commit import Commit
+from buildimpact.model.history.commit import Commit
 from buildimpact.schemas.report import Notice
 from buildimpact.settings import Limits
 from tests.ci.test_push import codes, push

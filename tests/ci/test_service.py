@@ -13,7 +13,7 @@ from buildimpact.ci.http import _pool_for
 from buildimpact.ci.service import client
 from buildimpact.ci.service.client import RefusedError, Service
 from buildimpact.errors import BuildImpactError, ConflictError, InputError, UnavailableError
-from buildimpact.model.commit import Commit
+from buildimpact.model.history.commit import Commit
 from tests.support.forge import Reply, StandIn
 
 REPORT = {

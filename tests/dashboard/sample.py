@@ -5,7 +5,7 @@ from hashlib import sha1
 
 from buildimpact.demo.builds import built
 from buildimpact.demo.commits import sample_commits
-from buildimpact.model.commit import Commit
+from buildimpact.model.history.commit import Commit
 from buildimpact.schemas.report import Notice
 from tests.support.graphs import recorded_snapshot, snapshot_of
 

@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from buildimpact.model.commit import Commit
+from buildimpact.model.history.commit import Commit
 from tests.dashboard.sample import BUDGET, ENGINE, FIRST, JUMP, TIP, includes, line_of
 from tests.support.browser import PHONE
 from tests.support.graphs import snapshot_of

@@ -1,6 +1,6 @@
 import pytest
 
-from buildimpact.model.commit import Commit, Submodule
+from buildimpact.model.history.commit import Commit, Submodule
 from buildimpact.web.dashboard.forge import forge_of
 from tests.support.graphs import snapshot_of
 

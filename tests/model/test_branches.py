@@ -2,9 +2,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from buildimpact.model.branches import Branches, Link
-from buildimpact.model.commit import BranchPush, Commit
-from buildimpact.model.repeated_upload import combined
+from buildimpact.model.history.branches import Branches, Link
+from buildimpact.model.history.commit import BranchPush, Commit
+from buildimpact.model.history.repeated_upload import combined
 
 
 def at(minute):

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from buildimpact.model.commit import Commit, Figures
+from buildimpact.model.history.commit import Commit, Figures
 from tests.store.stored import version
 from tests.support.graphs import snapshot_of
 from tests.support.snapshots import FORMAT_1_SAMPLE

@@ -2,7 +2,7 @@
 
 from sqlalchemy import func, select
 
-from buildimpact.model.commit import Commit, Figures
+from buildimpact.model.history.commit import Commit, Figures
 from buildimpact.store.commits.graphs import FULL_COPY_EVERY
 from buildimpact.store.database import tables
 from tests.support.graphs import recorded_snapshot

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from buildimpact.errors import ConflictError, NotFoundError
-from buildimpact.model.commit import Commit
+from buildimpact.model.history.commit import Commit
 from buildimpact.store.commits import graphs
 from buildimpact.store.store import Store
 from tests.store.stored import assert_tidy

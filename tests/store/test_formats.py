@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from buildimpact.model.codec.whole_snapshot import decode_snapshot
-from buildimpact.model.commit import Commit
+from buildimpact.model.history.commit import Commit
 from buildimpact.settings import Limits
 from buildimpact.store.store import Store
 from buildimpact.store.transfer import import_database

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from buildimpact.errors import InputError, NotFoundError
-from buildimpact.model.commit import Figures
+from buildimpact.model.history.commit import Figures
 from buildimpact.store.commits import history
 from tests.store.stored import line_of, names, put, version
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import pytest
 
 from buildimpact.errors import UnavailableError
-from buildimpact.model.commit import Commit
+from buildimpact.model.history.commit import Commit
 from buildimpact.store.database.connections import without_deadline, without_waiting
 from buildimpact.store.database.urls import parse_url
 from buildimpact.store.store import Store

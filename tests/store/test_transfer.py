@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from buildimpact.errors import ConflictError, InputError
-from buildimpact.model.commit import Commit
+from buildimpact.model.history.commit import Commit
 from buildimpact.store import export_file
 from buildimpact.store.commits import batch
 from buildimpact.store.store import Store

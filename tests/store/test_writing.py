@@ -4,7 +4,7 @@ from datetime import datetime, timedelta, timezone
 import pytest
 
 from buildimpact.errors import ConflictError, InputError, NotFoundError
-from buildimpact.model.commit import Commit
+from buildimpact.model.history.commit import Commit
 from buildimpact.store.commits import graphs
 from buildimpact.store.commits.batch import Batch
 from buildimpact.store.database import tables

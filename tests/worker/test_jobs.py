@@ -6,7 +6,7 @@ from buildimpact.analysis.paging import Page
 from buildimpact.errors import BuildImpactError, ConflictError
 from buildimpact.jobs import runner
 from buildimpact.jobs.tasks import UploadTask
-from buildimpact.model.commit import Commit
+from buildimpact.model.history.commit import Commit
 from buildimpact.settings import Settings
 from buildimpact.store.store import Store
 from buildimpact.workflows.stored.catalog import Catalog

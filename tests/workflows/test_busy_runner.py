@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from buildimpact.analysis.paging import Page
-from buildimpact.model.commit import Commit
+from buildimpact.model.history.commit import Commit
 from buildimpact.render.report import context
 from buildimpact.workflows.stored.catalog import Catalog
 from tests.support.graphs import snapshot_of

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from buildimpact.inputs.pipeline import InputRequest, open_input
-from buildimpact.model.commit import Commit
+from buildimpact.model.history.commit import Commit
 from buildimpact.settings import Limits
 from buildimpact.workflows.stored.catalog import Catalog
 from buildimpact.workflows.stored.upload import Upload, record

@@ -4,7 +4,7 @@ from itertools import pairwise, permutations
 import pytest
 
 from buildimpact.analysis.paging import Page
-from buildimpact.model.commit import Commit
+from buildimpact.model.history.commit import Commit
 from buildimpact.workflows.stored import history
 from buildimpact.workflows.stored.catalog import Catalog
 from buildimpact.workflows.stored.lineage import accepted_override

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from buildimpact.ci.job import Job, PullRequest
-from buildimpact.model.names import USUAL_TRUNKS
+from buildimpact.model.history.names import USUAL_TRUNKS
 from buildimpact.sources.git import changes
 from buildimpact.sources.git.log import first_parents
 from buildimpact.sources.git.repository import Repository

@@ -11,8 +11,8 @@ from buildimpact.ci.base_commit import Choice, branch_base, pull_request_base
 from buildimpact.ci.job import Job
 from buildimpact.ci.squash import squashed_pull_request
 from buildimpact.errors import InputError
-from buildimpact.model.commit import BranchPush, Commit
-from buildimpact.model.names import COMMIT_PATTERN, checked_commit
+from buildimpact.model.history.commit import BranchPush, Commit
+from buildimpact.model.history.names import COMMIT_PATTERN, checked_commit
 from buildimpact.schemas.report import Notice, examples
 from buildimpact.sources.git import changes
 from buildimpact.sources.git.log import first_parents

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from buildimpact.ci.forges import Thread
-from buildimpact.model.names import USUAL_TRUNKS
+from buildimpact.model.history.names import USUAL_TRUNKS
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -18,14 +18,14 @@ from buildimpact.inputs.checkout.system.unpriced import unpriced_includes
 from buildimpact.inputs.pipeline import InputRequest, LocalInput, load_input_settings
 from buildimpact.inputs.source_tree import from_root
 from buildimpact.model.codec.whole_snapshot import content_id
-from buildimpact.model.commit import Commit
+from buildimpact.model.history.commit import Commit
 from buildimpact.render.numbers import size
 from buildimpact.schemas.report import Notice, Report
 from buildimpact.sources.git import changes
 from buildimpact.sources.git.places import source_prefix, submodules_at
 from buildimpact.sources.git.repository import Repository
-from buildimpact.workflows.commit_range import CommitRange
-from buildimpact.workflows.local import LocalSubject
+from buildimpact.workflows.local.commit_range import CommitRange
+from buildimpact.workflows.local.subject import LocalSubject
 
 NOT_UPLOADED = "not_uploaded"
 

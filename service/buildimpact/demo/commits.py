@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from buildimpact.model.commit import Commit
+from buildimpact.model.history.commit import Commit
 from buildimpact.sources.source import walk_folder
 
 SAMPLE = Path(__file__).parent / "sample"

@@ -18,7 +18,7 @@ from buildimpact.jobs import runner, tasks
 from buildimpact.jobs.broker import Broker
 from buildimpact.jobs.helper_pool import HelperPool, Lane
 from buildimpact.jobs.questions import answer_question, is_long, question_task
-from buildimpact.model.commit import Figures, Stored
+from buildimpact.model.history.commit import Figures, Stored
 from buildimpact.settings import Settings
 from buildimpact.store.jobs import Job
 from buildimpact.store.store import Store

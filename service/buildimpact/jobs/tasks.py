@@ -8,7 +8,7 @@ from msgspec import Struct
 from buildimpact import errors
 from buildimpact.analysis.paging import Page
 from buildimpact.errors import BuildImpactError, LimitError
-from buildimpact.model.commit import Figures, Stored
+from buildimpact.model.history.commit import Figures, Stored
 from buildimpact.render.formats import Format
 from buildimpact.schemas.report import Report
 from buildimpact.settings import Limits

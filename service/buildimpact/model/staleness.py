@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from buildimpact.model.commit import Commit
+from buildimpact.model.history.commit import Commit
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.report import Notice, examples
 

@@ -12,10 +12,10 @@ from typing import Self
 import msgspec
 from sqlalchemy import select
 
-from buildimpact.model.branches import Branches
-from buildimpact.model.commit import BranchPush, Commit, Figures, Stored
-from buildimpact.model.names import USUAL_TRUNKS
-from buildimpact.model.repeated_upload import combined
+from buildimpact.model.history.branches import Branches
+from buildimpact.model.history.commit import BranchPush, Commit, Figures, Stored
+from buildimpact.model.history.names import USUAL_TRUNKS
+from buildimpact.model.history.repeated_upload import combined
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.history import Project
 from buildimpact.settings import Settings

@@ -12,7 +12,7 @@ from buildimpact.errors import InputError
 from buildimpact.model.codec.difference import EMPTY, difference
 from buildimpact.model.codec.framing import DamagedError
 from buildimpact.model.codec.patching import patched
-from buildimpact.model.commit import Commit
+from buildimpact.model.history.commit import Commit
 from buildimpact.schemas.history import Project
 from buildimpact.store import jobs, projects, tokens
 from buildimpact.store.commits import figures

@@ -14,7 +14,7 @@ from typing import Any, Literal, TypeVar
 from flask import current_app, g, request
 
 from buildimpact.errors import NotFoundError
-from buildimpact.model.names import NAME_PATTERN
+from buildimpact.model.history.names import NAME_PATTERN
 from buildimpact.schemas.history import Project
 from buildimpact.store.tokens import Scope, Token
 from buildimpact.web.context import current_catalog, current_service, current_settings

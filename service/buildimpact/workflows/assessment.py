@@ -23,7 +23,7 @@ from buildimpact.analysis.rebuild.ranking import header_deltas, rank_headers
 from buildimpact.analysis.rebuild.wait import Work, work_of
 from buildimpact.lazy import cached_property
 from buildimpact.model.budget_globs import check_without_checkout
-from buildimpact.model.commit import Figures
+from buildimpact.model.history.commit import Figures
 from buildimpact.model.paths import is_system
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.repo_config import Budget

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from buildimpact.analysis.rebuild.hotspots import rank_hotspots
 from buildimpact.model.closure import UnitSets
-from buildimpact.model.commit import Commit, Figures
+from buildimpact.model.history.commit import Commit, Figures
 from buildimpact.schemas.history import Gap, HotspotReport
 from buildimpact.schemas.report import Notice, examples
 

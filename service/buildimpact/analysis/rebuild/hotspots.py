@@ -10,7 +10,7 @@ import msgspec
 from buildimpact.analysis.cost.unit_seconds import share
 from buildimpact.analysis.paging import Page
 from buildimpact.model.closure import UnitSets
-from buildimpact.model.commit import Commit, Edit, Figures
+from buildimpact.model.history.commit import Commit, Edit, Figures
 from buildimpact.schemas.history import Hotspot, HotspotReport
 from buildimpact.schemas.report import Notice
 

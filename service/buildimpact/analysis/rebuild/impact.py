@@ -10,7 +10,7 @@ from buildimpact.analysis.path_matching import Matcher, match_changed
 from buildimpact.analysis.rebuild.changed_files import follow_changed
 from buildimpact.lazy import cached_property
 from buildimpact.model.closure import NO_UNITS, union
-from buildimpact.model.commit import Edit
+from buildimpact.model.history.commit import Edit
 from buildimpact.model.paths import is_build_script
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.report import Causes, ChangedFile, Notice, Rebuild, examples

@@ -17,7 +17,7 @@ from buildimpact.ci.environment.values import (
 from buildimpact.ci.forges import Thread, thread_at
 from buildimpact.ci.job import Job, PullRequest
 from buildimpact.errors import InputError
-from buildimpact.model.names import USUAL_TRUNKS
+from buildimpact.model.history.names import USUAL_TRUNKS
 
 # The branch on which GitHub's merge queue builds an entry. Its name ends with the entry's base.
 QUEUE_BRANCH = re.compile(r"gh-readonly-queue/.+/pr-(?P<number>\d+)-(?P<base>\w+)")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 
-from buildimpact.model.names import COMMIT_PATTERN
+from buildimpact.model.history.names import COMMIT_PATTERN
 
 FORGE_TOKEN = "BUILDIMPACT_FORGE_TOKEN"
 

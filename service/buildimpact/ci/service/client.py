@@ -15,8 +15,8 @@ from buildimpact.ci.service import older_release
 from buildimpact.ci.service.upload_parts import upload_parts
 from buildimpact.errors import BuildImpactError, ConflictError, InputError, NotFoundError, UnavailableError
 from buildimpact.model.codec.whole_snapshot import encode_snapshot
-from buildimpact.model.commit import Commit
-from buildimpact.model.names import checked_name
+from buildimpact.model.history.commit import Commit
+from buildimpact.model.history.names import checked_name
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.history import Branch, Project
 from buildimpact.schemas.report import Report

@@ -9,7 +9,7 @@ import msgspec
 from buildimpact.errors import InputError
 from buildimpact.model.banned import is_header_name
 from buildimpact.model.codec.whole_snapshot import encode_snapshot
-from buildimpact.model.commit import Commit
+from buildimpact.model.history.commit import Commit
 from buildimpact.model.rewriting import with_every_branch
 from buildimpact.model.scan_method import WITH_COMMANDS
 from buildimpact.model.snapshot import Snapshot

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import msgspec
 
-from buildimpact.model.commit import BranchPush, Commit
+from buildimpact.model.history.commit import BranchPush, Commit
 
 
 def upload_parts(

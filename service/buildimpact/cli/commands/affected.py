@@ -17,7 +17,7 @@ from buildimpact.render.affected import as_lines, ctest_exclusion, names_of, ren
 from buildimpact.render.formats import Format
 from buildimpact.schemas.affected import Affected, ListKind
 from buildimpact.workflows.affected import affected_by
-from buildimpact.workflows.local import LocalSubject
+from buildimpact.workflows.local.subject import LocalSubject
 
 
 @click.command()

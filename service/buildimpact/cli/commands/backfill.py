@@ -12,13 +12,13 @@ from buildimpact.cli.options import checkout_flags, say, show
 from buildimpact.cli.progress import with_progress
 from buildimpact.errors import NotFoundError
 from buildimpact.inputs.pipeline import InputRequest
-from buildimpact.model.commit import Commit
-from buildimpact.model.names import checked_name
+from buildimpact.model.history.commit import Commit
+from buildimpact.model.history.names import checked_name
 from buildimpact.model.scan_method import described
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.render.numbers import counted
 from buildimpact.schemas.report import Notice
-from buildimpact.workflows.backfill import (
+from buildimpact.workflows.local.backfill import (
     SCAN_VARIANT,
     History,
     clones_default_branch,

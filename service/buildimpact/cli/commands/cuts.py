@@ -10,7 +10,7 @@ from buildimpact.inputs.pipeline import InputRequest
 from buildimpact.render.cuts import render_cuts
 from buildimpact.render.formats import Format
 from buildimpact.schemas.explanation import MAX_PLAN_STEPS, Measure
-from buildimpact.workflows.local import LocalSubject
+from buildimpact.workflows.local.subject import LocalSubject
 
 
 @click.command()

@@ -64,7 +64,7 @@ def fix(output: Path | None, apply: bool, form: Format, limit: int, **flags: Any
     # `--help` imports every command, and must not wait for these.
     from buildimpact.fixes.patch import apply_edits, as_patch
     from buildimpact.fixes.stopping import Stopper
-    from buildimpact.workflows.fix import FixRequest, find_fixes
+    from buildimpact.workflows.local.fix import FixRequest, find_fixes
 
     if output and not os.access(output if output.exists() else output.parent, os.W_OK):
         raise InputError(f"cannot write {output}", hint="Give --output a file in a folder that exists.")

@@ -9,8 +9,8 @@ from buildimpact.cli.progress import with_progress
 from buildimpact.inputs.pipeline import InputRequest
 from buildimpact.render.formats import Format
 from buildimpact.render.hotspots import render_hotspots
-from buildimpact.workflows.backfill import default_ref, open_history, scanned_history
 from buildimpact.workflows.hotspots import find_hotspots
+from buildimpact.workflows.local.backfill import default_ref, open_history, scanned_history
 
 
 @click.command()

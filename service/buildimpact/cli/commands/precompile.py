@@ -48,7 +48,7 @@ def precompile(
     """
     # `--help` imports every command, and must not wait for these.
     from buildimpact.inputs.local_commands import local_build
-    from buildimpact.workflows import precompile_locally
+    from buildimpact.workflows.local import precompile as precompile_locally
 
     if output and not os.access(output if output.exists() else output.parent, os.W_OK):
         raise InputError(f"cannot write {output}", hint="Give --output a file in a folder that exists.")

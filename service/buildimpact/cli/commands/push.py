@@ -18,7 +18,7 @@ from buildimpact.cli.options import (
 )
 from buildimpact.errors import BuildImpactError, InputError
 from buildimpact.inputs.pipeline import InputRequest, LocalInput
-from buildimpact.model.names import checked_name
+from buildimpact.model.history.names import checked_name
 from buildimpact.render.formats import Format
 from buildimpact.render.report import asides, render_report
 from buildimpact.schemas.report import DEFAULT_VARIANT, Notice

@@ -10,7 +10,7 @@ from buildimpact.cli.options import changed_flags, input_flags, jobs_flag, open_
 from buildimpact.inputs.pipeline import InputRequest
 from buildimpact.render.formats import Format
 from buildimpact.render.report import asides, render_report
-from buildimpact.workflows.local import LocalSubject
+from buildimpact.workflows.local.subject import LocalSubject
 from buildimpact.workflows.report import report_on
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from buildimpact.cli.commands.db import configured_store
-from buildimpact.model.names import checked_name
+from buildimpact.model.history.names import checked_name
 from buildimpact.render.document import Table, as_text, printable
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from buildimpact.cli.options import input_flags, open_and_say, output_flags, sho
 from buildimpact.inputs.pipeline import InputRequest
 from buildimpact.render.cuts import render_effect
 from buildimpact.render.formats import Format
-from buildimpact.workflows.local import LocalSubject
+from buildimpact.workflows.local.subject import LocalSubject
 from buildimpact.workflows.what_if import joint_effect
 
 

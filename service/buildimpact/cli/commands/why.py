@@ -7,7 +7,7 @@ from buildimpact.cli.options import input_flags, jobs_flag, open_and_say, output
 from buildimpact.inputs.pipeline import InputRequest
 from buildimpact.render.explanation import render_header
 from buildimpact.render.formats import Format
-from buildimpact.workflows.local import LocalSubject
+from buildimpact.workflows.local.subject import LocalSubject
 from buildimpact.workflows.why import explain
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from buildimpact.model.commit import Submodule
+from buildimpact.model.history.commit import Submodule
 from buildimpact.sources.git.repository import Repository
 
 

@@ -9,7 +9,7 @@ import msgspec
 
 from buildimpact.errors import InputError
 from buildimpact.model.codec.framing import pack
-from buildimpact.model.commit import Commit, Figures
+from buildimpact.model.history.commit import Commit, Figures
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.store.commits import figures, graphs, timings
 from buildimpact.store.projects import check_name

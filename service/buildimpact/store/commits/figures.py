@@ -9,7 +9,7 @@ import msgspec
 from sqlalchemy import Connection, select
 
 from buildimpact.model.codec.framing import pack, unpack
-from buildimpact.model.commit import Figures
+from buildimpact.model.history.commit import Figures
 from buildimpact.store.database.connections import batches
 from buildimpact.store.database.tables import commits
 

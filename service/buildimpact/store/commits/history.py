@@ -8,9 +8,9 @@ import msgspec
 from sqlalchemy import ColumnElement, Connection, and_, bindparam, func, literal, or_, select
 
 from buildimpact.errors import InputError, NotFoundError
-from buildimpact.model.branches import Branches, Link
 from buildimpact.model.codec.framing import unpack
-from buildimpact.model.commit import BranchPush, Commit, Stored
+from buildimpact.model.history.branches import Branches, Link
+from buildimpact.model.history.commit import BranchPush, Commit, Stored
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.store import projects
 from buildimpact.store.cache import SnapshotCache

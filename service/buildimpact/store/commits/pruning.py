@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sqlalchemy import select
 
 from buildimpact.errors import InputError, NotFoundError
-from buildimpact.model.branches import Branches
+from buildimpact.model.history.branches import Branches
 from buildimpact.schemas.history import Project
 from buildimpact.store.commits.history import History
 from buildimpact.store.commits.writer import Writer

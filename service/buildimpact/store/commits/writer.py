@@ -8,7 +8,7 @@ from sqlalchemy import Connection, Row, bindparam, select
 
 from buildimpact.errors import ConflictError
 from buildimpact.model.codec.difference import UNCHANGED, difference
-from buildimpact.model.commit import Commit, Figures
+from buildimpact.model.history.commit import Commit, Figures
 from buildimpact.schemas.history import Project
 from buildimpact.store import projects
 from buildimpact.store.cache import SnapshotCache

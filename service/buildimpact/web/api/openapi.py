@@ -11,7 +11,7 @@ import msgspec
 from flask import Blueprint, Flask, Response, current_app, redirect, send_file, url_for
 from flask.typing import ResponseReturnValue
 
-from buildimpact.model.names import COMMIT_PATTERN, NAME_PATTERN
+from buildimpact.model.history.names import COMMIT_PATTERN, NAME_PATTERN
 from buildimpact.render.formats import Format
 from buildimpact.web import problems
 from buildimpact.web.access import allow

@@ -11,7 +11,7 @@ from werkzeug.exceptions import RequestEntityTooLarge
 from werkzeug.routing import BaseConverter
 
 from buildimpact.errors import InputError, LimitError
-from buildimpact.model.names import checked_name
+from buildimpact.model.history.names import checked_name
 from buildimpact.web.access import Rule, allow
 from buildimpact.web.context import current_settings
 from buildimpact.web.problems import HttpError

@@ -7,7 +7,7 @@ from msgspec import Meta, Struct
 from buildimpact.analysis.cost.unit_seconds import DEFAULT_JOBS
 from buildimpact.analysis.paging import Page
 from buildimpact.analysis.rebuild.hotspots import DEFAULT_WINDOW, RECENT_COMMITS
-from buildimpact.model.names import NAME_PATTERN
+from buildimpact.model.history.names import NAME_PATTERN
 from buildimpact.render.formats import Format
 from buildimpact.schemas.affected import ListKind
 from buildimpact.schemas.explanation import MAX_PLAN_STEPS, MAX_REQUEST_WINDOW

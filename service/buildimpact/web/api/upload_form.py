@@ -15,8 +15,8 @@ import msgspec
 from buildimpact.errors import InputError, LimitError
 from buildimpact.inputs.changed_list import parse_changed
 from buildimpact.inputs.named_files import check_lengths
-from buildimpact.model.commit import BranchPush, Commit, Submodule
-from buildimpact.model.names import checked_commit
+from buildimpact.model.history.commit import BranchPush, Commit, Submodule
+from buildimpact.model.history.names import checked_commit
 from buildimpact.repo_config import parse_config
 from buildimpact.settings import Limits
 from buildimpact.web.api.multipart import Part

@@ -14,8 +14,8 @@ from buildimpact.analysis.rebuild.hotspots import DEFAULT_WINDOW
 from buildimpact.errors import InputError
 from buildimpact.jobs.background import waiting_at_most
 from buildimpact.lazy import cached_property
-from buildimpact.model.commit import Stored
-from buildimpact.model.names import checked_name
+from buildimpact.model.history.commit import Stored
+from buildimpact.model.history.names import checked_name
 from buildimpact.render.numbers import counted
 from buildimpact.schemas.explanation import MAX_REQUEST_WINDOW
 from buildimpact.schemas.history import HotspotReport, Project

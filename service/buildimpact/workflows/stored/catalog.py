@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from cachetools import LRUCache
 
 from buildimpact.errors import NotFoundError, UnavailableError
-from buildimpact.model.commit import Figures, Stored
+from buildimpact.model.history.commit import Figures, Stored
 from buildimpact.store.database.connections import without_waiting
 from buildimpact.store.store import Store
 from buildimpact.workflows.stored.loaded_commit import LoadedCommit, Overtaken

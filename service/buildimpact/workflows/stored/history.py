@@ -8,8 +8,8 @@ import msgspec
 from buildimpact.analysis.paging import Page
 from buildimpact.analysis.rebuild.hotspots import current_names, is_import
 from buildimpact.errors import NotFoundError
-from buildimpact.model.branches import Branches
-from buildimpact.model.commit import Figures, Stored
+from buildimpact.model.history.branches import Branches
+from buildimpact.model.history.commit import Figures, Stored
 from buildimpact.schemas.history import CommitPage, CommitRow, HotspotReport, Project
 from buildimpact.schemas.report import DEFAULT_VARIANT, Notice
 from buildimpact.store.commits.figures import SORTABLE

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 
-from buildimpact.model.branches import Branches
-from buildimpact.model.commit import Commit, Figures, Stored
+from buildimpact.model.history.branches import Branches
+from buildimpact.model.history.commit import Commit, Figures, Stored
 from buildimpact.schemas.history import Gap
 from buildimpact.schemas.report import Base
 from buildimpact.store.store import Store

@@ -13,7 +13,7 @@ from buildimpact.analysis.cost.steadying import RECENT_BUILDS, EarlierBuild
 from buildimpact.analysis.cost.unit_seconds import Prices, price_units
 from buildimpact.errors import NotFoundError
 from buildimpact.lazy import cached_property
-from buildimpact.model.commit import Commit, Figures, Stored
+from buildimpact.model.history.commit import Commit, Figures, Stored
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.repo_config import parse_config
 from buildimpact.schemas.report import Base, Notice

@@ -11,7 +11,7 @@ from buildimpact.errors import UnavailableError
 from buildimpact.inputs.dispatch import packed_config, read_source
 from buildimpact.inputs.options import ReadOptions
 from buildimpact.model.codec.whole_snapshot import content_id
-from buildimpact.model.commit import Commit
+from buildimpact.model.history.commit import Commit
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.model.staleness import checked_against_commit, for_history
 from buildimpact.repo_config import parse_config

@@ -12,7 +12,7 @@ from buildimpact.inputs.scan.resolve.file_index import Lookup
 from buildimpact.inputs.scan.scanner import differences
 from buildimpact.inputs.scan.setup import ScanSetup, set_up_scan
 from buildimpact.inputs.scan.snapshots import Scan
-from buildimpact.model.commit import Commit
+from buildimpact.model.history.commit import Commit
 from buildimpact.model.paths import is_c_family
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.sources.git.log import (

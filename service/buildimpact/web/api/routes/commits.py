@@ -7,7 +7,7 @@ from flask import Blueprint, Response
 from msgspec import Meta, Struct
 
 from buildimpact.jobs.tasks import Recorded, UploadTask, record_upload
-from buildimpact.model.names import checked_commit
+from buildimpact.model.history.names import checked_commit
 from buildimpact.render.report import render_report
 from buildimpact.schemas.report import Report
 from buildimpact.web.api.answers import recorded_answer, rendered

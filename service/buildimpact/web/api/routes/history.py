@@ -9,7 +9,7 @@ from flask import Blueprint, Response
 
 from buildimpact.analysis.rebuild.hotspots import select_hotspots
 from buildimpact.errors import NotFoundError
-from buildimpact.model.names import checked_commit
+from buildimpact.model.history.names import checked_commit
 from buildimpact.render.formats import as_csv
 from buildimpact.render.hotspots import render_hotspots
 from buildimpact.schemas.history import Branch, CommitPage, CommitRow, HotspotReport

@@ -9,7 +9,7 @@ from buildimpact.analysis.cost.unit_seconds import DEFAULT_JOBS
 from buildimpact.analysis.paging import Page
 from buildimpact.errors import InputError
 from buildimpact.jobs.tasks import UploadTask
-from buildimpact.model.names import checked_commit, checked_name
+from buildimpact.model.history.names import checked_commit, checked_name
 from buildimpact.schemas.report import DEFAULT_VARIANT
 from buildimpact.web import access
 from buildimpact.web.api.multipart import read_parts

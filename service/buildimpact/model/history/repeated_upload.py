@@ -4,7 +4,7 @@ from collections.abc import Container
 
 from msgspec.structs import replace
 
-from buildimpact.model.commit import BranchPush, Commit
+from buildimpact.model.history.commit import BranchPush, Commit
 
 # For one commit. Only a branch that is pushed to and fro has more.
 _MOST_PUSHES = 50

@@ -5,8 +5,8 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from buildimpact.model.commit import BranchPush
-from buildimpact.model.names import USUAL_TRUNKS
+from buildimpact.model.history.commit import BranchPush
+from buildimpact.model.history.names import USUAL_TRUNKS
 
 
 class Link(NamedTuple):

@@ -14,8 +14,8 @@ from buildimpact.inputs.compile_database import Compilation
 from buildimpact.inputs.dispatch import listed_units
 from buildimpact.inputs.options import ReadOptions
 from buildimpact.inputs.pipeline import InputRequest, load_input_settings
-from buildimpact.model.commit import Commit, Figures
-from buildimpact.model.names import USUAL_TRUNKS
+from buildimpact.model.history.commit import Commit, Figures
+from buildimpact.model.history.names import USUAL_TRUNKS
 from buildimpact.model.snapshot import Snapshot
 from buildimpact.schemas.report import Base
 from buildimpact.sources.git.changes import is_ancestor

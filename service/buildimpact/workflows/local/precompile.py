@@ -21,7 +21,7 @@ from buildimpact.schemas.precompile import Excluded, Measured, NoAdvice, Precomp
 from buildimpact.toolchain.compile_command import CompileCommand
 from buildimpact.toolchain.precompiling import PrecompiledHeader
 from buildimpact.toolchain.running import Finished, Runner
-from buildimpact.workflows.local import LocalSubject
+from buildimpact.workflows.local.subject import LocalSubject
 from buildimpact.workflows.precompile import advise, with_script
 
 # Of a larger target, this many units are also compiled as they are. All are compiled with the new header.

@@ -20,7 +20,7 @@ from buildimpact.sources.git.objects import Tree, commit_tree
 from buildimpact.sources.git.repository import Repository
 from buildimpact.sources.source import modified_ns
 from buildimpact.sources.trees import outside_builds
-from buildimpact.workflows.commit_range import CommitRange
+from buildimpact.workflows.local.commit_range import CommitRange
 
 _NO_CHECKOUT = Notice(
     "change_unknown",

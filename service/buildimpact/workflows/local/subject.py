@@ -22,8 +22,8 @@ from buildimpact.sources.git.changes import Change
 from buildimpact.sources.git.log import commit_changes, first_parents, renames_in
 from buildimpact.sources.git.repository import Repository
 from buildimpact.workflows.assessment import Assessment, Baseline
-from buildimpact.workflows.commit_range import CommitRange
-from buildimpact.workflows.local_change import local_change
+from buildimpact.workflows.local.change import local_change
+from buildimpact.workflows.local.commit_range import CommitRange
 from buildimpact.workflows.subject import Subject
 
 _LINK_CHANGED = Notice(

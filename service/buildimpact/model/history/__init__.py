@@ -1,0 +1,1 @@
+"""Commits, branches and pushes: what is known of a snapshot's place in history."""
