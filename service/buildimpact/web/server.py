@@ -13,12 +13,14 @@ import sys
 import tempfile
 from contextlib import suppress
 from ipaddress import ip_network
+from types import FrameType
 from typing import Any
 
 from flask import Flask
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
 from gunicorn.util import close_graceful
+from gunicorn.workers.base import Worker
 from gunicorn.workers.gthread import ThreadWorker
 
 from buildimpact.addresses import is_loopback
@@ -141,6 +143,10 @@ class _Worker(ThreadWorker):  # type: ignore[misc]
                 close_graceful(socket.socket(fileno=os.dup(connection.sock.fileno())))
                 connection.sock.shutdown(socket.SHUT_RD)
         return kept
+
+    def handle_quit(self, number: int, frame: FrameType | None) -> None:
+        """gunicorn stops the thread pool first, which hangs if the signal came as that took a request."""
+        Worker.handle_quit(self, number, frame)
 
 
 class _RootLogger(Logger):  # type: ignore[misc]
