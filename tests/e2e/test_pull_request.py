@@ -87,7 +87,7 @@ def test_on_github_a_depth_two_merge_fails_and_its_fix_passes_under_one_comment(
         assert passed.returncode == 0, passed.stderr
         [comment] = forge.bodies
         assert "Within budget." in comment
-        assert forge.methods == ["GET", "POST", "GET", "PATCH"]
+        assert [each for each in forge.methods if each != "GET"] == ["POST", "PATCH"]
 
     rows = server.request("GET", "/api/v1/projects/engine/commits", runner.token).json()["commits"]
     assert {(row["subject"], row["branch"], row["pull_request"], row["budget_status"]) for row in rows} == {

@@ -30,6 +30,6 @@ def test_an_upload_applies_them_unless_it_has_a_config_field(archive, store, con
     with archive.open("rb") as stream:
         commit = Commit(id="1" * 40, config=config)
         upload = Upload(project="p", variant="default", commit=commit, files=[(archive.name, stream)])
-        view, _ = record(Catalog(store), upload, Limits())
+        assessed, _ = record(Catalog(store), upload, Limits())
 
-    assert len(view.snapshot.units) == units
+    assert len(assessed.head.units) == units
