@@ -11,7 +11,7 @@ from buildimpact.store.store import Store
 from buildimpact.store.transfer import import_database
 from tests.store import sample
 from tests.store.stored import assert_tidy, version
-from tests.support.snapshots import FORMAT_1_SAMPLE
+from tests.support.snapshots import FORMAT_1_SAMPLE, FORMAT_2_SAMPLE
 from tests.support.tools import PROJECT_ROOT
 
 
@@ -51,7 +51,7 @@ def test_an_earlier_export_imports_whole(folder, store):
     assert_holds_the_sample(store, folder)
 
 
-def test_an_earlier_encoded_snapshot_decodes_whole(folder):
-    assert (
-        decode_snapshot((folder / "snapshot.bin").read_bytes(), Limits(), "snapshot.bin") == FORMAT_1_SAMPLE
-    )
+@pytest.mark.parametrize(("number", "expected"), [(1, FORMAT_1_SAMPLE), (2, FORMAT_2_SAMPLE)])
+def test_an_earlier_encoded_snapshot_decodes_whole(number, expected):
+    data = (PROJECT_ROOT / f"tests/fixtures/formats/v{number}/snapshot.bin").read_bytes()
+    assert decode_snapshot(data, Limits(), "snapshot.bin") == expected

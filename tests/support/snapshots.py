@@ -107,7 +107,8 @@ FORMAT_1_SAMPLE = Snapshot(
     warnings=(Notice("build_failed", "Upload a whole build."),),
 )
 
-EVERY_FIELD = replace(
+# As tests/fixtures/formats/v2 holds it, so it never changes.
+FORMAT_2_SAMPLE = replace(
     FORMAT_1_SAMPLE,
     lines={"src/a.c": ((3, 9), (70_000,))},
     skipped={IncludeLine("src/a.c", "include/é.h", 3): FrozenBitMap([2])},
@@ -130,3 +131,5 @@ EVERY_FIELD = replace(
     doubts={"z.o": "units_without_records"},
     probes={"src/a.c": ("extra.h",)},
 )
+
+EVERY_FIELD = FORMAT_2_SAMPLE
