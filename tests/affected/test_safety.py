@@ -254,3 +254,9 @@ def test_what_commands_write_and_tests_read_without_declaring_it_is_followed(tmp
     assert project.ask("--changed", "post.c")["targets"] == ["post", "post_user"]
     assert project.ask("--changed", "bad.h")["tests"] == ["compiles", "fails"]
     assert "lint" in project.ask("--changed", "lib/checked.c")["tests"]
+
+
+@pytest.mark.parametrize(("path", "warned"), [("include/mistyped.h", True), ("tests/CMakeLists.txt", False)])
+def test_a_named_file_that_the_checkout_lacks_gets_a_warning(suite, path, warned):
+    warnings = suite.ask("--changed", path)["warnings"]
+    assert any(each["code"] == "changed_not_found" and path in each["message"] for each in warnings) == warned

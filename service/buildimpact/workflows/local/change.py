@@ -62,6 +62,7 @@ def local_change(
         paths=paths,
         come_or_gone=come_or_gone,
         obstacles=obstacles,
+        warnings=[] if changed is None else _not_found(paths, local, before),
         gaps=list(_reconfigured(local, paths)),
         commit=ends.commit,
         base=ends.base,
@@ -86,6 +87,19 @@ def _changes_outside(repository: Repository, ends: CommitRange) -> Iterator[Noti
         if outside := [path for path in changed if not path.startswith(prefix)]:
             message = f"Files changed outside {prefix}: {examples(outside)}. Give the top of the checkout."
             yield Notice("change_outside", message)
+
+
+def _not_found(named: Sequence[str], local: LocalInput, before: Tree | None) -> list[Notice]:
+    """A header that no unit reads affects nothing, and so does a mistyped one."""
+    unknown = [
+        path for path in named if path not in local.snapshot.units_by_file and path not in (before or ())
+    ]
+    lost = [path for path in unknown if local.tree and not os.path.lexists(local.tree / path)]
+    message = (
+        f"The checkout has no such files: {examples(lost)}. Unless the change adds or deletes them, check "
+        "their spelling. Paths start at the source root."
+    )
+    return [Notice("changed_not_found", message)] if lost else []
 
 
 def _is_link(path: str, tree: Path | None, before: Tree | None) -> bool:
