@@ -14,6 +14,7 @@ BENCHMARKS = {
     "builds": [],
     "differential": [],
     "scan_accuracy": ["{armnn}", "{armnn_counts}"],
+    "scan_commands": ["{armnn}", "{armnn_commands}"],
     "backfill": ["{armnn}", "{armnn_commands}"],
     "preprocess": ["{armnn_commands.parent}", "--edit", "{armnn}/src/armnn/Layer.cpp"],
     "scan": ["{linux}", *X86_INCLUDES],
