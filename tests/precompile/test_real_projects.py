@@ -174,3 +174,13 @@ def test_a_stored_commit_gives_the_advice_and_says_what_it_could_not_check(plain
     assert "<stdlib.h>" in stored["targets"][0]["headers"]
     assert "target_precompile_headers(core PRIVATE" in stored["script"]
     assert "sources_not_checked" in [each["code"] for each in stored["warnings"]]
+
+
+def test_a_macro_that_only_older_standards_needed_keeps_no_unit_from_the_header(tmp_path):
+    text = "#define __STDC_FORMAT_MACROS\n#define __STDC_LIMIT_MACROS\n#include <cinttypes>\n"
+    sources = {f"u{n}.cc": text for n in range(12)}
+    lists = f"cmake_minimum_required(VERSION 3.18)\nproject(p CXX)\nadd_library(core {' '.join(sources)})\n"
+
+    [advice] = answer("precompile", built(tmp_path, sources, lists=lists).folder)["targets"]
+
+    assert (advice["units"], advice["skipped_sources"]) == (12, [])

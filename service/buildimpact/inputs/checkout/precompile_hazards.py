@@ -18,6 +18,8 @@ _DEFINED = re.compile(rb"^[ \t]*#[ \t]*define[ \t]+(\w+)", re.MULTILINE)
 _NAME = re.compile(rb"[A-Za-z_]\w+")
 # The C library tests these and also defines them itself, where the user has not.
 _FEATURE_TEST = re.compile(r"_\w+_(?:SOURCE|BITS)|__STDC_\w+")
+# Before C++11 these switched on names such as PRId64. Now those are always there.
+_OBSOLETE = ("__STDC_FORMAT_MACROS", "__STDC_LIMIT_MACROS", "__STDC_CONSTANT_MACROS")
 _C_LINKAGE = re.compile(rb'extern\s*"C"\s*\{[^}]*')
 _OWN_LINKAGE = re.compile(rb'extern\s*"C"|__BEGIN_DECLS')
 
@@ -63,7 +65,7 @@ def read_hazards(snapshot: Snapshot, tree: Path) -> FoundHazards:
             else:
                 is_default = name in defined and not _FEATURE_TEST.fullmatch(name)
                 is_setting = not is_default and any(map(is_system, testers[name]))
-            if is_setting:
+            if is_setting and name not in _OBSOLETE:
                 configuring[path] = name
     unguarded = frozenset(path for path, file in own.items() if not file.read_once)
     return FoundHazards(configuring, unguarded, frozenset(configured), frozenset(wrapped - linking))
