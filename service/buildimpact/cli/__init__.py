@@ -1,6 +1,8 @@
 """The command line. Each command lives in a module that is imported only when it runs."""
 
+import atexit
 import errno
+import gc
 import importlib
 import os
 import sys
@@ -45,7 +47,14 @@ class _Commands(click.Group):
         if cmd_name not in _COMMANDS:
             return None
         name = cmd_name.replace("-", "_")
-        command: click.Command = getattr(importlib.import_module(f"buildimpact.cli.commands.{name}"), name)
+        # Importing makes many objects and no garbage, so collecting meanwhile only slows the start.
+        gc.disable()
+        try:
+            command: click.Command = getattr(
+                importlib.import_module(f"buildimpact.cli.commands.{name}"), name
+            )
+        finally:
+            gc.enable()
         # Left to itself, click cuts a summary short where it does not fit on one line.
         command.short_help = command.get_short_help_str(limit=200)
         return command
@@ -74,6 +83,10 @@ def exit_status(verdict: "Verdict") -> int:
 
 def main() -> None:
     """Exit 1 means a budget was exceeded and nothing else, so no failure may end that way."""
+    # Python would otherwise search every object for cycles once more, just before the process ends.
+    atexit.register(gc.freeze)
+    # Importing numpy would start a thread for each core, for matrices far larger than ours.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         outlive_readers()
         sys.exit(buildimpact.main(standalone_mode=False))
