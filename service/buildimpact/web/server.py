@@ -9,7 +9,6 @@ import shutil
 import signal
 import socket
 import struct
-import sys
 import tempfile
 from contextlib import suppress
 from ipaddress import ip_network
@@ -75,8 +74,6 @@ def run(settings: Settings, listener: socket.socket, *, no_auth: bool) -> None:
     """Serve until a signal ends the process."""
     _allow_many_open_files()
     options = _options(settings)
-    # After each I/O a short request waits this long for a computing thread to give up the GIL.
-    sys.setswitchinterval(0.0002)
     # Metrics are mapped files, and writing to one on a full disk would kill the process.
     in_memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
     master = os.getpid()
