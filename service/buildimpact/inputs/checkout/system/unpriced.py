@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from buildimpact.inputs.checkout.conditions import lex_project
-from buildimpact.inputs.scan.conditions.directives import COMPUTED, QUOTED
+from buildimpact.inputs.scan.lexing import shown
 from buildimpact.inputs.scan.parallel_lexing import load
 from buildimpact.inputs.scan.resolve.file_index import folded_name, name_tail
 from buildimpact.model.closure import reached_from
@@ -34,7 +34,7 @@ def unpriced_includes(
     if not outside:
         return []
     message = (
-        f"The change brings in {examples(sorted(map(_as_written, outside)))}, whose cost is unknown. "
+        f"The change brings in {examples(sorted(map(shown, outside)))}, whose cost is unknown. "
         "Give a built folder, or a configured one with --preprocess."
     )
     return [Notice("system_includes_added", message)]
@@ -58,8 +58,3 @@ def _targets(snapshot: Snapshot, includer: str, spelling: str) -> list[str]:
     name = folded_name(name_tail(spelling[1:]))
     known = snapshot.includes.get(includer, ())
     return [each for each in known if not is_system(each) and folded_name(each) == name]
-
-
-def _as_written(spelling: str) -> str:
-    mark, name = spelling[0], spelling[1:]
-    return name if mark == COMPUTED else f'"{name}"' if mark == QUOTED else f"<{name}>"
