@@ -32,7 +32,7 @@ from buildimpact.model.snapshot import Snapshot
 from buildimpact.sources.git.objects import Entry
 
 _DEFINED_NAME = re.compile(rb"#[ \t]*define[ \t]+(\w+)")
-# A walk costs about a microsecond for each file that its unit reads. Past this, the rest stay undecided.
+# A walk's cost grows with the files that its unit reads. Past this many, the other units stay undecided.
 _MOST_PAIRS = 5_000_000
 
 
